@@ -1,0 +1,86 @@
+//! A game as a starting position and the moves made from it.
+
+use crate::text::{join, words};
+use crate::{IllegalMove, Move, ParseMoveError, Position, Rules};
+
+/// A sequence of legal moves, finished or not.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Game {
+    start: Position,
+    moves: Vec<Move>,
+    position: Position,
+}
+
+/// The first fault in a list of moves.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MovesError {
+    /// The word for the move of this number is not a move.
+    #[error("move {0}: {1}")]
+    Unreadable(usize, ParseMoveError),
+    /// The move of this number is against the rules.
+    #[error("move {0}: {1} is illegal: {2}")]
+    Illegal(usize, Move, IllegalMove),
+}
+
+impl Game {
+    /// A game on the empty board.
+    pub fn new(rules: Rules) -> Game {
+        Game::from_position(Position::new(rules))
+    }
+
+    /// A game that begins at `start`.
+    pub fn from_position(start: Position) -> Game {
+        Game { start, moves: Vec::new(), position: start }
+    }
+
+    /// Reads moves from the empty board, in either case, with spaces, commas or line ends between them.
+    pub fn parse(rules: Rules, moves: &str) -> Result<Game, MovesError> {
+        Game::new(rules).with_moves(moves)
+    }
+
+    /// Continues the game with moves written as for [`Game::parse`].
+    pub fn with_moves(mut self, moves: &str) -> Result<Game, MovesError> {
+        for word in words(moves) {
+            let number = self.moves.len() + 1;
+            let mv = word.parse().map_err(|fault| MovesError::Unreadable(number, fault))?;
+            self.play(mv).map_err(|fault| MovesError::Illegal(number, mv, fault))?;
+        }
+        Ok(self)
+    }
+
+    /// Makes a move, or says why it is not allowed.
+    pub fn play(&mut self, mv: Move) -> Result<(), IllegalMove> {
+        self.position = self.position.try_play(mv)?;
+        self.moves.push(mv);
+        Ok(())
+    }
+
+    /// The position before the first move.
+    pub fn start(&self) -> &Position {
+        &self.start
+    }
+
+    /// The position after the last move.
+    pub fn position(&self) -> &Position {
+        &self.position
+    }
+
+    /// The moves so far.
+    pub fn moves(&self) -> &[Move] {
+        &self.moves
+    }
+
+    /// The moves so far, as [`Game::parse`] reads them.
+    pub fn notation(&self) -> String {
+        join(&self.moves)
+    }
+
+    /// Each move, with the position in which it was made.
+    pub fn steps(&self) -> impl Iterator<Item = (Position, Move)> + '_ {
+        self.moves.iter().scan(self.start, |position, &mv| {
+            let after = position.play(mv);
+            Some((std::mem::replace(position, after), mv))
+        })
+    }
+}

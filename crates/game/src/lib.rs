@@ -1,0 +1,30 @@
+//! The rules of Ultimate Tic-Tac-Toe, its symmetries, its notation and game records.
+//!
+//! ```
+//! use uttt_game::{Game, Rules};
+//!
+//! let game = Game::parse(Rules::Standard, "e5 d4")?;
+//! assert_eq!(game.position().legal_moves().len(), 9);
+//! # Ok::<(), uttt_game::MovesError>(())
+//! ```
+
+mod game;
+pub mod grid;
+mod moves;
+mod notation;
+mod position;
+mod record;
+mod rng;
+mod rules;
+mod setup;
+mod symmetry;
+pub mod text;
+
+pub use game::{Game, MovesError};
+pub use moves::{Move, MoveSet, ParseMoveError};
+pub use position::{IllegalMove, Position};
+pub use record::{Record, RecordError};
+pub use rng::Rng;
+pub use rules::{Outcome, Rules, Side, Verdict};
+pub use setup::PositionError;
+pub use symmetry::Symmetry;

@@ -1,0 +1,146 @@
+//! Game records: `key: value` lines that people can read and edit.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::text::{self, excerpt, printable};
+use crate::{Game, Outcome, Position, Rules};
+
+/// The key of a record's first line. Its value is the format's version.
+const HEADER: &str = "uttt-record";
+const VERSION: u32 = 1;
+
+/// A game with its players and result.
+///
+/// ```
+/// use uttt_game::{Record, Rules};
+///
+/// let text = "uttt-record: 1\nrules: standard\nx: champion\nmoves: e5 d4\n";
+/// let records = Record::parse_all(text, Rules::Standard)?;
+/// assert_eq!(records[0].tags["x"], "champion");
+/// assert_eq!(records[0].to_string(), text);
+/// # Ok::<(), uttt_game::RecordError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    /// The rules, the starting position and the moves.
+    pub game: Game,
+    /// The result. After a forfeit or a resignation the game itself is unfinished.
+    pub result: Option<Outcome>,
+    /// Every other line, such as the players `x` and `o`, by lower-case key.
+    pub tags: BTreeMap<String, String>,
+}
+
+/// The first fault in a file of records.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {reason}")]
+pub struct RecordError {
+    line: usize,
+    reason: String,
+}
+
+fn fault(line: usize, reason: impl ToString) -> RecordError {
+    RecordError { line, reason: reason.to_string() }
+}
+
+/// The lines of one record by key, each with its line number.
+type Fields = BTreeMap<String, (usize, String)>;
+
+impl Record {
+    /// The record of `game`, with its result if it has ended.
+    pub fn new(game: Game) -> Record {
+        Record { result: game.position().outcome(), game, tags: BTreeMap::new() }
+    }
+
+    /// Adds or replaces a tag.
+    pub fn tag(&mut self, key: &str, value: impl ToString) {
+        self.tags.insert(key.to_owned(), printable(value.to_string().trim()));
+    }
+
+    /// Reads every record in `text`. A bare list of moves is one record; `rules` serve where none are stated.
+    pub fn parse_all(text: &str, rules: Rules) -> Result<Vec<Record>, RecordError> {
+        let mut records = Vec::new();
+        let mut fields = Fields::new();
+        for (number, line) in text::lines(text) {
+            let Some((key, value)) = line.split_once(':') else {
+                // Moves may run over several lines.
+                let (_, moves) = fields.entry("moves".into()).or_insert((number, String::new()));
+                moves.extend([" ", line]);
+                continue;
+            };
+            let key = key.trim().to_lowercase().replace([' ', '_'], "-");
+            if key == HEADER && !fields.is_empty() {
+                records.push(Record::from_fields(std::mem::take(&mut fields), rules)?);
+            }
+            if fields.insert(key.clone(), (number, value.trim().to_owned())).is_some() {
+                return Err(fault(
+                    number,
+                    format!("{} is given twice; each game starts with `{HEADER}: {VERSION}`", excerpt(&key)),
+                ));
+            }
+        }
+        if !fields.is_empty() {
+            records.push(Record::from_fields(fields, rules)?);
+        }
+        Ok(records)
+    }
+
+    fn from_fields(mut fields: Fields, mut rules: Rules) -> Result<Record, RecordError> {
+        let first_line = fields.values().map(|(line, _)| *line).min().unwrap_or(1);
+        if let Some((line, version)) = fields.remove(HEADER) {
+            match version.parse::<u32>() {
+                Ok(VERSION) => {}
+                Ok(newer) if newer > VERSION => {
+                    return Err(fault(
+                        line,
+                        format!("record format {newer} is newer than this uttt reads; upgrade uttt"),
+                    ));
+                }
+                _ => return Err(fault(line, format!("{} is not a format version", excerpt(&version)))),
+            }
+        }
+        if let Some((line, name)) = fields.remove("rules") {
+            rules = name.parse().map_err(|reason: String| fault(line, reason))?;
+        }
+        let start = match fields.remove("start") {
+            Some((line, start)) => Position::parse(rules, &start).map_err(|reason| fault(line, reason))?,
+            None => Position::new(rules),
+        };
+        let (line, moves) =
+            fields.remove("moves").ok_or_else(|| fault(first_line, "this record has no `moves:` line"))?;
+        let mut record =
+            Record::new(Game::from_position(start).with_moves(&moves).map_err(|reason| fault(line, reason))?);
+        if let Some((line, stated)) = fields.remove("result") {
+            let stated: Outcome = stated.parse().map_err(|reason: String| fault(line, reason))?;
+            if let Some(actual) = record.result.filter(|&actual| actual != stated) {
+                return Err(fault(
+                    line,
+                    format!("the result is given as {stated}, but under {rules} rules it is {actual}"),
+                ));
+            }
+            record.result = Some(stated);
+        }
+        for (key, (_, value)) in fields {
+            record.tag(&printable(&key), value);
+        }
+        Ok(record)
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let start = self.game.start();
+        writeln!(f, "{HEADER}: {VERSION}\nrules: {}", start.rules())?;
+        let (players, others): (Vec<_>, Vec<_>) =
+            self.tags.iter().partition(|(key, _)| matches!(key.as_str(), "x" | "o"));
+        for (key, value) in players.into_iter().rev().chain(others) {
+            writeln!(f, "{key}: {value}")?;
+        }
+        if start.ply() > 0 {
+            writeln!(f, "start: {start}")?;
+        }
+        writeln!(f, "moves: {}", self.game.notation())?;
+        // The result comes last, so a record that has one was written whole.
+        self.result.map_or(Ok(()), |result| writeln!(f, "result: {result}"))
+    }
+}

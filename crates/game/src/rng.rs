@@ -1,0 +1,48 @@
+//! Seeded randomness.
+
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
+
+/// The project's one random generator.
+///
+/// Ranges are drawn here, from raw xoshiro256++ output, because `rand` may change how it samples them
+/// between versions, and that would change the moves of the frozen classic bots.
+#[derive(Clone, Debug)]
+pub struct Rng(Xoshiro256PlusPlus);
+
+impl Rng {
+    /// The generator for `seed`.
+    pub fn new(seed: u64) -> Rng {
+        Rng(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    /// An independent generator for one use of `seed`, such as `[SELF_PLAY, game_number]`.
+    pub fn derive(seed: u64, path: &[u64]) -> Rng {
+        path.iter().fold(Rng::new(seed), |mut rng, step| Rng::new(rng.next_u64() ^ step))
+    }
+
+    /// 64 random bits.
+    #[inline]
+    pub fn next_u64(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
+    /// A number below `bound`, or 0 if `bound` is 0. The bias is at most `bound` / 2^64.
+    #[inline]
+    pub fn below(&mut self, bound: usize) -> usize {
+        ((u128::from(self.next_u64()) * bound as u128) >> 64) as usize
+    }
+
+    /// A number strictly between 0 and 1.
+    #[inline]
+    pub fn unit(&mut self) -> f32 {
+        ((self.next_u64() >> 41) as f32 + 0.5) / (1u32 << 23) as f32
+    }
+
+    /// Puts `items` in a random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
+        }
+    }
+}

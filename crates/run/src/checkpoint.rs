@@ -1,0 +1,74 @@
+//! A run's state after a generation.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use uttt_engine::Model;
+use uttt_engine::store::{Format, LoadError};
+
+use crate::{RunDir, RunError};
+
+const FORMAT: Format = Format { magic: *b"UTTTCKPT", version: 1, noun: "checkpoint" };
+
+/// With the games in the replay window, all that is needed to go on exactly as if the run had not stopped.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checkpoint {
+    /// The generations that are done. Generation 0 is the starting model.
+    pub generation: u32,
+    /// The settings in force, as TOML.
+    pub settings: String,
+    /// The fingerprint of the model that `--init` gave, if any.
+    pub init: Option<u32>,
+    /// The newest model.
+    pub model: Model,
+    /// The winner so far.
+    pub best: Model,
+    /// The generation that made `best`.
+    pub best_generation: u32,
+    /// The optimiser's state, which only the learner reads.
+    pub optimizer: Vec<u8>,
+}
+
+/// The payload of a checkpoint file. Its models are whole model files.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    generation: u32,
+    settings: String,
+    init: Option<u32>,
+    model: Vec<u8>,
+    best: Vec<u8>,
+    best_generation: u32,
+    optimizer: Vec<u8>,
+}
+
+impl Checkpoint {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let Checkpoint { generation, settings, init, model, best, best_generation, optimizer } = self.clone();
+        let (model, best) = (model.to_bytes(), best.to_bytes());
+        FORMAT.encode(&Stored { generation, settings, init, model, best, best_generation, optimizer })
+    }
+
+    /// Reads a checkpoint file.
+    pub fn load(path: &Path) -> Result<Checkpoint, LoadError> {
+        let Stored { generation, settings, init, model, best, best_generation, optimizer } =
+            FORMAT.decode(&FORMAT.read(path)?)?;
+        let (model, best) = (Model::from_bytes(&model)?, Model::from_bytes(&best)?);
+        Ok(Checkpoint { generation, settings, init, model, best, best_generation, optimizer })
+    }
+}
+
+/// The model in a model file or a checkpoint, or the best one of a run directory.
+pub fn load_model(path: &Path) -> Result<Model, RunError> {
+    if path.is_dir() {
+        let best = RunDir::new(path).best();
+        return if best.is_file() { load_model(&best) } else { Err(RunError::NoModel(path.to_owned())) };
+    }
+    let loaded = match Model::load(path) {
+        Err(foreign @ LoadError::Foreign(_)) => match Checkpoint::load(path) {
+            Err(LoadError::Foreign(_)) => Err(foreign),
+            checkpoint => checkpoint.map(|checkpoint| checkpoint.model),
+        },
+        model => model,
+    };
+    loaded.map_err(RunError::reading(path))
+}

@@ -1,0 +1,130 @@
+//! Where a run's files are.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use uttt_engine::store::LoadError;
+
+/// A fault in a run's files.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// A file could not be read.
+    #[error("cannot read {path}: {fault}")]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What was wrong.
+        fault: LoadError,
+    },
+    /// A file could not be written.
+    #[error("cannot write {path}: {fault}")]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What was wrong.
+        fault: io::Error,
+    },
+    /// Another process holds the lock.
+    #[error("another trainer is working in {0}; wait for it, or choose another directory with --run")]
+    Locked(PathBuf),
+    /// The directory is not a run, but training there would overwrite this file.
+    #[error("{0} exists and does not belong to a uttt run; choose another directory with --run")]
+    Occupied(PathBuf),
+    /// The directory has no model.
+    #[error(
+        "{0} holds no best.uttt; name a run that has finished a generation, a checkpoint or a model file"
+    )]
+    NoModel(PathBuf),
+}
+
+impl RunError {
+    /// Makes the error for a failure to read `path`.
+    pub fn reading(path: &Path) -> impl FnOnce(LoadError) -> RunError {
+        move |fault| RunError::Read { path: path.to_owned(), fault }
+    }
+
+    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> RunError {
+        move |fault| RunError::Write { path: path.to_owned(), fault }
+    }
+}
+
+/// The paths of a run. Making one touches nothing.
+#[derive(Clone, Debug)]
+pub struct RunDir(PathBuf);
+
+/// A folder with a file for each of some generations.
+#[derive(Clone, Copy)]
+pub(crate) struct Series {
+    pub(crate) folder: &'static str,
+    extension: &'static str,
+}
+
+pub(crate) const CHECKPOINTS: Series = Series { folder: "checkpoints", extension: "ckpt" };
+pub(crate) const GAMES: Series = Series { folder: "games", extension: "games" };
+
+impl RunDir {
+    /// The run at `path`.
+    pub fn new(path: impl Into<PathBuf>) -> RunDir {
+        RunDir(path.into())
+    }
+
+    /// The directory itself.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// The resolved settings.
+    pub fn config(&self) -> PathBuf {
+        self.0.join("config.toml")
+    }
+
+    /// The metrics.
+    pub fn metrics(&self) -> PathBuf {
+        self.0.join("metrics.jsonl")
+    }
+
+    /// The best model.
+    pub fn best(&self) -> PathBuf {
+        self.0.join("best.uttt")
+    }
+
+    /// The checkpoint of a generation.
+    pub fn checkpoint(&self, generation: u32) -> PathBuf {
+        self.file(CHECKPOINTS, generation)
+    }
+
+    /// The self-play games of a generation.
+    pub fn games(&self, generation: u32) -> PathBuf {
+        self.file(GAMES, generation)
+    }
+
+    /// The generations that have a checkpoint, in rising order.
+    pub fn checkpoints(&self) -> Vec<u32> {
+        self.generations(CHECKPOINTS)
+    }
+
+    /// Whether a trainer has ever worked here.
+    pub fn is_run(&self) -> bool {
+        self.lock().exists() || !self.checkpoints().is_empty()
+    }
+
+    pub(crate) fn lock(&self) -> PathBuf {
+        self.0.join("run.lock")
+    }
+
+    pub(crate) fn file(&self, series: Series, generation: u32) -> PathBuf {
+        self.0.join(series.folder).join(format!("gen-{generation:06}.{}", series.extension))
+    }
+
+    pub(crate) fn generations(&self, series: Series) -> Vec<u32> {
+        let entries = std::fs::read_dir(self.0.join(series.folder)).into_iter().flatten().flatten();
+        let generation = |path: PathBuf| {
+            let number = path.file_stem()?.to_str()?.strip_prefix("gen-")?.parse().ok()?;
+            (self.file(series, number) == path).then_some(number)
+        };
+        let mut generations: Vec<u32> = entries.filter_map(|entry| generation(entry.path())).collect();
+        generations.sort_unstable();
+        generations
+    }
+}

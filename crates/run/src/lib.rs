@@ -1,0 +1,20 @@
+//! The run directory: its files, its lock and its metrics, for writing and for reading.
+//!
+//! ```text
+//! config.toml      every resolved setting
+//! metrics.jsonl    a line for each generation
+//! best.uttt        the winner so far
+//! checkpoints/     gen-000012.ckpt: all that is needed to go on from there
+//! games/           gen-000012.games: the self-play games in the replay window
+//! run.lock         locked while a trainer works here
+//! ```
+
+mod checkpoint;
+mod directory;
+mod metrics;
+mod writer;
+
+pub use checkpoint::{Checkpoint, load_model};
+pub use directory::{RunDir, RunError};
+pub use metrics::{Evaluation, Learning, Metrics, Rating, Score, SelfPlay};
+pub use writer::RunWriter;

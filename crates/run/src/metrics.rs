@@ -1,0 +1,101 @@
+//! The lines of `metrics.jsonl`.
+
+use serde::{Deserialize, Serialize};
+
+/// What happened in one generation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metrics {
+    /// Its number, from 1.
+    pub generation: u32,
+    /// The wall time of the run so far, without pauses.
+    pub seconds: f64,
+    /// Its games.
+    #[serde(flatten)]
+    pub self_play: SelfPlay,
+    /// Its games for each second of wall time, evaluation aside.
+    pub games_per_second: f64,
+    /// Its training steps.
+    #[serde(flatten)]
+    pub learning: Learning,
+    /// The largest gap between a probability from the playing network and the same from the trained one.
+    pub drift: f32,
+    /// Its matches, if it played any.
+    pub evaluation: Option<Evaluation>,
+    /// The generation that made `best.uttt`.
+    pub best_generation: u32,
+}
+
+/// A generation's self-play.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SelfPlay {
+    /// The games played.
+    pub games: u32,
+    /// The positions searched.
+    pub positions: u32,
+    /// How many of those differ, even under symmetry.
+    pub distinct_positions: u32,
+    /// The mean number of moves in a game.
+    pub game_length: f32,
+    /// The games that X won.
+    pub x_wins: u32,
+    /// The games that O won.
+    pub o_wins: u32,
+    /// The games drawn.
+    pub draws: u32,
+}
+
+/// A generation's training steps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Learning {
+    /// The samples drawn from the replay window.
+    pub samples: u64,
+    /// The learning rate of the last step.
+    pub learning_rate: f64,
+    /// The policy's mean cross-entropy, in nats.
+    pub policy_loss: f32,
+    /// The value's mean cross-entropy, in nats.
+    pub value_loss: f32,
+}
+
+/// A checkpoint's matches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evaluation {
+    /// Its results against the fixed opponents.
+    pub scores: Vec<Score>,
+    /// Its rating, from those games alone. There is none without opponents.
+    pub rating: Option<Rating>,
+    /// Its result against the best model before it. This alone decides promotion.
+    pub against_best: Score,
+    /// Whether it became `best.uttt`.
+    pub promoted: bool,
+    /// The wall time of the matches.
+    pub seconds: f64,
+}
+
+/// A checkpoint's result against one opponent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Score {
+    /// The opponent.
+    pub opponent: String,
+    /// The games won.
+    pub wins: u32,
+    /// The games drawn.
+    pub draws: u32,
+    /// The games lost.
+    pub losses: u32,
+    /// From 0 to 1, a draw counting half.
+    pub score: f64,
+}
+
+/// A place on an Elo scale, with its 95% interval. An unbounded figure is `None`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rating {
+    /// The opponent that stands at 0.
+    pub anchor: String,
+    /// The estimate.
+    pub elo: Option<f64>,
+    /// The low end of the interval.
+    pub elo_low: Option<f64>,
+    /// The high end of the interval.
+    pub elo_high: Option<f64>,
+}

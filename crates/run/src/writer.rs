@@ -1,0 +1,129 @@
+//! The one process that may change a run.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use uttt_engine::Model;
+use uttt_engine::store::{LoadError, TEMPORARY_PREFIX, write_atomically};
+
+use crate::directory::{CHECKPOINTS, GAMES, Series};
+use crate::{Checkpoint, Metrics, RunDir, RunError};
+
+/// A run directory, locked until this value is dropped or its process ends.
+pub struct RunWriter {
+    dir: RunDir,
+    _lock: File,
+}
+
+impl RunWriter {
+    /// Locks `dir`, making it if need be. A directory that holds other people's files under our names is refused.
+    pub fn lock(dir: RunDir) -> Result<RunWriter, RunError> {
+        if let Some(taken) =
+            [dir.config(), dir.metrics(), dir.best()].into_iter().find(|path| path.exists() && !dir.is_run())
+        {
+            return Err(RunError::Occupied(taken));
+        }
+        fs::create_dir_all(dir.path()).map_err(RunError::writing(dir.path()))?;
+        let lock = File::options()
+            .create(true)
+            .append(true)
+            .open(dir.lock())
+            .map_err(RunError::writing(&dir.lock()))?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Err(RunError::Locked(dir.path().to_owned())),
+            Err(TryLockError::Error(fault)) => return Err(RunError::Write { path: dir.lock(), fault }),
+        }
+        for folder in ["", CHECKPOINTS.folder, GAMES.folder].map(|name| dir.path().join(name)) {
+            fs::create_dir_all(&folder).map_err(RunError::writing(&folder))?;
+            for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+                if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
+                    remove(&entry.path())?;
+                }
+            }
+        }
+        Ok(RunWriter { dir, _lock: lock })
+    }
+
+    /// The run's paths.
+    pub fn dir(&self) -> &RunDir {
+        &self.dir
+    }
+
+    /// Saves the resolved settings.
+    pub fn save_config(&self, toml: &str) -> Result<(), RunError> {
+        save_if_changed(&self.dir.config(), toml.as_bytes())
+    }
+
+    /// Saves the winner.
+    pub fn save_best(&self, model: &Model) -> Result<(), RunError> {
+        save_if_changed(&self.dir.best(), &model.to_bytes())
+    }
+
+    /// Saves a generation's games.
+    pub fn save_games(&self, generation: u32, bytes: &[u8]) -> Result<(), RunError> {
+        save(&self.dir.games(generation), bytes)
+    }
+
+    /// Saves a checkpoint, which completes its generation.
+    pub fn save_checkpoint(&self, checkpoint: &Checkpoint) -> Result<(), RunError> {
+        save(&self.dir.checkpoint(checkpoint.generation), &checkpoint.to_bytes())
+    }
+
+    /// Adds a line to the metrics.
+    pub fn append_metrics(&self, metrics: &Metrics) -> Result<(), RunError> {
+        let (path, line) =
+            (self.dir.metrics(), serde_json::to_string(metrics).expect("metrics are plain data") + "\n");
+        let mut file =
+            File::options().create(true).append(true).open(&path).map_err(RunError::writing(&path))?;
+        file.write_all(line.as_bytes()).and_then(|()| file.sync_data()).map_err(RunError::writing(&path))
+    }
+
+    /// Drops the metrics after `generation`, and any line that a crash tore, and returns the rest.
+    pub fn rewind_metrics(&self, generation: u32) -> Result<Vec<Metrics>, RunError> {
+        let path = self.dir.metrics();
+        let bytes = match fs::read(&path) {
+            Err(fault) if fault.kind() == ErrorKind::NotFound => Vec::new(),
+            bytes => bytes.map_err(LoadError::Io).map_err(RunError::reading(&path))?,
+        };
+        let (text, mut kept, mut history) = (String::from_utf8_lossy(&bytes), String::new(), Vec::new());
+        for line in text.trim_start_matches('\u{feff}').lines() {
+            if let Some(metrics) =
+                serde_json::from_str::<Metrics>(line).ok().filter(|metrics| metrics.generation <= generation)
+            {
+                kept.extend([line, "\n"]);
+                history.push(metrics);
+            }
+        }
+        save_if_changed(&path, kept.as_bytes())?;
+        Ok(history)
+    }
+
+    /// Deletes the checkpoints that `keep` refuses.
+    pub fn prune_checkpoints(&self, keep: impl Fn(u32) -> bool) -> Result<(), RunError> {
+        self.prune(CHECKPOINTS, keep)
+    }
+
+    /// Deletes the games of the generations that `keep` refuses.
+    pub fn prune_games(&self, keep: impl Fn(u32) -> bool) -> Result<(), RunError> {
+        self.prune(GAMES, keep)
+    }
+
+    fn prune(&self, series: Series, keep: impl Fn(u32) -> bool) -> Result<(), RunError> {
+        let mut unwanted = self.dir.generations(series).into_iter().filter(|&generation| !keep(generation));
+        unwanted.try_for_each(|generation| remove(&self.dir.file(series, generation)))
+    }
+}
+
+fn save(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
+    write_atomically(path, bytes).map_err(RunError::writing(path))
+}
+
+fn save_if_changed(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
+    if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { save(path, bytes) }
+}
+
+fn remove(path: &Path) -> Result<(), RunError> {
+    fs::remove_file(path).map_err(RunError::writing(path))
+}

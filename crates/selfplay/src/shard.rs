@@ -1,0 +1,115 @@
+//! Self-play games and their file. It holds moves and search results, not network inputs,
+//! so that the inputs can change without losing data.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use uttt_engine::store::{Format, LoadError};
+use uttt_engine::{Explored, Wdl};
+use uttt_game::{Move, Position, Rules, Verdict};
+
+const FORMAT: Format = Format { magic: *b"UTTTGAME", version: 1, noun: "file of games" };
+
+/// A searched move.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// The move that was played.
+    pub mv: Move,
+    /// The search's chances before it, for the side that played it.
+    pub wdl: Wdl,
+    /// A weight for each legal move, in their usual order. The largest is 255.
+    pub weights: Vec<u8>,
+}
+
+impl Step {
+    pub(crate) fn new(explored: &Explored) -> Step {
+        let scale = 255.0 / explored.policy.iter().copied().fold(0.0, f32::max);
+        let weights = explored.policy.iter().map(|share| (share * scale + 0.5) as u8).collect();
+        Step { mv: explored.mv, wdl: explored.wdl, weights }
+    }
+
+    /// The policy target: a probability for each legal move, in their usual order.
+    pub fn policy(&self) -> impl Iterator<Item = f32> + '_ {
+        let total: f32 = self.weights.iter().copied().map(f32::from).sum();
+        self.weights.iter().map(move |&weight| f32::from(weight) / total)
+    }
+
+    fn fits(&self, position: &Position) -> bool {
+        self.weights.len() == position.legal_moves().len()
+            && self.weights.iter().any(|&weight| weight > 0)
+            && self.wdl.to_array().iter().all(|chance| (-0.01..=1.01).contains(chance))
+    }
+}
+
+/// A finished game.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SelfPlayGame {
+    /// The random moves that opened it.
+    pub opening: Vec<Move>,
+    /// The rest.
+    pub steps: Vec<Step>,
+}
+
+impl SelfPlayGame {
+    /// The position before each step, and then the final one.
+    pub fn positions(&self, rules: Rules) -> Vec<Position> {
+        let mut positions =
+            vec![self.opening.iter().fold(Position::new(rules), |position, &mv| position.play(mv))];
+        for (index, step) in self.steps.iter().enumerate() {
+            positions.push(positions[index].play(step.mv));
+        }
+        positions
+    }
+
+    /// The value target of each step, for the side that played it: TD(λ) over the search values (Sutton 1988).
+    ///
+    /// `blend` is λ. At 1 the target is the game's result, and at 0 the step's own search value.
+    pub fn value_targets(&self, rules: Rules, blend: f32) -> Vec<Wdl> {
+        let end = self.positions(rules)[self.steps.len()];
+        let result = end.outcome().map_or(Verdict::Draw, |outcome| outcome.for_side(end.side_to_move()));
+        let backwards = self.steps.iter().rev().scan(Wdl::from(result), |later, step| {
+            *later = step.wdl * (1.0 - blend) + later.for_opponent() * blend;
+            Some(*later)
+        });
+        let mut targets: Vec<Wdl> = backwards.collect();
+        targets.reverse();
+        targets
+    }
+
+    fn is_sound(&self, rules: Rules) -> bool {
+        let start =
+            self.opening.iter().try_fold(Position::new(rules), |position, &mv| position.try_play(mv).ok());
+        let step = |position: Position, step: &Step| {
+            position.try_play(step.mv).ok().filter(|_| step.fits(&position))
+        };
+        start.and_then(|start| self.steps.iter().try_fold(start, step)).is_some_and(|end| end.is_over())
+    }
+}
+
+/// The games of one job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    /// The rules that they were played under.
+    pub rules: Rules,
+    /// The games, in the order of their numbers.
+    pub games: Vec<SelfPlayGame>,
+}
+
+impl Shard {
+    /// The bytes of a file of games.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        FORMAT.encode(self)
+    }
+
+    /// Reads the bytes of a file of games, and replays each game to check it.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Shard, LoadError> {
+        let shard: Shard = FORMAT.decode(bytes)?;
+        let is_sound = shard.games.iter().all(|game| game.is_sound(shard.rules));
+        if is_sound { Ok(shard) } else { Err(FORMAT.damaged("a game breaks the rules")) }
+    }
+
+    /// Reads a file of games.
+    pub fn load(path: &Path) -> Result<Shard, LoadError> {
+        Shard::from_bytes(&FORMAT.read(path)?)
+    }
+}

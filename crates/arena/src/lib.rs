@@ -1,0 +1,19 @@
+//! Matches and ratings: who plays, the referee, outside engines, and the statistics of the results.
+
+mod contestant;
+mod journal;
+mod openings;
+mod outside;
+mod referee;
+mod results;
+pub mod stats;
+mod suite;
+mod tournament;
+
+pub use contestant::{Champions, Contestant, Spec, SpecError};
+pub use journal::{Journal, JournalError};
+pub use openings::{Openings, OpeningsError};
+pub use outside::Patience;
+pub use results::{Forfeits, Pairing, Results, Standing, Tally};
+pub use suite::{Problem, parse_suite};
+pub use tournament::{ArenaError, Event, Tournament};

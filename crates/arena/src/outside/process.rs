@@ -1,0 +1,164 @@
+//! A child process that talks in lines. Nothing it does can block us, or use more than a little memory.
+//!
+//! This module assumes Unix in one place: a child and all that it starts form a process group, and end together.
+
+use std::io::{self, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use uttt_engine::protocol::read_line;
+use uttt_engine::{Fault, PlayerError, Stop};
+use uttt_game::text::printable;
+
+/// The bytes of standard error that are kept for a message.
+const TAIL_BYTES: usize = 400;
+/// The lines that may wait in either direction.
+const QUEUE_LINES: usize = 256;
+/// The time between looks at the stop flag and at the child.
+const POLL: Duration = Duration::from_millis(20);
+
+pub(super) struct Process {
+    child: Child,
+    input: Option<SyncSender<String>>,
+    /// Each line with the time of its arrival.
+    output: Receiver<(Instant, io::Result<String>)>,
+    tail: Arc<Mutex<Vec<u8>>>,
+}
+
+/// A wait that began at some time.
+#[derive(Clone, Copy)]
+pub(super) struct Wait<'a> {
+    since: Instant,
+    length: Duration,
+    stop: &'a Stop,
+    /// What is awaited, for messages.
+    what: &'a str,
+}
+
+impl<'a> Wait<'a> {
+    pub(super) fn start(what: &'a str, length: Duration, stop: &'a Stop) -> Wait<'a> {
+        Wait { since: Instant::now(), length, stop, what }
+    }
+}
+
+impl Process {
+    /// Starts a program directly, never through a shell.
+    pub(super) fn start(words: &[String]) -> Result<Process, PlayerError> {
+        let unusable = |fault: io::Error| {
+            PlayerError::new(Fault::Unusable, format!("cannot run `{}`: {fault}", printable(&words[0])))
+        };
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = command.spawn().map_err(unusable)?;
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
+            unreachable!("all three streams are piped")
+        };
+        let ((input, to_send), (received, output)) =
+            (mpsc::sync_channel::<String>(QUEUE_LINES), mpsc::sync_channel(QUEUE_LINES));
+        let process = Process { child, input: Some(input), output, tail: Arc::default() };
+
+        let write = move || to_send.iter().try_for_each(|text| stdin.write_all(text.as_bytes()));
+        let read = move || {
+            let mut stdout = BufReader::new(stdout);
+            while let Some(line) = read_line(&mut stdout).transpose() {
+                let failed = line.is_err();
+                if received.send((Instant::now(), line)).is_err() || failed {
+                    break;
+                }
+            }
+        };
+        let tail = Arc::clone(&process.tail);
+        let drain = move || {
+            let mut buffer = [0; 8192];
+            while let Ok(count @ 1..) = stderr.read(&mut buffer) {
+                let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+                tail.extend(&buffer[..count]);
+                let excess = tail.len().saturating_sub(TAIL_BYTES);
+                tail.drain(..excess);
+            }
+        };
+        thread::Builder::new().spawn(write).map_err(unusable)?;
+        thread::Builder::new().spawn(read).map_err(unusable)?;
+        thread::Builder::new().spawn(drain).map_err(unusable)?;
+        Ok(process)
+    }
+
+    /// Sends `text` and a line end. If the child has stopped reading, the next wait finds out why.
+    pub(super) fn send(&self, text: &str) {
+        if let Some(input) = &self.input {
+            let _ = input.try_send(format!("{text}\n"));
+        }
+    }
+
+    /// The next line. One that arrives after the wait is over counts as silence.
+    pub(super) fn receive(&mut self, wait: Wait<'_>) -> Result<String, PlayerError> {
+        let mut has_exited = false;
+        loop {
+            if wait.stop.is_raised() {
+                return Err(PlayerError::new(Fault::Stopped, "it was interrupted"));
+            }
+            let left = wait.length.saturating_sub(wait.since.elapsed());
+            match self.output.recv_timeout(left.min(POLL)) {
+                Ok((arrival, _)) if arrival.saturating_duration_since(wait.since) > wait.length => break,
+                Ok((_, Ok(line))) => return Ok(line),
+                Ok((_, Err(fault))) => return Err(self.error(Fault::IllegalMove, &fault.to_string())),
+                Err(RecvTimeoutError::Timeout) if !has_exited && left.is_zero() => break,
+                // A program that it started may hold the pipe open. One more round collects its own last lines.
+                Err(RecvTimeoutError::Timeout) if !has_exited => {
+                    has_exited = matches!(self.child.try_wait(), Ok(Some(_)))
+                }
+                Err(_) => return Err(self.crash(wait.what)),
+            }
+        }
+        Err(self.error(Fault::Timeout, &format!("no {} within {:?}", wait.what, wait.length)))
+    }
+
+    fn crash(&mut self, what: &str) -> PlayerError {
+        // The exit status and the last of standard error follow the end of the output by a moment.
+        thread::sleep(POLL);
+        let how = self
+            .child
+            .try_wait()
+            .ok()
+            .flatten()
+            .map_or("it closed its output".into(), |status| format!("it ended ({status})"));
+        self.error(Fault::Crash, &format!("{how} before its {what}"))
+    }
+
+    /// An error that ends with the last of the child's standard error.
+    pub(super) fn error(&self, fault: Fault, detail: &str) -> PlayerError {
+        let tail = self.tail.lock().unwrap_or_else(PoisonError::into_inner);
+        match printable(String::from_utf8_lossy(&tail).trim()) {
+            tail if tail.is_empty() => PlayerError::new(fault, detail),
+            tail => PlayerError::new(fault, format!("{detail}; its standard error ended: {tail}")),
+        }
+    }
+
+    /// Ends the input, and gives the child a moment to leave by itself.
+    pub(super) fn finish(mut self) {
+        self.input = None;
+        let _ = std::iter::repeat_n(Duration::from_millis(2), 100).find(|&pause| {
+            thread::sleep(pause);
+            !matches!(self.child.try_wait(), Ok(None))
+        });
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Each of these fails only if the work is already done.
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.child),
+            rustix::process::Signal::KILL,
+        );
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

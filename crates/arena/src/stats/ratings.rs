@@ -1,0 +1,113 @@
+//! One rating scale for many players: a Bradley-Terry fit to all their games.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::pairs::moments;
+use super::{ELO_PER_LOGIT, Elo, Pairs, Z, expected_score};
+
+/// The pairs between two different players, scored for the first.
+type Match = (usize, usize, Pairs);
+
+/// Each of `players` players' lead over `anchor`.
+///
+/// A player has a finite rating only if chains of scored points lead both from it to the anchor and back.
+/// Any other gets the one-sided bound that its games give, if any.
+pub fn fit_ratings(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo> {
+    let matches: Vec<Match> = matches.iter().filter(|(_, _, pairs)| pairs.total() > 0.0).copied().collect();
+    let (below, above) =
+        (reachable(players, &matches, anchor, 0.0), reachable(players, &matches, anchor, 1.0));
+    let rated: Vec<usize> = (0..players).filter(|&player| below[player] && above[player]).collect();
+    let index = |player: usize| rated.iter().position(|&other| other == player);
+    let within: Vec<Match> =
+        matches.iter().filter_map(|&(a, b, pairs)| Some((index(a)?, index(b)?, pairs))).collect();
+    let mut ratings = vec![Elo::default(); players];
+    for (&player, rating) in rated.iter().zip(fit(rated.len(), &within, index(anchor).unwrap_or(0))) {
+        ratings[player] = rating;
+    }
+    add_bounds(&mut ratings, &matches);
+    ratings
+}
+
+/// The players reached from `anchor` by steps from a player to an opponent against which it did not score `extreme`.
+fn reachable(players: usize, matches: &[Match], anchor: usize, extreme: f64) -> Vec<bool> {
+    let (mut reached, mut queue) = (vec![false; players], vec![anchor]);
+    while let Some(player) = queue.pop() {
+        if !std::mem::replace(&mut reached[player], true) {
+            for &(a, b, pairs) in matches {
+                let score = moments(&pairs.0).0;
+                queue.extend((a == player && score != extreme).then_some(b));
+                queue.extend((b == player && 1.0 - score != extreme).then_some(a));
+            }
+        }
+    }
+    reached
+}
+
+/// Newton's method on the likelihood. The intervals are sandwich estimates (White 1982),
+/// so that they follow the spread that the pairs really had, whatever the share of draws.
+fn fit(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo> {
+    let variance = |logits: &DVector<f64>, weight: &dyn Fn(&Pairs) -> f64| {
+        let mut matrix = DMatrix::<f64>::zeros(players, players);
+        for &(a, b, pairs) in matches {
+            let expected = expected_score(ELO_PER_LOGIT * (logits[a] - logits[b]));
+            let term = pairs.total() * weight(&pairs) * expected * (1.0 - expected);
+            for (row, column, sign) in [(a, a, 1.0), (b, b, 1.0), (a, b, -1.0), (b, a, -1.0)] {
+                matrix[(row, column)] += sign * term * f64::from(row != anchor && column != anchor);
+            }
+        }
+        matrix
+    };
+    let (mut logits, mut inverse) = (DVector::zeros(players), DMatrix::zeros(players, players));
+    for _ in 0..200 {
+        let mut surplus = DVector::zeros(players);
+        for &(a, b, pairs) in matches {
+            let points = pairs.total()
+                * (moments(&pairs.0).0 - expected_score(ELO_PER_LOGIT * (logits[a] - logits[b])));
+            surplus[a] += points;
+            surplus[b] -= points;
+        }
+        let mut information = variance(&logits, &|_| 1.0);
+        (information[(anchor, anchor)], surplus[anchor]) = (1.0, 0.0);
+        let Some(factors) = information.cholesky() else { break };
+        inverse = factors.inverse();
+        let step: DVector<f64> = &inverse * surplus;
+        logits += &step / step.amax().max(1.0);
+        if step.amax() < 1e-10 {
+            break;
+        }
+    }
+    let covariance = &inverse * variance(&logits, &Pairs::dispersion) * &inverse;
+    let rating = |player: usize| {
+        let (elo, radius) = (
+            ELO_PER_LOGIT * logits[player],
+            ELO_PER_LOGIT * Z * covariance[(player, player)].max(0.0).sqrt(),
+        );
+        Elo { elo: Some(elo), elo_low: Some(elo - radius), elo_high: Some(elo + radius) }
+    };
+    (0..players).map(rating).collect()
+}
+
+/// Bounds each unrated player by an opponent's bound plus the bound of their pairing, which errs on the wide side.
+fn add_bounds(ratings: &mut [Elo], matches: &[Match]) {
+    let mirrored =
+        matches.iter().map(|&(a, b, Pairs([p0, p1, p2, p3, p4]))| (b, a, Pairs([p4, p3, p2, p1, p0])));
+    let unrated =
+        matches.iter().copied().chain(mirrored).filter(|&(player, _, _)| ratings[player].elo.is_none());
+    let leads: Vec<(usize, usize, Elo)> =
+        unrated.map(|(player, opponent, pairs)| (player, opponent, pairs.elo())).collect();
+    for _ in 0..ratings.len() {
+        // A bound is set once, from the nearest opponents that have one, so no circle of wins can inflate it.
+        let known = ratings.to_vec();
+        for &(player, opponent, lead) in &leads {
+            let sum = |bound: fn(&Elo) -> Option<f64>| {
+                bound(&known[opponent])
+                    .zip(bound(&lead))
+                    .map(|(a, b)| a + b)
+                    .filter(|_| bound(&known[player]).is_none())
+            };
+            let rating = &mut ratings[player];
+            rating.elo_low = sum(|elo| elo.elo_low).into_iter().chain(rating.elo_low).reduce(f64::max);
+            rating.elo_high = sum(|elo| elo.elo_high).into_iter().chain(rating.elo_high).reduce(f64::min);
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Playing many games in parallel.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use uttt_engine::{Fault, Player, PlayerError, Stop};
+use uttt_game::{Game, Outcome, Rng, Rules, Side};
+
+use crate::referee::{self, Finished, Seat};
+use crate::results::{Played, Sequence, Slot};
+use crate::stats::Sprt;
+use crate::{Contestant, Journal, JournalError, Openings, Patience, Results};
+
+/// Who plays whom, and how. Under node and depth limits, built-in players give the same games at any thread count.
+#[derive(Clone)]
+pub struct Tournament {
+    /// The players. Their names differ.
+    pub contestants: Vec<Contestant>,
+    /// Each player and opponent, as indices. A pairing and its mirror image share their games.
+    pub pairings: Vec<(usize, usize)>,
+    /// The openings for each pairing, which make twice as many games.
+    pub pairs: u32,
+    /// The rules.
+    pub rules: Rules,
+    /// Decides the openings and the players' random choices.
+    pub seed: u64,
+    /// Where the openings come from.
+    pub openings: Openings,
+    /// How long to wait for a player.
+    pub patience: Patience,
+    /// A test that ends each pairing as soon as it is decided.
+    pub sprt: Option<Sprt>,
+    /// The games played at once.
+    pub threads: usize,
+}
+
+/// News from a tournament in progress.
+#[derive(Clone, Debug)]
+pub enum Event<'a> {
+    /// This many games have a result, of at most this many.
+    Progress(usize, usize),
+    /// The named player forfeited a game.
+    Forfeit(&'a str, &'a PlayerError),
+}
+
+/// Why a tournament could not go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ArenaError {
+    /// The named engine did not start.
+    #[error("{0} did not start: {detail}", detail = .1.detail)]
+    Start(String, PlayerError),
+    /// The named engine cannot play these games.
+    #[error("{0} cannot play: {detail}", detail = .1.detail)]
+    Unusable(String, PlayerError),
+    /// The games could not be recorded.
+    #[error("{0}")]
+    Journal(#[from] JournalError),
+}
+
+/// What the threads share.
+struct Desk<'a> {
+    /// Every game to play, with its opening.
+    schedule: Box<dyn Iterator<Item = (Slot, Game)> + Send + 'a>,
+    played: HashMap<Slot, Played>,
+    /// For each pairing, its test so far.
+    sequences: Vec<Sequence>,
+    /// The most games that there will be.
+    total: usize,
+    journal: Option<&'a mut Journal>,
+    error: Option<ArenaError>,
+}
+
+impl Tournament {
+    /// Checks that every outside engine starts.
+    pub fn check_engines(&self, stop: &Stop) -> Result<(), ArenaError> {
+        self.contestants.iter().try_for_each(|contestant| {
+            match contestant.check(self.rules, self.patience, stop) {
+                Err(error) if error.fault != Fault::Stopped => {
+                    Err(ArenaError::Start(contestant.name.clone(), error))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// Plays the games that `journal` lacks. If `stop` is raised, the results hold the games that were finished.
+    pub fn run(
+        &self,
+        mut journal: Option<&mut Journal>,
+        stop: &Stop,
+        on_event: &(dyn Fn(Event<'_>) + Sync),
+    ) -> Result<Results, ArenaError> {
+        let mut seen = HashSet::new();
+        let seatings: Vec<Slot> = self
+            .pairings
+            .iter()
+            .flat_map(|&pairing| Slot::pair(pairing, 0))
+            .filter(|&slot| seen.insert(slot))
+            .collect();
+        let total = seatings.len() * self.pairs as usize;
+        let mut played = journal.as_deref_mut().map(Journal::take_played).unwrap_or_default();
+        played.retain(|slot, _| slot.opening < self.pairs && seen.contains(&Slot { opening: 0, ..*slot }));
+        on_event(Event::Progress(played.len(), total));
+
+        // Opening by opening, so that every pairing has had the same ones whenever the tournament stops.
+        let schedule = (0..self.pairs).zip(self.openings.sequence(self.rules, self.seed)).flat_map(
+            move |(opening, game)| {
+                seatings.clone().into_iter().map(move |slot| (Slot { opening, ..slot }, game.clone()))
+            },
+        );
+        let sequences = self.pairings.iter().map(|&pairing| Sequence::new(pairing)).collect();
+        let mut desk = Desk { schedule: Box::new(schedule), played, sequences, total, journal, error: None };
+        desk.advance_tests(self.sprt);
+        let (desk, stop) = (Mutex::new(desk), stop.child());
+        thread::scope(|scope| {
+            for _ in 0..self.threads.min(total) {
+                scope.spawn(|| self.work(&desk, &stop, on_event));
+            }
+        });
+        let Desk { played, sequences, error, .. } = desk.into_inner().unwrap_or_else(PoisonError::into_inner);
+        error.map_or_else(|| Ok(Results::new(self, &played, &sequences)), Err)
+    }
+
+    fn work(&self, desk: &Mutex<Desk<'_>>, stop: &Stop, on_event: &(dyn Fn(Event<'_>) + Sync)) {
+        let lock = || -> MutexGuard<'_, Desk<'_>> { desk.lock().unwrap_or_else(PoisonError::into_inner) };
+        // Outside engines are kept from game to game. Built-in players are made anew, so that nothing can leak.
+        let mut idle: Vec<(usize, Box<dyn Player>)> = Vec::new();
+        while !stop.is_raised() {
+            let Some((slot, opening)) = lock().next_game() else { break };
+            let mut players =
+                slot.seats.map(|index| match idle.iter().position(|(owner, _)| *owner == index) {
+                    Some(place) => idle.swap_remove(place).1,
+                    None => self.contestants[index].player(self.rules, self.patience, stop),
+                });
+            let opening_moves = opening.moves().len();
+            let mut rng = Rng::derive(
+                self.seed,
+                &[slot.opening.into(), slot.repeat.into(), (slot.seats[0] < slot.seats[1]).into()],
+            );
+            let mut limits = slot.seats.into_iter().map(|index| self.contestants[index].limit);
+            let seats = players.each_mut().map(|player| Seat {
+                player: &mut **player,
+                limit: limits.next().expect("there are two seats"),
+                seed: rng.next_u64(),
+            });
+            let result = referee::play(seats, opening, self.patience.margin, stop);
+            idle.extend(
+                slot.seats
+                    .into_iter()
+                    .zip(players)
+                    .filter(|(index, _)| !self.contestants[*index].is_built_in()),
+            );
+
+            let name = |side: Side| &self.contestants[slot.seats[side.index()]].name;
+            let mut desk = lock();
+            let recorded = match result {
+                Err((_, error)) if error.fault == Fault::Stopped => break,
+                Err((side, error)) => Err(ArenaError::Unusable(name(side).clone(), error)),
+                Ok(finished) => {
+                    if let (Some(error), Outcome::Win(winner)) = (&finished.forfeit, finished.outcome) {
+                        on_event(Event::Forfeit(name(winner.other()), error));
+                    }
+                    desk.record(self, slot, finished, opening_moves)
+                }
+            };
+            if let Err(error) = recorded {
+                desk.error.get_or_insert(error);
+                stop.raise();
+            }
+            on_event(Event::Progress(desk.played.len(), desk.total));
+        }
+    }
+}
+
+impl Desk<'_> {
+    fn next_game(&mut self) -> Option<(Slot, Game)> {
+        let Desk { schedule, played, sequences, .. } = self;
+        if sequences.iter().all(Sequence::is_decided) {
+            return None;
+        }
+        schedule.find(|(slot, _)| {
+            !played.contains_key(slot) && sequences.iter().any(|sequence| sequence.wants(*slot))
+        })
+    }
+
+    fn record(
+        &mut self,
+        tournament: &Tournament,
+        slot: Slot,
+        finished: Finished,
+        opening_moves: usize,
+    ) -> Result<(), ArenaError> {
+        if let Some(journal) = &mut self.journal {
+            journal.append(tournament, slot, &finished, opening_moves)?;
+        }
+        let fault = finished.forfeit.map(|error| error.fault);
+        self.played.insert(
+            slot,
+            Played::new(&finished.game, finished.outcome, fault, finished.thinking, opening_moves),
+        );
+        self.advance_tests(tournament.sprt);
+        Ok(())
+    }
+
+    fn advance_tests(&mut self, sprt: Option<Sprt>) {
+        if let Some(sprt) = sprt {
+            self.sequences.iter_mut().for_each(|sequence| sequence.advance(&sprt, &self.played));
+        }
+    }
+}

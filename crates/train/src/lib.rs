@@ -1,0 +1,17 @@
+//! Training: the settings, the burn network, the replay window, the learner, and the loop that joins them to self-play.
+
+mod batch;
+mod evaluation;
+mod learner;
+mod network;
+mod reference;
+mod replay;
+mod resume;
+mod settings;
+mod sparse;
+mod trainer;
+
+pub use reference::Reference;
+pub use resume::Request;
+pub use settings::{Config, Settings, SettingsError};
+pub use trainer::{Event, TrainError, Trainer};

@@ -1,0 +1,169 @@
+//! `uttt analyze`: a position here, and a game or a test suite in the modules below.
+
+mod review;
+mod suite;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde_json::{Value, json};
+use uttt_arena::{Contestant, Spec};
+use uttt_engine::{Analysis, Candidate, Player, Stop, Wdl};
+use uttt_game::{Game, Move, Rules, text};
+
+use crate::args::{self, PatienceArgs, PositionArgs};
+use crate::table::{percent, table};
+use crate::{Assets, board, play, terminal};
+
+/// The largest file of records or positions.
+pub(crate) const MAX_TEXT_BYTES: u64 = 64 << 20;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    position: PositionArgs,
+    /// Review the game in this record, and mark where it turned
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["moves", "position", "suite"])]
+    record: Option<PathBuf>,
+    /// Which game of the file to review, from 1 [default: the last]
+    #[arg(long, value_name = "N", requires = "record", value_parser = clap::value_parser!(u32).range(1..))]
+    game: Option<u32>,
+    /// Score the player on this table of solved positions, with the columns moves, value and best_moves
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["moves", "position"])]
+    suite: Option<PathBuf>,
+    /// The player that analyses
+    #[arg(long, default_value = "champion@20000")]
+    player: Spec,
+    /// How many moves to list
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=81))]
+    top: u8,
+    /// Decides the player's random choices
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    patience: PatienceArgs,
+}
+
+/// A player that takes each position afresh.
+struct Analyst {
+    contestant: Contestant,
+    player: Box<dyn Player>,
+    seed: u64,
+    stop: Stop,
+}
+
+impl Analyst {
+    fn start(args: &Args, rules: Rules, assets: &Assets) -> Result<Analyst> {
+        let (contestant, stop) = (args::load(&args.player, rules, assets)?, terminal::stop_on_signal()?);
+        let player = args::start(&contestant, rules, &args.patience, args.seed, &stop)?;
+        Ok(Analyst { contestant, player, seed: args.seed, stop })
+    }
+
+    /// Ctrl-C ends the search early, but the position is still answered.
+    fn analyze(&mut self, game: &Game) -> Result<Analysis> {
+        if self.stop.is_raised() {
+            bail!("interrupted");
+        }
+        let analysis = self
+            .player
+            .new_game(self.seed)
+            .and_then(|()| play::think(&mut *self.player, game, self.contestant.limit, &self.stop));
+        analysis.map_err(|error| anyhow!("{} gave no move ({error})", self.contestant.name))
+    }
+}
+
+fn read(path: &Path) -> Result<String> {
+    text::read(path, MAX_TEXT_BYTES).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn words(moves: &[Move]) -> Vec<String> {
+    moves.iter().map(Move::to_string).collect()
+}
+
+/// A chance for JSON, without the digits that widening a float adds.
+fn rounded(chance: f32) -> f64 {
+    (f64::from(chance) * 1e6).round() / 1e6
+}
+
+fn chances(wdl: Option<Wdl>) -> Option<[f64; 3]> {
+    wdl.map(|wdl| wdl.to_array().map(rounded))
+}
+
+pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+    if let Some(path) = &args.record {
+        return review::run(path, &args, assets);
+    }
+    if let Some(path) = &args.suite {
+        return suite::run(path, &args, assets);
+    }
+    let game = args.position.game()?;
+    let (position, mut analyst) = (game.position(), Analyst::start(&args, game.position().rules(), assets)?);
+    let analysis = (!position.is_over()).then(|| analyst.analyze(&game)).transpose()?;
+    if args.json {
+        return terminal::print_json(&to_json(&game, analysis.as_ref(), args.top.into()));
+    }
+    terminal::print(format!("{}\nPosition: {position}", board::draw(&game)))?;
+    let Some(analysis) = analysis else { return Ok(()) };
+    let (name, best, nodes, depth) =
+        (&analyst.contestant.name, analysis.best_move, analysis.nodes, analysis.depth);
+    let proof = analysis.proof.map_or(String::new(), |proof| format!(", a proven {proof}"));
+    terminal::print(format!("\n{name} plays {best}{proof} ({nodes} nodes, depth {depth})."))?;
+    if !analysis.candidates.is_empty() {
+        terminal::print(format!(
+            "Chances are {}'s.\n\n{}",
+            position.side_to_move(),
+            candidates(&analysis.candidates, args.top.into())
+        ))?;
+    }
+    Ok(())
+}
+
+fn candidates(candidates: &[Candidate], top: usize) -> String {
+    let shown = &candidates[..top.min(candidates.len())];
+    let row = |candidate: &Candidate| {
+        let [win, draw, loss] = [0, 1, 2].map(|index| percent(chances(candidate.wdl).map(|wdl| wdl[index])));
+        let visits = candidate.visits.map_or("-".into(), |visits| visits.to_string());
+        vec![candidate.line[0].to_string(), win, draw, loss, visits, percent(candidate.prior)]
+    };
+    let main_line = |candidate: &Candidate| {
+        text::join(candidate.line.iter().take(12))
+            + &candidate.proof.map_or(String::new(), |proof| format!(" (proven {proof})"))
+    };
+    let figures = table(&["Move", "Win", "Draw", "Loss", "Visits", "Prior"], 1, shown.iter().map(row));
+    let main_lines = ["Main line".to_owned()].into_iter().chain(shown.iter().map(main_line));
+    figures
+        .lines()
+        .zip(main_lines)
+        .map(|(figures, line)| format!("{figures}  {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// A finished game has no best move, and its result for chances.
+fn to_json(game: &Game, analysis: Option<&Analysis>, top: usize) -> Value {
+    let (position, candidates) = (game.position(), analysis.map_or(&[][..], |analysis| &analysis.candidates));
+    let result = position.outcome().map(|outcome| outcome.for_side(position.side_to_move()));
+    let candidate = |candidate: &Candidate| {
+        json!({
+            "move": candidate.line[0].to_string(),
+            "wdl": chances(candidate.wdl),
+            "proof": candidate.proof.map(|proof| proof.to_string()),
+            "visits": candidate.visits,
+            "prior": candidate.prior.map(rounded),
+            "main_line": words(&candidate.line),
+        })
+    };
+    json!({
+        "position": position.to_string(),
+        "best_move": analysis.map(|analysis| analysis.best_move.to_string()),
+        "wdl": chances(analysis.map_or(result.map(Wdl::from), |analysis| analysis.wdl)),
+        "proof": analysis.map_or(result, |analysis| analysis.proof).map(|proof| proof.to_string()),
+        "nodes": analysis.map_or(0, |analysis| analysis.nodes),
+        "depth": analysis.map_or(0, |analysis| analysis.depth),
+        "main_line": words(analysis.map_or(&[], Analysis::main_line)),
+        "moves": candidates.iter().take(top).map(candidate).collect::<Vec<_>>(),
+    })
+}

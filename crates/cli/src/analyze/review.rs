@@ -1,0 +1,107 @@
+//! `uttt analyze --record`: where a game turned.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::json;
+use uttt_engine::Wdl;
+use uttt_game::{Game, Move, Record};
+
+use super::{Analyst, Args, read, rounded};
+use crate::args::usage;
+use crate::table::{percent, table};
+use crate::{Assets, board, terminal};
+
+/// A move turns the game if it costs this much of the mover's expected score.
+const TURNING_LOSS: f64 = 0.15;
+
+/// A move, judged for the side that made it.
+#[derive(Serialize)]
+struct Judged {
+    number: usize,
+    side: String,
+    #[serde(rename = "move")]
+    played: String,
+    best_move: String,
+    score_before: f64,
+    score_after: f64,
+    turning_point: bool,
+}
+
+pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
+    let records = Record::parse_all(&read(path)?, args.position.rules.rules)
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    let (count, number) = (records.len(), args.game.map_or(records.len().max(1), |number| number as usize));
+    let record = records
+        .get(number - 1)
+        .with_context(|| format!("{} holds {count} games, so it has no game {number}", path.display()))?;
+    let moves = judge(&record.game, &mut Analyst::start(args, record.game.position().rules(), assets)?)?;
+    let turning: Vec<&Judged> = moves.iter().filter(|judged| judged.turning_point).collect();
+    if args.json {
+        let (result, numbers) =
+            (record.result.map(|result| result.to_string()), turning.iter().map(|judged| judged.number));
+        return terminal::print_json(
+            &json!({ "game": number, "result": result, "moves": moves, "turning_points": numbers.collect::<Vec<_>>() }),
+        );
+    }
+
+    let row = |judged: &Judged| {
+        let for_x = if judged.side == "X" { judged.score_after } else { 1.0 - judged.score_after };
+        let (mark, better) =
+            if judged.turning_point { ("?", judged.best_move.clone()) } else { ("", String::new()) };
+        vec![
+            format!("{}.", judged.number),
+            judged.side.clone(),
+            format!("{}{mark}", judged.played),
+            percent(Some(for_x)),
+            better,
+        ]
+    };
+    let name = |side: &str| record.tags.get(side).map_or("unnamed", String::as_str);
+    terminal::print(format!("Game {number} of {count}: {} (X) against {} (O)\n", name("x"), name("o")))?;
+    terminal::print(table(&["", "Side", "Move", "X's score", "Better"], 3, moves.iter().map(row)))?;
+    terminal::print(format!("\n{}\n", board::draw(&record.game)))?;
+    for Judged { number, side, played, best_move, score_before, score_after, .. } in &turning {
+        let (before, after) = (percent(Some(*score_before)), percent(Some(*score_after)));
+        terminal::print(format!(
+            "Move {number} turned the game: {side}'s {played} took its score from {before} to {after}; {best_move} was better."
+        ))?;
+    }
+    if turning.is_empty() { terminal::print("No single move turned the game.") } else { Ok(()) }
+}
+
+fn judge(game: &Game, analyst: &mut Analyst) -> Result<Vec<Judged>> {
+    let bar = terminal::bar("review", game.moves().len() as u64, "{pos}/{len} moves");
+    let mut opinion = |game: &Game| -> Result<(Option<Move>, Wdl)> {
+        if let Some(outcome) = game.position().outcome() {
+            return Ok((None, outcome.for_side(game.position().side_to_move()).into()));
+        }
+        let analysis = analyst.analyze(game)?;
+        let wdl = analysis.wdl.ok_or_else(|| {
+            usage(format!("{} estimates no chances, so it cannot review a game", analyst.contestant.name))
+        })?;
+        Ok((Some(analysis.best_move), wdl))
+    };
+    let (mut so_far, mut moves) = (Game::from_position(*game.start()), Vec::new());
+    let mut before = opinion(&so_far)?;
+    for (position, mv) in game.steps() {
+        so_far.play(mv)?;
+        let after = opinion(&so_far)?;
+        let (best, score_before, score_after) =
+            (before.0.unwrap_or(mv), rounded(before.1.score()), rounded(after.1.for_opponent().score()));
+        moves.push(Judged {
+            number: position.ply() + 1,
+            side: position.side_to_move().to_string(),
+            played: mv.to_string(),
+            best_move: best.to_string(),
+            score_before,
+            score_after,
+            turning_point: best != mv && score_before - score_after >= TURNING_LOSS,
+        });
+        before = after;
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+    Ok(moves)
+}

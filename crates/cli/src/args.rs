@@ -1,0 +1,142 @@
+//! Arguments that several commands share.
+
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use uttt_arena::{Contestant, Patience, Spec, SpecError};
+use uttt_engine::{Player, Stop};
+use uttt_game::{Game, Position, Rules};
+
+use crate::{Assets, terminal};
+
+pub(crate) const PLAYERS_HELP: &str = "\
+A PLAYER is NAME[@LIMIT]:
+  NAME   randy, greedy, jardinerito, jardinero, rollout, champion, a model file,
+         a checkpoint, a run directory, ugi:COMMAND or codingame:COMMAND
+  LIMIT  nodes or simulations (800), time for a move (20ms, 2s), depth (d6),
+         or a clock with an increment (10s+0.1s)";
+
+/// A fault in the arguments themselves, which gives exit code 2.
+#[derive(Debug)]
+pub(crate) struct Usage(String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+pub(crate) fn usage(message: impl ToString) -> anyhow::Error {
+    Usage(message.to_string()).into()
+}
+
+#[derive(clap::Args)]
+pub(crate) struct RulesArg {
+    /// standard, or codingame (a game with no line goes to whoever won more boards)
+    #[arg(long, default_value_t)]
+    pub(crate) rules: Rules,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct PositionArgs {
+    /// The moves that lead to the position, such as "e5 d4"
+    #[arg(long)]
+    moves: Option<String>,
+    /// The position before those moves, such as "9/9/9/5x3/9/9/9/9/9 o 2", or in ultimattt's or uttt.ai's form
+    #[arg(long)]
+    position: Option<String>,
+    #[command(flatten)]
+    pub(crate) rules: RulesArg,
+}
+
+impl PositionArgs {
+    pub(crate) fn game(&self) -> Result<Game> {
+        let rules = self.rules.rules;
+        let start = self
+            .position
+            .as_ref()
+            .map_or(Ok(Position::new(rules)), |text| Position::parse(rules, text))
+            .map_err(usage)?;
+        Game::from_position(start).with_moves(self.moves.as_deref().unwrap_or_default()).map_err(usage)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ThreadsArg {
+    /// The threads to use, up to 1024 [default: every core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl ThreadsArg {
+    pub(crate) fn count(&self) -> usize {
+        self.threads.map_or_else(cores, usize::from)
+    }
+}
+
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[derive(clap::Args)]
+pub(crate) struct PatienceArgs {
+    /// How far an outside engine's move, or any player's clock, may overrun
+    #[arg(long, value_name = "TIME", default_value = "100ms", value_parser = parse_time)]
+    margin: Duration,
+    /// The longest wait for an outside engine to start, or to move under a node or depth limit
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_positive_time)]
+    timeout: Duration,
+}
+
+impl PatienceArgs {
+    pub(crate) fn get(&self) -> Patience {
+        Patience { margin: self.margin, timeout: self.timeout }
+    }
+}
+
+fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    uttt_engine::parse_duration(text)
+        .ok_or("write a time with its unit, such as 500ms, 10s or 2m, of at most a year")
+}
+
+pub(crate) fn parse_positive_time(text: &str) -> Result<Duration, &'static str> {
+    parse_time(text)
+        .and_then(|time| if time.is_zero() { Err("the time must be above zero") } else { Ok(time) })
+}
+
+/// A mistyped name is wrong usage; a file that is missing or bad is not.
+pub(crate) fn spec_error(error: SpecError) -> anyhow::Error {
+    match &error {
+        SpecError::Unknown { name, .. } if !name.contains(['/', '\\', '.']) => usage(error),
+        SpecError::Unsuitable(_) => usage(error),
+        _ => anyhow!("{error}"),
+    }
+}
+
+/// Loads a player, and warns if its model knows other rules.
+pub(crate) fn load(spec: &Spec, rules: Rules, assets: &Assets) -> Result<Contestant> {
+    let contestant = spec.load(rules, &assets.champions).map_err(spec_error)?;
+    if let Some(trained_for) = contestant.trained_for().filter(|&trained_for| trained_for != rules) {
+        terminal::warn(format!(
+            "{} was trained for {trained_for} rules, and is playing {rules} rules",
+            contestant.name
+        ));
+    }
+    Ok(contestant)
+}
+
+/// Starts one copy of a player, ready for a game.
+pub(crate) fn start(
+    contestant: &Contestant,
+    rules: Rules,
+    patience: &PatienceArgs,
+    seed: u64,
+    stop: &Stop,
+) -> Result<Box<dyn Player>> {
+    let mut player = contestant.player(rules, patience.get(), stop);
+    player.new_game(seed).map_err(|error| anyhow!("{} did not start: {}", contestant.name, error.detail))?;
+    Ok(player)
+}

@@ -1,0 +1,150 @@
+//! `uttt bench`.
+
+use std::hint::black_box;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde::Serialize;
+use uttt_engine::network::Evaluation;
+use uttt_engine::{Bot, BotKind, Classic, Exploration, Limit, Model, Network, Stop};
+use uttt_game::{Position, Rng, Rules};
+use uttt_selfplay::Job;
+
+use crate::args::RulesArg;
+use crate::table::table;
+use crate::{Assets, terminal};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    rules: RulesArg,
+}
+
+/// Rates are for each second, on one thread unless named otherwise. The network is the champion's.
+#[derive(Serialize)]
+struct Figures {
+    /// The nodes of fixed searches by each searching bot. It changes only when their play does.
+    nodes: u64,
+    perft_leaves: f64,
+    rollout_playouts: f64,
+    jardinero_nodes: f64,
+    search_simulations: f64,
+    inference_positions: f64,
+    /// Absent from a build without burn.
+    burn_positions: Option<f64>,
+    selfplay_games_one_thread: f64,
+    selfplay_games_two_threads: f64,
+}
+
+/// The best of five measurements of the work that `work` reports, so that a busy moment does not count.
+fn rate(mut work: impl FnMut() -> u64) -> f64 {
+    let measure = |_| {
+        let (start, mut done) = (Instant::now(), 0);
+        while start.elapsed() < Duration::from_millis(100) {
+            done += work();
+        }
+        done as f64 / start.elapsed().as_secs_f64()
+    };
+    (0..5).map(measure).fold(0.0, f64::max).round()
+}
+
+/// burn's best rate over several batch sizes. Its inputs are encoded beforehand, where ours are timed too.
+#[cfg(feature = "train")]
+fn burn_rate(model: &Model, positions: &[Position]) -> Option<f64> {
+    let at_size = |size: usize| {
+        let reference = uttt_train::Reference::new(model, &positions[..size]);
+        rate(|| black_box(reference.forward()).1.len() as u64 / 3)
+    };
+    [16, 64, 256, 1024].map(at_size).into_iter().reduce(f64::max)
+}
+
+#[cfg(not(feature = "train"))]
+fn burn_rate(_model: &Model, _positions: &[Position]) -> Option<f64> {
+    None
+}
+
+fn measure(model: &Model, rules: Rules) -> Result<Figures> {
+    let network = Arc::new(Network::new(model));
+    let positions: Vec<Position> = Position::random_walk(rules, Rng::new(1)).take(1024).collect();
+    let searched: Vec<Position> =
+        positions.iter().filter(|position| position.ply() % 12 == 4).take(12).copied().collect();
+    let search = |kind: BotKind, limit: Limit| {
+        let mut bot = Bot::new(kind, 1);
+        searched
+            .iter()
+            .filter_map(|position| bot.analyze(position, limit))
+            .map(|analysis| analysis.nodes)
+            .sum::<u64>()
+    };
+    let (rollout, jardinero, champion) = (
+        BotKind::Classic(Classic::Rollout),
+        BotKind::Classic(Classic::Jardinero),
+        BotKind::Network(network.clone()),
+    );
+
+    let exploration = Exploration { simulations: 32, candidates: 8, value_weight: 0.2 };
+    let job = Job { rules, seed: 1, generation: 1, games: 0..128, random_moves: 8, exploration };
+    let self_play = |threads: usize| -> Result<f64> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+        Ok(rate(|| {
+            pool.install(|| job.run(&network, &Stop::default(), &|| {}))
+                .map_or(0, |shard| shard.games.len() as u64)
+        }))
+    };
+    let mut evaluation = Evaluation::default();
+    Ok(Figures {
+        nodes: [&rollout, &jardinero, &champion]
+            .map(|kind| search(kind.clone(), Limit::Depth(7)))
+            .iter()
+            .sum(),
+        perft_leaves: rate(|| black_box(Position::new(rules)).perft(6)),
+        rollout_playouts: rate(|| search(rollout.clone(), Limit::Nodes(5000))),
+        jardinero_nodes: rate(|| search(jardinero.clone(), Limit::Depth(10))),
+        search_simulations: rate(|| search(champion.clone(), Limit::Nodes(5000))),
+        inference_positions: rate(|| {
+            positions.iter().map(|position| network.evaluate(position, black_box(&mut evaluation))).count()
+                as u64
+        }),
+        burn_positions: burn_rate(model, &positions),
+        selfplay_games_one_thread: self_play(1)?,
+        selfplay_games_two_threads: self_play(2)?,
+    })
+}
+
+pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+    terminal::log("Measuring for about ten seconds.");
+    let figures = measure(&assets.champions.load(args.rules.rules)?, args.rules.rules)?;
+    if args.json {
+        return terminal::print_json(&figures);
+    }
+    let row = |name: &str, rate: f64, base: Option<f64>| {
+        vec![
+            name.to_owned(),
+            rate.to_string(),
+            base.map_or(String::new(), |base| format!("{:.2}×", rate / base)),
+        ]
+    };
+    let rows = [
+        Some(row("perft, leaves", figures.perft_leaves, None)),
+        Some(row("rollout, playouts", figures.rollout_playouts, None)),
+        Some(row("jardinero, nodes", figures.jardinero_nodes, None)),
+        Some(row("champion, simulations", figures.search_simulations, None)),
+        figures.burn_positions.map(|rate| row("burn at its best batch, positions", rate, None)),
+        Some(row("our inference, positions", figures.inference_positions, figures.burn_positions)),
+        Some(row("self-play on one thread, games", figures.selfplay_games_one_thread, None)),
+        Some(row(
+            "self-play on two threads, games",
+            figures.selfplay_games_two_threads,
+            Some(figures.selfplay_games_one_thread),
+        )),
+    ];
+    terminal::print(format!(
+        "{}\n\nNodes: {}",
+        table(&["", "A second", ""], 1, rows.into_iter().flatten()),
+        figures.nodes
+    ))
+}

@@ -1,0 +1,60 @@
+//! `uttt engine`.
+
+use anyhow::Result;
+use uttt_arena::Spec;
+use uttt_engine::protocol::{ProtocolError, codingame, ugi};
+use uttt_engine::{Budget, Limit};
+
+use crate::args::{self, PatienceArgs, RulesArg, usage};
+use crate::{Assets, terminal};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Protocol {
+    /// The Universal Game Interface. The player's limit serves for a `go` that states none
+    Ugi,
+    /// CodinGame's turn-by-turn protocol, for one game
+    Codingame,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The player
+    player: Spec,
+    /// The protocol to speak
+    #[arg(long, value_enum, default_value = "ugi", ignore_case = true)]
+    protocol: Protocol,
+    /// Decides the player's random choices
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    rules: RulesArg,
+    #[command(flatten)]
+    patience: PatienceArgs,
+}
+
+pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+    let (rules, stop) = (args.rules.rules, terminal::stop_on_signal()?);
+    let contestant = args::load(&args.player, rules, assets)?;
+    if args.protocol == Protocol::Codingame && matches!(contestant.limit, Limit::Clock(_)) {
+        return Err(usage("CodinGame's protocol has no clock; give a time for each move, such as @90ms"));
+    }
+    let mut player = args::start(&contestant, rules, &args.patience, args.seed, &stop)?;
+    let (input, output, limit) = (terminal::input(&stop), std::io::stdout(), contestant.limit);
+    let result = match args.protocol {
+        Protocol::Ugi => {
+            let name = format!("uttt {} {}", env!("CARGO_PKG_VERSION"), contestant.name);
+            ugi::serve(
+                &mut *player,
+                ugi::Options { name, rules, limit, seed: args.seed, stop },
+                input,
+                output,
+            )
+        }
+        Protocol::Codingame => {
+            codingame::serve(&mut *player, rules, &Budget::new(limit, &stop), input, output)
+        }
+    };
+    result.map_err(|error| {
+        if let ProtocolError::Io(fault) = error { fault.into() } else { anyhow::anyhow!("{error}") }
+    })
+}

@@ -1,0 +1,116 @@
+//! The commands of the `uttt` binary. This is the only crate that prints.
+
+mod analyze;
+mod args;
+mod bench;
+mod board;
+mod engine;
+mod export;
+mod gauntlet;
+mod play;
+mod solve;
+mod table;
+mod terminal;
+#[cfg(feature = "train")]
+mod train;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+pub use uttt_arena::Champions;
+
+use crate::args::{PLAYERS_HELP, Usage};
+
+/// The files that the binary carries.
+#[derive(Clone, Copy, Debug)]
+pub struct Assets {
+    /// Each preset's name and TOML. The first holds the defaults.
+    pub presets: &'static [(&'static str, &'static str)],
+    /// The bundled models.
+    pub champions: Champions,
+}
+
+/// Train an Ultimate Tic-Tac-Toe bot by self-play, rate it and play it.
+#[derive(Parser)]
+#[command(name = "uttt", version, after_help = PLAYERS_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train a bot by self-play, or resume a run
+    #[cfg(feature = "train")]
+    Train(train::Args),
+    /// Not in this build, which leaves out the `train` feature
+    #[cfg(not(feature = "train"))]
+    Train {
+        #[arg(allow_hyphen_values = true, hide = true)]
+        _ignored: Vec<String>,
+    },
+    /// Rate players by their games against others
+    #[command(after_help = PLAYERS_HELP)]
+    Gauntlet(gauntlet::Args),
+    /// Write a playable model file
+    Export(export::Args),
+    /// Play a game in the terminal
+    #[command(after_help = PLAYERS_HELP)]
+    Play(play::Args),
+    /// Run a player as an engine on standard input and output
+    #[command(after_help = PLAYERS_HELP)]
+    Engine(engine::Args),
+    /// Show the best moves of a position, review a game, or score a player on a test suite
+    #[command(after_help = PLAYERS_HELP)]
+    Analyze(analyze::Args),
+    /// Find the exact value of a position
+    Solve(solve::Args),
+    /// Count the move sequences of a given length
+    Perft {
+        /// The length of the sequences
+        #[arg(value_parser = clap::value_parser!(u32).range(..=81))]
+        depth: u32,
+        #[command(flatten)]
+        position: args::PositionArgs,
+    },
+    /// Measure speeds, and print a repeatable node count
+    Bench(bench::Args),
+}
+
+/// Runs the command that the process's arguments name. The code is 0 for success, 2 for wrong usage and 1 otherwise.
+pub fn main(assets: &Assets) -> ExitCode {
+    let result = match Cli::parse().command {
+        #[cfg(feature = "train")]
+        Command::Train(args) => train::run(args, assets),
+        #[cfg(not(feature = "train"))]
+        Command::Train { .. } => Err(anyhow::anyhow!(
+            "this uttt was built without training; build it again with its default features"
+        )),
+        Command::Gauntlet(args) => gauntlet::run(args, assets),
+        Command::Export(args) => export::run(args, assets),
+        Command::Play(args) => play::run(args, assets),
+        Command::Engine(args) => engine::run(args, assets),
+        Command::Analyze(args) => analyze::run(args, assets),
+        Command::Solve(args) => solve::run(args),
+        Command::Perft { depth, position } => {
+            position.game().and_then(|game| terminal::print(game.position().perft(depth)))
+        }
+        Command::Bench(args) => bench::run(args, assets),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever reads our output has seen enough, as `head` does.
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|fault| fault.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            terminal::log(format!("{} {error:#}", console::style("error:").for_stderr().red().bold()));
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}

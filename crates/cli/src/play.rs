@@ -1,0 +1,201 @@
+//! `uttt play`.
+
+use std::io::{self, BufRead, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Instant, SystemTime};
+
+use anyhow::{Context, Result, anyhow, bail};
+use uttt_arena::{Contestant, Spec};
+use uttt_engine::protocol::read_line;
+use uttt_engine::store::write_atomically;
+use uttt_engine::{Analysis, Budget, Fault, Limit, Player, PlayerError, Stop};
+use uttt_game::{Game, Move, Outcome, Record, Rules, Side, text};
+
+use crate::analyze::MAX_TEXT_BYTES;
+use crate::args::{self, PatienceArgs, PositionArgs};
+use crate::terminal::print;
+use crate::{Assets, board, table, terminal};
+
+const HELP: &str = "Type a square marked +, such as e5, or: hint, save FILE, resign, quit.";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Your opponent
+    #[arg(default_value = "champion")]
+    player: Spec,
+    /// Your side: x moves first
+    #[arg(long, default_value = "x", value_parser = ["x", "o"], ignore_case = true)]
+    side: String,
+    /// Add the game's record to this file when you finish or leave
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Decides the opponent's random choices [default: the time]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    position: PositionArgs,
+    #[command(flatten)]
+    patience: PatienceArgs,
+}
+
+/// The command that plays the model at `path`.
+pub(crate) fn command(path: &Path, rules: Rules) -> String {
+    let path = path.display().to_string();
+    // A bare name might be a bot's, and a leading dash a flag's.
+    let prefix = if path.starts_with('-') || !path.contains(['/', '.']) { "./" } else { "" };
+    let flag = if rules == Rules::Standard { String::new() } else { format!(" --rules {rules}") };
+    format!("{} play {}{flag}", terminal::program(), terminal::quote(&format!("{prefix}{path}")))
+}
+
+struct Sitting<'a> {
+    record: Record,
+    human: Side,
+    opponent: Contestant,
+    player: Box<dyn Player>,
+    assets: &'a Assets,
+    stop: Stop,
+}
+
+pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+    let (game, rules, stop) = (args.position.game()?, args.position.rules.rules, terminal::stop_on_signal()?);
+    let opponent = args::load(&args.player, rules, assets)?;
+    if let Some(path) = &args.record {
+        earlier_records(path)?;
+    }
+    let seed =
+        args.seed.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64);
+    let player = args::start(&opponent, rules, &args.patience, seed, &stop)?;
+    let (human, mut record) =
+        (if args.side.eq_ignore_ascii_case("x") { Side::X } else { Side::O }, Record::new(game));
+    record.tag(&human.to_string().to_lowercase(), "human");
+    record.tag(&human.other().to_string().to_lowercase(), &opponent.name);
+
+    print(format!("You are {human}, against {}. {HELP}", opponent.name))?;
+    let mut sitting = Sitting { record, human, opponent, player, assets, stop: stop.clone() };
+    let played = sitting.play(&mut terminal::input(&stop));
+    // Whatever ended the game, its moves are not lost.
+    let saved = args.record.map_or(Ok(()), |path| sitting.save(&path));
+    if !sitting.record.game.moves().is_empty() {
+        print(format!("Moves: {}", sitting.record.game.notation()))?;
+    }
+    played.and(saved)
+}
+
+/// The text of a file that a record may be added to.
+fn earlier_records(path: &Path) -> Result<String> {
+    let check = || {
+        let text = match text::read(path, MAX_TEXT_BYTES) {
+            Err(missing) if missing.kind() == io::ErrorKind::NotFound => {
+                path.parent()
+                    .filter(|folder| *folder != Path::new(""))
+                    .unwrap_or(Path::new("."))
+                    .metadata()?;
+                String::new()
+            }
+            text => text?,
+        };
+        Record::parse_all(&text, Rules::Standard).context("it holds something other than game records")?;
+        anyhow::Ok(if text.trim().is_empty() { String::new() } else { format!("{}\n\n", text.trim_end()) })
+    };
+    check().with_context(|| format!("cannot save the game in {}", path.display()))
+}
+
+impl Sitting<'_> {
+    fn play(&mut self, input: &mut impl BufRead) -> Result<()> {
+        while !self.record.game.position().is_over() {
+            let is_ours = self.record.game.position().side_to_move() == self.human;
+            let Some(mv) = (if is_ours { self.ask_human(input) } else { self.ask_opponent() })? else {
+                return Ok(());
+            };
+            self.record.game.play(mv)?;
+        }
+        self.record.result = self.record.game.position().outcome();
+        print(format!("\n{}", board::draw(&self.record.game)))
+    }
+
+    fn ask_opponent(&mut self) -> Result<Option<Move>> {
+        let start = Instant::now();
+        match think(&mut *self.player, &self.record.game, self.opponent.limit, &self.stop) {
+            _ if self.stop.is_raised() => Ok(None),
+            Ok(analysis) => {
+                if let Limit::Clock(clock) = &mut self.opponent.limit {
+                    clock.left = clock.left.saturating_sub(start.elapsed()) + clock.increment;
+                }
+                print(format!("{} plays {}.", self.opponent.name, analysis.best_move))?;
+                Ok(Some(analysis.best_move))
+            }
+            Err(error) if error.fault == Fault::Unusable => {
+                bail!("{} cannot play: {}", self.opponent.name, error.detail)
+            }
+            Err(error) => {
+                self.record.result = Some(Outcome::Win(self.human));
+                self.record.tag("forfeit", &error);
+                Err(anyhow!("{} forfeits the game ({error})", self.opponent.name))
+            }
+        }
+    }
+
+    /// A legal move, or `None` if the human leaves.
+    fn ask_human(&mut self, input: &mut impl BufRead) -> Result<Option<Move>> {
+        print(format!("\n{}", board::draw(&self.record.game)))?;
+        loop {
+            write!(io::stdout(), "{}> ", self.human).and_then(|()| io::stdout().flush())?;
+            let Some(line) = read_line(input)? else { return print("").map(|()| None) };
+            let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((&line, ""));
+            let answer = match (word.to_lowercase().as_str(), rest.trim()) {
+                ("quit" | "q" | "exit", "") => return Ok(None),
+                ("resign", "") => {
+                    self.record.result = Some(Outcome::Win(self.human.other()));
+                    return print(format!("You resign. {} wins.", self.human.other())).map(|()| None);
+                }
+                ("help" | "?", "") => HELP.to_owned(),
+                ("hint", "") => self.hint()?,
+                ("save", "") => "Name a file, as in: save game.txt".to_owned(),
+                ("save", path) => match self.save(Path::new(path)) {
+                    Ok(()) => continue,
+                    Err(error) => format!("{error:#}"),
+                },
+                _ => match line.parse::<Move>().map(|mv| (mv, self.record.game.position().try_play(mv))) {
+                    Ok((mv, Ok(_))) => return Ok(Some(mv)),
+                    Ok((mv, Err(reason))) => format!("{mv} is illegal: {reason}."),
+                    Err(_) => format!("{} is not a move. {HELP}", text::excerpt(&line)),
+                },
+            };
+            print(answer)?;
+        }
+    }
+
+    fn hint(&self) -> Result<String> {
+        let (game, rules) = (&self.record.game, self.record.game.position().rules());
+        let champion = Contestant::from_model(String::new(), &self.assets.champions.load(rules)?, None);
+        let analysis = think(
+            &mut *champion.player(rules, Default::default(), &self.stop),
+            game,
+            Limit::Nodes(20_000),
+            &self.stop,
+        )?;
+        let [win, draw, loss] =
+            [0, 1, 2].map(|index| table::percent(analysis.wdl.map(|wdl| wdl.to_array()[index])));
+        Ok(format!("Hint: {}. Your chances: win {win}, draw {draw}, loss {loss}.", analysis.best_move))
+    }
+
+    fn save(&self, path: &Path) -> Result<()> {
+        let text = earlier_records(path)? + &self.record.to_string();
+        write_atomically(path, text.as_bytes())
+            .with_context(|| format!("cannot save the game in {}", path.display()))?;
+        let shown = terminal::quote(&path.display().to_string());
+        print(format!("Saved. Review it: {} analyze --record {shown}", terminal::program()))
+    }
+}
+
+/// One search by `player`.
+pub(crate) fn think(
+    player: &mut dyn Player,
+    game: &Game,
+    limit: Limit,
+    stop: &Stop,
+) -> Result<Analysis, PlayerError> {
+    let budget = Budget::new(limit, stop);
+    player.prepare(game, &budget)?;
+    player.choose(game, &budget, &mut |_| {})
+}

@@ -1,0 +1,66 @@
+//! `uttt solve`.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use serde_json::json;
+use uttt_engine::{Budget, Limit, Solver};
+use uttt_game::text::join;
+
+use crate::args::{PositionArgs, parse_positive_time};
+use crate::{board, terminal};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    position: PositionArgs,
+    /// Give up after this long
+    #[arg(long, default_value = "10s", value_parser = parse_positive_time)]
+    time: Duration,
+    /// The most memory for the table, in MiB, up to 65536
+    #[arg(long, value_name = "MIB", default_value_t = 256, value_parser = clap::value_parser!(u32).range(1..=65_536))]
+    memory: u32,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    let (game, stop, start) = (args.position.game()?, terminal::stop_on_signal()?, Instant::now());
+    let position = game.position();
+    // Clearing a large table takes longer than solving most endgames, so each try gets eight times the room of the last.
+    let (mut mib, mut nodes) = (args.memory.min(4), 0);
+    let solution = loop {
+        let mut budget = Budget::new(Limit::Time(args.time.saturating_sub(start.elapsed())), &stop);
+        budget.nodes = (mib < args.memory).then_some(u64::from(mib) << 18);
+        let mut solver = Solver::new((mib as usize) << 20)
+            .with_context(|| format!("cannot get {mib} MiB of memory; lower --memory"))?;
+        let solution = solver.solve(position, &budget);
+        nodes += solution.nodes;
+        if solution.complete || budget.nodes.is_none_or(|limit| solution.nodes < limit) {
+            break solution;
+        }
+        mib = args.memory.min(8 * mib);
+    };
+
+    let value = solution.value.map_or("unknown".into(), |value| value.to_string());
+    if args.json {
+        let best_moves: Vec<String> = solution.best_moves.iter().map(ToString::to_string).collect();
+        return terminal::print_json(
+            &json!({ "value": value, "best_moves": best_moves, "complete": solution.complete, "nodes": nodes }),
+        );
+    }
+    let answer = match solution.value {
+        None => "unknown. The search ran out of time; allow more with --time.".into(),
+        Some(_) if position.is_over() => format!("{value}."),
+        Some(_) if solution.complete => {
+            format!("{value}.\nMoves that keep it: {}", join(&solution.best_moves))
+        }
+        Some(_) => format!(
+            "{value}.\nMoves proven to keep it before the time ran out: {}",
+            join(&solution.best_moves)
+        ),
+    };
+    terminal::log(format!("{nodes} positions in {:.2?}", start.elapsed()));
+    terminal::print(format!("{}\n\nValue for {}: {answer}", board::draw(&game), position.side_to_move()))
+}

@@ -1,0 +1,98 @@
+//! The process's streams and signals. Results go to standard output; progress and logs to standard error.
+
+use std::fmt::Display;
+use std::io::{self, BufReader, IsTerminal, Read, Write};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use uttt_engine::Stop;
+
+/// Prints a result.
+pub(crate) fn print(text: impl Display) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{text}")?)
+}
+
+pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(value)?)
+}
+
+/// Logs a line. Work goes on even if nobody is reading.
+pub(crate) fn log(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub(crate) fn warn(text: impl Display) {
+    log(format!("{} {text}", console::style("warning:").for_stderr().yellow().bold()));
+}
+
+/// Whether standard error can show progress bars.
+pub(crate) fn draws_bars() -> bool {
+    io::stderr().is_terminal() && !indicatif::ProgressDrawTarget::stderr().is_hidden()
+}
+
+/// A bar on standard error, which is hidden off a terminal. `details` is the template of what follows the bar.
+pub(crate) fn bar(label: &'static str, length: u64, details: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{prefix:>10.bold}} {{bar:20.cyan/blue}} {details}"));
+    ProgressBar::new(length).with_prefix(label).with_style(style.expect("our templates are sound"))
+}
+
+/// A flag that Ctrl-C or SIGTERM raises. SIGHUP is left alone, so that `nohup` works.
+pub(crate) fn stop_on_signal() -> Result<Stop> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&flag)).context("cannot watch for Ctrl-C")?;
+    }
+    Ok(Stop::from(flag))
+}
+
+/// A word as a shell must be given it.
+pub(crate) fn quote(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from)
+}
+
+/// Standard input, which seems to end when `stop` is raised. The command then ends its engines as usual.
+pub(crate) fn input(stop: &Stop) -> BufReader<impl Read + use<>> {
+    let (sender, chunks) = mpsc::sync_channel(1);
+    std::thread::spawn(move || {
+        let mut buffer = [0; 4096];
+        while let Ok(count @ 1..) = io::stdin().read(&mut buffer) {
+            if sender.send(buffer[..count].to_vec()).is_err() {
+                break;
+            }
+        }
+    });
+    BufReader::new(Input { chunks, current: io::Cursor::default(), stop: stop.clone() })
+}
+
+struct Input {
+    chunks: Receiver<Vec<u8>>,
+    current: io::Cursor<Vec<u8>>,
+    stop: Stop,
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while !self.stop.is_raised() {
+            if let count @ 1.. = self.current.read(buffer)? {
+                return Ok(count);
+            }
+            match self.chunks.recv_timeout(Duration::from_millis(50)) {
+                Ok(chunk) => self.current = io::Cursor::new(chunk),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        Ok(0)
+    }
+}
+
+/// This program as the user would type it again.
+pub(crate) fn program() -> String {
+    quote(&std::env::args_os().next().map_or("uttt".into(), |program| program.to_string_lossy().into_owned()))
+}

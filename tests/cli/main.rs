@@ -1,0 +1,14 @@
+//! End-to-end tests of the `uttt` binary. They form one program, so that it is linked once.
+//!
+//! Mock engines are `sh` scripts, and some tests send signals, so they need Unix.
+#![cfg(unix)]
+
+mod analyze;
+mod engine;
+mod faulty_engines;
+mod gauntlet;
+mod models;
+mod play;
+mod sandbox;
+#[cfg(feature = "train")]
+mod train;

@@ -1,0 +1,178 @@
+//! Running the binary in a folder of its own.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_uttt");
+
+/// Only a hang takes this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub(crate) struct Sandbox(tempfile::TempDir);
+
+/// What a command left behind.
+#[derive(Debug)]
+pub(crate) struct Ended {
+    pub(crate) code: Option<i32>,
+    pub(crate) out: String,
+    pub(crate) log: String,
+}
+
+impl From<Output> for Ended {
+    fn from(output: Output) -> Ended {
+        let [out, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(!log.contains("panicked"), "{log}");
+        Ended { code: output.status.code(), out, log }
+    }
+}
+
+impl Ended {
+    #[track_caller]
+    pub(crate) fn ok(self) -> Ended {
+        assert_eq!(self.code, Some(0), "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn json(self) -> Value {
+        serde_json::from_str(&self.ok().out).unwrap()
+    }
+
+    #[track_caller]
+    pub(crate) fn fails(self, code: i32, message: &str) -> Ended {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        self.logs(message)
+    }
+
+    #[track_caller]
+    pub(crate) fn logs(self, text: &str) -> Ended {
+        assert!(self.log.contains(text), "no {text:?} in {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn prints(self, text: &str) -> Ended {
+        assert!(self.out.contains(text), "no {text:?} in {self:#?}");
+        self
+    }
+}
+
+impl Sandbox {
+    pub(crate) fn new() -> Sandbox {
+        Sandbox(tempfile::tempdir().unwrap())
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub(crate) fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub(crate) fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    /// Starts the binary with arguments as a shell would split them. `$UTTT` in a mock engine is the binary.
+    pub(crate) fn start(&self, args: &str) -> Running {
+        let mut command = Command::new(BINARY);
+        command.args(shlex::split(args).unwrap()).current_dir(self.0.path()).env("UTTT", BINARY);
+        command.env_remove("CLICOLOR_FORCE");
+        Running(Some(
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
+        ))
+    }
+
+    pub(crate) fn run(&self, args: &str) -> Ended {
+        self.start(args).wait()
+    }
+
+    pub(crate) fn run_with_input(&self, args: &str, input: &str) -> Ended {
+        let mut running = self.start(args);
+        running.send(input);
+        running.wait()
+    }
+}
+
+/// Runs a command that needs no files.
+pub(crate) fn uttt(args: &str) -> Ended {
+    Sandbox::new().run(args)
+}
+
+#[track_caller]
+pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < PATIENCE, "the wait never ended");
+        thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// A command in progress. It is killed if a test fails first.
+pub(crate) struct Running(Option<Child>);
+
+impl Running {
+    fn child(&mut self) -> &mut Child {
+        self.0.as_mut().unwrap()
+    }
+
+    /// A command that has ended may refuse its input, which the caller finds out from its output.
+    pub(crate) fn send(&mut self, text: &str) {
+        let _ = self.child().stdin.as_mut().unwrap().write_all(text.as_bytes());
+    }
+
+    pub(crate) fn wait(mut self) -> Ended {
+        self.0.take().unwrap().wait_with_output().unwrap().into()
+    }
+
+    pub(crate) fn signal(mut self, signal: Signal) -> Ended {
+        kill_process(Pid::from_child(self.child()), signal).unwrap();
+        self.wait()
+    }
+
+    pub(crate) fn converse(mut self) -> Conversation {
+        let (sender, lines) = mpsc::channel();
+        let output = BufReader::new(self.child().stdout.take().unwrap());
+        thread::spawn(move || output.lines().try_for_each(|line| sender.send(line.unwrap())));
+        Conversation { running: self, lines }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.0 {
+            let _ = (child.kill(), child.wait());
+        }
+    }
+}
+
+/// A command that answers line by line.
+pub(crate) struct Conversation {
+    pub(crate) running: Running,
+    lines: Receiver<String>,
+}
+
+impl Conversation {
+    /// Sends `text`, and returns the first line after it that starts with `prefix`.
+    pub(crate) fn ask(&mut self, text: &str, prefix: &str) -> String {
+        self.running.send(&format!("{text}\n"));
+        loop {
+            let line = self.lines.recv_timeout(PATIENCE).unwrap();
+            if line.starts_with(prefix) {
+                return line;
+            }
+        }
+    }
+}

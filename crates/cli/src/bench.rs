@@ -86,7 +86,7 @@ fn measure(model: &Model, rules: Rules) -> Result<Figures> {
         BotKind::Network(network.clone()),
     );
 
-    let exploration = Exploration { simulations: 32, candidates: 8, value_weight: 0.2 };
+    let exploration = Exploration { simulations: 32, candidates: 8, value_weight: 1.0 };
     let job = Job { rules, seed: 1, generation: 1, games: 0..128, random_moves: 8, exploration };
     let self_play = |threads: usize| -> Result<f64> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;

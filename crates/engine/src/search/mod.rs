@@ -14,7 +14,7 @@ use crate::tactics::{Offer, Outlook, Tag};
 use crate::{Analysis, Budget, Network, Report, Wdl};
 
 /// The weight of the prior against values from -1 to 1 (Silver et al. 2017).
-const EXPLORATION: f32 = 1.5;
+const EXPLORATION: f32 = 1.0;
 /// An unvisited move is taken to be this much worse than its parent.
 const UNVISITED_PENALTY: f32 = 0.15;
 

@@ -36,12 +36,14 @@ fn each_kind_of_bad_model_has_its_own_message() {
     sandbox.run("export champion --out good.uttt").ok();
     let good = sandbox.bytes("good.uttt");
     let changed = |place: usize| [&good[..place], &[good[place] ^ 64], &good[place + 1..]].concat();
+    let mut newer = changed(8)[..good.len() - 4].to_vec();
+    newer.extend(crc32fast::hash(&newer).to_le_bytes());
     for (bytes, message) in [
         (Vec::new(), "empty"),
         (b"<html>Not found</html>".to_vec(), "not a uttt model"),
         (good[..good.len() / 2].to_vec(), "damaged"),
         (changed(5000), "damaged"),
-        (changed(8), "upgrade uttt"),
+        (newer, "upgrade uttt"),
     ] {
         sandbox.write("bad.uttt", bytes);
         sandbox.run("play bad.uttt").fails(1, message).logs("bad.uttt");

@@ -114,3 +114,20 @@ fn every_bot_moves_legally_on_the_smallest_budgets() {
         }
     }
 }
+
+/// The classic bots are the rating scale. If this fails, undo the change, and add a new bot instead.
+#[test]
+fn the_classic_bots_play_their_pinned_games() {
+    let mut games = String::new();
+    for rules in [Rules::Standard, Rules::Codingame] {
+        for classic in Classic::ALL {
+            let kind = BotKind::Classic(classic);
+            let (mut bot, mut game) = (Bot::new(kind.clone(), 7), Game::new(rules));
+            while let Some(analysis) = bot.analyze(game.position(), kind.default_limit()) {
+                game.play(analysis.best_move).unwrap();
+            }
+            games += &format!("{classic}\t{rules}\t{}\n", game.notation());
+        }
+    }
+    assert_eq!(games, include_str!("data/classic-games.tsv"));
+}

@@ -50,8 +50,13 @@ impl Checkpoint {
 
     /// Reads a checkpoint file.
     pub fn load(path: &Path) -> Result<Checkpoint, LoadError> {
+        Checkpoint::from_bytes(&FORMAT.read(path)?)
+    }
+
+    /// Reads the bytes of a checkpoint file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Checkpoint, LoadError> {
         let Stored { generation, settings, init, model, best, best_generation, optimizer } =
-            FORMAT.decode(&FORMAT.read(path)?)?;
+            FORMAT.decode(bytes)?;
         let (model, best) = (Model::from_bytes(&model)?, Model::from_bytes(&best)?);
         Ok(Checkpoint { generation, settings, init, model, best, best_generation, optimizer })
     }

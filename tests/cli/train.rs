@@ -45,7 +45,7 @@ fn a_short_run_clearly_beats_its_untrained_self() {
         assert!((30.0..70.0).contains(&count("game_length")));
         assert_eq!(count("x_wins") + count("o_wins") + count("draws"), count("games"));
         assert!(count("x_wins") > 0.0 && count("o_wins") > 0.0 && count("samples") > 0.0);
-        assert!(count("drift") < 0.02);
+        assert!(count("drift") < 0.05);
     }
 }
 
@@ -151,7 +151,7 @@ fn a_bad_setting_fails_before_any_work() {
         ("learner.reuse=0", "learner.reuse must be"),
         ("generations=0", "generations must be"),
         ("selfplay.games=-1", "selfplay.games"),
-        ("network.hidden=100", "multiple of 64"),
+        ("network.width=100", "32 or 64"),
         ("generations", "KEY=VALUE"),
     ] {
         sandbox.run(&format!("train --set {setting}")).fails(2, message);

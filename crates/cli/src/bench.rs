@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde::Serialize;
-use uttt_engine::network::Evaluation;
+use uttt_engine::network::{Evaluation, Features};
 use uttt_engine::{Bot, BotKind, Classic, Exploration, Limit, Model, Network, Stop};
 use uttt_game::{Position, Rng, Rules};
 use uttt_selfplay::Job;
@@ -95,7 +95,7 @@ fn measure(model: &Model, rules: Rules) -> Result<Figures> {
                 .map_or(0, |shard| shard.games.len() as u64)
         }))
     };
-    let mut evaluation = Evaluation::default();
+    let (mut features, mut evaluation) = (Features::default(), Evaluation::default());
     Ok(Figures {
         nodes: [&rollout, &jardinero, &champion]
             .map(|kind| search(kind.clone(), Limit::Depth(7)))
@@ -106,8 +106,10 @@ fn measure(model: &Model, rules: Rules) -> Result<Figures> {
         jardinero_nodes: rate(|| search(jardinero.clone(), Limit::Depth(10))),
         search_simulations: rate(|| search(champion.clone(), Limit::Nodes(5000))),
         inference_positions: rate(|| {
-            positions.iter().map(|position| network.evaluate(position, black_box(&mut evaluation))).count()
-                as u64
+            positions
+                .iter()
+                .map(|position| network.evaluate(position, &mut features, black_box(&mut evaluation)))
+                .count() as u64
         }),
         burn_positions: burn_rate(model, &positions),
         selfplay_games_one_thread: self_play(1)?,

@@ -26,7 +26,7 @@ pub use analysis::{Analysis, Candidate, Wdl};
 pub use bot::{Bot, BotKind};
 pub use budget::{Budget, Clock, Limit, ParseLimitError, Stop, parse_duration};
 pub use classic::Classic;
-pub use network::{Model, Network};
+pub use network::{Model, Network, Size};
 pub use player::{Fault, Player, PlayerError, Report};
 pub use search::{Exploration, Explored, Search};
 pub use solver::{Solution, Solver};

@@ -30,7 +30,11 @@ fn small_endgames(count: usize) -> Vec<Position> {
 }
 
 fn untrained() -> BotKind {
-    BotKind::Network(Arc::new(Network::new(&Model::random(Rules::Standard, 64, &mut Rng::new(1)))))
+    BotKind::Network(Arc::new(Network::new(&Model::random(
+        Rules::Standard,
+        Size::SMALLEST,
+        &mut Rng::new(1),
+    ))))
 }
 
 #[test]

@@ -72,7 +72,7 @@ impl Job {
 
 #[cfg(test)]
 mod tests {
-    use uttt_engine::{Bot, BotKind, Limit, Model, Wdl};
+    use uttt_engine::{Bot, BotKind, Limit, Model, Size, Wdl};
     use uttt_game::{Game, Side, Verdict};
 
     use super::*;
@@ -83,7 +83,7 @@ mod tests {
     }
 
     fn network() -> Arc<Network> {
-        Arc::new(Network::new(&Model::random(Rules::Standard, 64, &mut Rng::new(1))))
+        Arc::new(Network::new(&Model::random(Rules::Standard, Size::SMALLEST, &mut Rng::new(1))))
     }
 
     /// A random game, stopped where `side` is to move, has a choice, and `wanted` holds.

@@ -1,28 +1,39 @@
 //! Gradient steps on samples from the replay window.
 
 use burn::optim::{AdamWConfig, GradientsParams, ModuleOptimizer};
-use burn::tensor::{Bytes, Device};
-use uttt_engine::network::INPUTS;
+use burn::tensor::{Bytes, Device, Tensor};
+use uttt_engine::network::Layout;
 use uttt_engine::{Model, Stop};
-use uttt_game::{Rng, Symmetry};
+use uttt_game::Rng;
 use uttt_run::Learning;
 
 use crate::batch::Batch;
-use crate::network::{Net, matrix, values};
+use crate::fused::{Outputs, Pass};
+use crate::network::{Logits, Net, tensor, values};
 use crate::replay::Replay;
-use crate::{Settings, TrainError, sparse};
+use crate::{Settings, TrainError};
+
+/// The weight of the value's loss against the policy's.
+const VALUE_WEIGHT: f32 = 2.0;
+
+/// What every gradient is given on top. Without it, Adam's moments of an unused weight decay
+/// into denormal numbers, which x86 handles a hundred times more slowly.
+const NEGLIGIBLE: f32 = 1e-15;
 
 /// A network in training, with its optimiser.
 pub(crate) struct Learner {
     net: Net,
     optimizer: ModuleOptimizer,
     device: Device,
+    layout: Layout,
+    tape: Vec<f32>,
 }
 
 impl Learner {
     /// `saved` is an earlier [`Learner::optimizer_state`], or empty for a fresh start.
     pub(crate) fn new(model: &Model, saved: &[u8], settings: &Settings) -> Result<Learner, TrainError> {
         let mut optimizer = AdamWConfig::new()
+            .with_beta_2(0.99)
             .with_epsilon(1e-7)
             .with_weight_decay(settings.learner.weight_decay as f32)
             .init();
@@ -32,7 +43,13 @@ impl Learner {
                 .map_err(|fault| TrainError::Optimizer(fault.to_string()))?;
         }
         let device = Device::flex().autodiff();
-        Ok(Learner { net: Net::new(model, &device), optimizer, device })
+        Ok(Learner {
+            net: Net::new(model, &device),
+            optimizer,
+            device,
+            layout: Layout::new(model.size()),
+            tape: Vec::new(),
+        })
     }
 
     pub(crate) fn optimizer_state(&self) -> Result<Vec<u8>, TrainError> {
@@ -58,10 +75,7 @@ impl Learner {
             if stop.is_raised() {
                 return Ok(None);
             }
-            let mut batch = Batch::default();
-            for sample in replay.draw(size, &mut rng) {
-                batch.push(sample, Symmetry::ALL[rng.below(8)]);
-            }
+            let batch = Batch::new(&replay.draw(size, &mut rng));
             figures.learning_rate =
                 settings.learning_rate(f64::from(generation - 1) + f64::from(step) / f64::from(steps));
             let (policy_loss, value_loss) = self.step(&batch, figures.learning_rate);
@@ -71,55 +85,95 @@ impl Learner {
             figures.policy_loss += policy_loss / steps as f32;
             figures.value_loss += value_loss / steps as f32;
         }
-        let model = self
-            .net
-            .to_model(settings.rules)
+        let model = Model::new(settings.rules, settings.network, values(self.net.weights.val()))
             .map_err(|reason| TrainError::Diverged(generation, reason.into()))?;
         Ok(Some((model, figures)))
     }
 
     /// Takes one step, and returns the policy and value losses before it.
     fn step(&mut self, batch: &Batch, learning_rate: f64) -> (f32, f32) {
-        let sums = sparse::forward(
-            self.net.input.val().into_data().as_slice().expect("our tensors hold f32"),
-            batch,
-        );
-        let sums = matrix(sums, batch.len(), &self.device).require_grad();
-        let (policy, value) = self.net.losses(self.net.heads(sums.clone()), batch);
-        let losses = (values(policy.clone())[0], values(value.clone())[0]);
-
-        let mut gradients = (policy + value).backward();
-        let of_sums = sums.grad_remove(&mut gradients).expect("the loss depends on the sums");
-        let device = of_sums.device();
-        let of_input = matrix(sparse::backward(&values(of_sums), batch), INPUTS + 1, &device);
-        let mut gradients = GradientsParams::from_grads(gradients, &self.net);
-        gradients.register(self.net.input.id, of_input);
+        let (losses, gradient) = self.gradient(batch);
+        let mut gradients = GradientsParams::new();
+        gradients.register(self.net.weights.id, gradient + NEGLIGIBLE);
         self.net = self.optimizer.step(learning_rate, self.net.clone(), gradients);
         losses
     }
+
+    /// The losses and their gradient. burn runs the encoder before the fused pass, and the loss after it.
+    fn gradient(&mut self, batch: &Batch) -> ((f32, f32), Tensor<1>) {
+        let (table, device) = (self.net.table(&self.layout), &self.device);
+        let (weights, encoded) = (values(self.net.weights.val()), values(table.clone()));
+        let pass =
+            Pass { layout: &self.layout, weights: &weights, table: &encoded, features: &batch.features };
+        let outputs = pass.forward(&mut self.tape);
+        let moves = tensor(outputs.moves, [batch.owners.len()], device).require_grad();
+        let value = tensor(outputs.value, [batch.features.len(), 3], device).require_grad();
+        let (losses, loss) = combine(Logits { moves: moves.clone(), value: value.clone() }, batch);
+
+        let (mut of_logits, reached) = (loss.backward(), "the loss depends on it");
+        let slopes = Outputs {
+            moves: values(moves.grad_remove(&mut of_logits).expect(reached)),
+            value: values(value.grad_remove(&mut of_logits).expect(reached)),
+        };
+        let (of_weights, of_table) = pass.backward(&self.tape, &slopes);
+        let of_table = tensor(of_table, table.dims(), device);
+        let of_encoder =
+            self.net.weights.val().grad_remove(&mut (table * of_table).sum().backward()).expect(reached);
+        let of_rest = tensor(of_weights, [weights.len()], &of_encoder.device());
+        (losses, of_encoder + of_rest)
+    }
+}
+
+/// The policy and value losses, and the sum that is trained on.
+fn combine(logits: Logits, batch: &Batch) -> ((f32, f32), Tensor<1>) {
+    let (policy, value) = logits.losses(batch);
+    ((values(policy.clone())[0], values(value.clone())[0]), policy + value * VALUE_WEIGHT)
 }
 
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
 
-    use uttt_engine::Network;
+    use uttt_engine::{Network, Size};
 
     use super::*;
     use crate::Config;
+    use crate::network::Inputs;
+
+    fn start(size: Size) -> (Settings, Model, Replay) {
+        let defaults = Config { origin: String::new(), text: include_str!("../tests/data/tiny.toml").into() };
+        let (settings, mut replay) = (Settings::from_defaults(&defaults).unwrap(), Replay::default());
+        let model = Model::random(settings.rules, size, &mut Rng::new(1));
+        let shard = settings.job(1).run(&Arc::new(Network::new(&model)), &Stop::default(), &|| {}).unwrap();
+        replay.push(1, &shard, 0.7, 1..=1);
+        (settings, model, replay)
+    }
+
+    #[test]
+    fn the_fused_pass_gives_burns_losses_and_gradient() {
+        for width in Size::WIDTHS {
+            let (settings, model, replay) = start(Size { width, rounds: 2 });
+            let batch = Batch::new(&replay.draw(50, &mut Rng::new(2)));
+            let mut learner = Learner::new(&model, &[], &settings).unwrap();
+            let (losses, ours) = learner.gradient(&batch);
+            let (Learner { net, layout, device, .. }, ours) = (learner, values(ours));
+            let (expected, loss) = combine(
+                net.logits(&layout, net.table(&layout), Inputs::new(&batch.features, &device)),
+                &batch,
+            );
+            let burns = values(net.weights.val().grad(&loss.backward()).unwrap());
+            assert!((losses.0 - expected.0).abs() + (losses.1 - expected.1).abs() < 1e-4);
+            assert!(burns.iter().filter(|slope| slope.abs() > 1e-4).count() > burns.len() / 4);
+            assert!(
+                ours.len() == burns.len()
+                    && ours.iter().zip(burns).all(|(ours, burns)| (ours - burns).abs() < 1e-5)
+            );
+        }
+    }
 
     #[test]
     fn a_diverging_learner_stops_with_an_error() {
-        let defaults = Config { origin: String::new(), text: include_str!("../tests/data/tiny.toml").into() };
-        let mut settings = Settings::from_defaults(&defaults).unwrap();
-        let model = Model::random(settings.rules, 64, &mut Rng::new(1));
-        let (mut replay, stop) = (Replay::default(), Stop::default());
-        replay.push(
-            1,
-            &settings.job(1).run(&Arc::new(Network::new(&model)), &stop, &|| {}).unwrap(),
-            0.7,
-            1..=1,
-        );
+        let ((mut settings, model, replay), stop) = (start(Size::SMALLEST), Stop::default());
         let learn = |settings: &Settings| {
             Learner::new(&model, &[], settings).unwrap().learn(&replay, settings, 1, &stop)
         };

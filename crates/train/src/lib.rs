@@ -2,13 +2,13 @@
 
 mod batch;
 mod evaluation;
+mod fused;
 mod learner;
 mod network;
 mod reference;
 mod replay;
 mod resume;
 mod settings;
-mod sparse;
 mod trainer;
 
 pub use reference::Reference;

@@ -1,29 +1,32 @@
-//! The network and its loss, in burn.
+//! The network and its loss, in burn. This is the definition that the faster passes are held to.
 
 use burn::module::{Module, Param, ParamId};
 use burn::tensor::activation::{log_softmax, relu};
 use burn::tensor::{Device, IndexingUpdateOp, Int, Tensor, TensorData};
 use uttt_engine::Model;
-use uttt_engine::network::{HEADS, INPUTS, Layer, VALUE_HEADS, VALUE_WIDTH};
-use uttt_game::Rules;
+use uttt_engine::network::{
+    Features, GATES, LINE_CLASS, LINES, Layout, MOVE_WIDTH, Matrix, PLACE_CLASS, POOL, shapes,
+};
 
 use crate::batch::Batch;
 
-/// The parameters. Biases are matrices of one row.
+/// The parameters: one list, so that the optimiser takes one step over all of them.
 #[derive(Module, Debug)]
 pub(crate) struct Net {
-    /// A row for each input, and then the bias.
-    pub(crate) input: Param<Tensor<2>>,
-    head_weights: Param<Tensor<2>>,
-    head_bias: Param<Tensor<2>>,
-    value_weights: Param<Tensor<2>>,
-    value_bias: Param<Tensor<2>>,
+    pub(crate) weights: Param<Tensor<1>>,
 }
 
-/// A matrix of `values`, row by row.
-pub(crate) fn matrix(values: Vec<f32>, rows: usize, device: &Device) -> Tensor<2> {
-    let columns = values.len() / rows;
-    Tensor::from_data(TensorData::new(values, [rows, columns]), device)
+/// What a network makes of some positions.
+pub(crate) struct Logits {
+    /// One for each legal move of each position.
+    pub(crate) moves: Tensor<1>,
+    /// For each position, those of a win, a draw and a loss.
+    pub(crate) value: Tensor<2>,
+}
+
+/// A tensor of `values`, row by row.
+pub(crate) fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
+    Tensor::from_data(TensorData::new(values, shape), device)
 }
 
 /// A tensor's values, row by row.
@@ -31,152 +34,207 @@ pub(crate) fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("our tensors hold f32")
 }
 
+fn indices(values: impl IntoIterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
+    let values: Vec<i32> = values.into_iter().map(|value| value as i32).collect();
+    let shape = [values.len()];
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+/// The network's inputs as tensors. Most say which row of a matrix belongs to each board, cell or move.
+#[derive(Clone)]
+pub(crate) struct Inputs {
+    shapes: Tensor<1, Int>,
+    roles: Tensor<1, Int>,
+    kinds: Tensor<1, Int>,
+    open: Tensor<3>,
+    /// For each legal move: its position, its own board, the board it sends to, its cell's kind, and its tag.
+    moves: [Tensor<1, Int>; 5],
+}
+
+impl Inputs {
+    pub(crate) fn new(all: &[Features], device: &Device) -> Inputs {
+        let boards = || all.iter().flat_map(|features| (0..9).map(move |board| (features, board)));
+        let moves = all.iter().enumerate().flat_map(|(owner, features)| {
+            features.moves().iter().map(move |each| {
+                let (board, cell) = (each.mv.board(), each.mv.cell());
+                [owner, 9 * owner + board, 9 * owner + cell, features.kind(board, cell), each.tag_number()]
+            })
+        });
+        let moves: Vec<[usize; 5]> = moves.collect();
+        let open = boards().map(|(features, board)| f32::from(features.open >> board & 1)).collect();
+        Inputs {
+            shapes: indices(boards().map(|(features, board)| features.shapes[board].into()), device),
+            roles: indices(boards().map(|(features, board)| features.role(board)), device),
+            kinds: indices(
+                boards().flat_map(|(features, board)| (0..9).map(move |cell| features.kind(board, cell))),
+                device,
+            ),
+            open: tensor(open, [all.len(), 9, 1], device),
+            moves: std::array::from_fn(|column| indices(moves.iter().map(|row| row[column]), device)),
+        }
+    }
+}
+
 impl Net {
     pub(crate) fn new(model: &Model, device: &Device) -> Net {
-        let [input, heads, value] = model.layers().clone();
-        // The optimiser's saved state finds its parameters by these ids.
-        let param = |id: u64, values: Vec<f32>, rows: usize| {
-            let tensor = matrix(values, rows, device);
-            Param::initialized(
-                ParamId::from(id),
-                if device.is_autodiff() { tensor.require_grad() } else { tensor },
-            )
-        };
+        let weights = tensor(model.weights().to_vec(), [model.weights().len()], device);
+        // The optimiser's saved state finds the parameter by this id.
+        let id = ParamId::from(1u64);
         Net {
-            input: param(1, [input.weights, input.bias].concat(), INPUTS + 1),
-            head_weights: param(2, heads.weights, model.hidden()),
-            head_bias: param(3, heads.bias, 1),
-            value_weights: param(4, value.weights, VALUE_WIDTH),
-            value_bias: param(5, value.bias, 1),
+            weights: Param::initialized(
+                id,
+                if device.is_autodiff() { weights.require_grad() } else { weights },
+            ),
         }
     }
 
-    pub(crate) fn to_model(&self, rules: Rules) -> Result<Model, &'static str> {
-        let mut weights = values(self.input.val());
-        let bias = weights.split_off(weights.len() / (INPUTS + 1) * INPUTS);
-        let layer = |weights: &Param<Tensor<2>>, bias: &Param<Tensor<2>>| Layer {
-            weights: values(weights.val()),
-            bias: values(bias.val()),
-        };
-        Model::new(
-            rules,
-            [
-                Layer { weights, bias },
-                layer(&self.head_weights, &self.head_bias),
-                layer(&self.value_weights, &self.value_bias),
-            ],
-        )
+    fn matrix(&self, matrix: Matrix) -> Tensor<2> {
+        self.weights.val().slice(matrix.range()).reshape([matrix.rows, matrix.columns])
     }
 
-    /// The heads, from the first layer's sums.
-    pub(crate) fn heads(&self, sums: Tensor<2>) -> Tensor<2> {
-        relu(sums).matmul(self.head_weights.val()) + self.head_bias.val()
+    /// The encoder's output for every shape.
+    pub(crate) fn table(&self, layout: &Layout) -> Tensor<2> {
+        let dense = |input: Tensor<2>, [weights, bias]: [Matrix; 2]| {
+            input.matmul(self.matrix(weights)) + self.matrix(bias)
+        };
+        let shape = [shapes().len(), shapes()[0].len()];
+        let traits = tensor(shapes().as_flattened().to_vec(), shape, &self.weights.val().device());
+        dense(relu(dense(traits, layout.encoder_hidden)), layout.encoder_output)
     }
 
-    /// The logits of a win, a draw and a loss.
-    pub(crate) fn value_logits(&self, heads: Tensor<2>) -> Tensor<2> {
-        relu(heads.narrow(1, VALUE_HEADS, VALUE_WIDTH)).matmul(self.value_weights.val())
-            + self.value_bias.val()
-    }
+    /// The network after its encoder.
+    pub(crate) fn logits(&self, layout: &Layout, table: Tensor<2>, inputs: Inputs) -> Logits {
+        let (count, width) = (inputs.open.dims()[0], layout.role.columns);
+        let pool = |states: Tensor<3>| states.sum_dim(1).reshape([count, width]) * POOL;
+        let mut states = self.first_states(layout, table, &inputs);
+        for round in &layout.rounds {
+            // By position, gate, hearing board and speaking board.
+            let gates = |by_kind: Matrix| {
+                self.matrix(by_kind)
+                    .select(0, inputs.kinds.clone())
+                    .reshape([count, 9, 9, GATES])
+                    .permute([0, 3, 1, 2])
+            };
+            let by_gate = states.clone().reshape([count, 9, width / GATES, GATES]).permute([0, 3, 1, 2]);
+            let messages = (gates(round.onward) + gates(round.backward).swap_dims(2, 3)).matmul(by_gate);
+            let heard = states.clone() + messages.permute([0, 2, 3, 1]).reshape([count, 9, width]);
+            let local = heard.reshape([9 * count, width]).matmul(self.matrix(round.local));
+            let shared = pool(states.clone()).matmul(self.matrix(round.global)) + self.matrix(round.bias);
+            let change = relu(local.reshape([count, 9, width]) + shared.unsqueeze_dim(1));
+            states = states + change * inputs.open.clone();
+        }
 
-    /// The mean cross-entropies of the policy and of the value.
-    pub(crate) fn losses(&self, heads: Tensor<2>, batch: &Batch) -> (Tensor<1>, Tensor<1>) {
-        let (device, samples, moves) = (heads.device(), batch.len(), batch.owners.len());
-        let indices = |values: &[i32]| {
-            Tensor::<1, Int>::from_data(TensorData::new(values.to_vec(), [values.len()]), &device)
-        };
-        let owners = indices(&batch.owners);
-        let sum_by_sample = |terms: Tensor<1>| {
-            Tensor::zeros([samples], &device).select_assign(0, owners.clone(), terms, IndexingUpdateOp::Add)
-        };
-
-        let terms = heads.clone().reshape([samples * HEADS]).select(0, indices(&batch.heads));
-        let logits = terms.reshape([moves, 2]).sum_dim(1).reshape([moves]);
-        // The cross-entropy is log Σ exp(logit) − Σ target × logit. Taking the second sum inside keeps exp in range.
-        let expected = sum_by_sample(
-            logits.clone() * Tensor::from_data(TensorData::new(batch.policy.clone(), [moves]), &device),
+        let [owners, sources, targets, kinds, tags] = inputs.moves;
+        let (pooled, states) = (pool(states.clone()), states.reshape([9 * count, width]));
+        let move_states = relu(
+            states.clone().matmul(self.matrix(layout.move_source)).select(0, sources)
+                + states.matmul(self.matrix(layout.move_target)).select(0, targets)
+                + pooled.clone().matmul(self.matrix(layout.move_global)).select(0, owners.clone())
+                + self.matrix(layout.move_kind).select(0, kinds)
+                + self.matrix(layout.move_tag).select(0, tags),
         );
-        let policy = sum_by_sample((logits - expected.select(0, owners.clone())).exp()).log().mean();
+        let moves = move_states.clone().matmul(self.matrix(layout.move_logit).transpose());
+        // The value looks ahead through the policy, but does not train it.
+        let policy = softmax_by_owner(moves.clone().detach().squeeze_dim(1), &owners, count).unsqueeze_dim(1);
+        let ahead = sum_by_owner(move_states * policy, &owners, [count, MOVE_WIDTH]);
+        let hidden = pooled.matmul(self.matrix(layout.value_global))
+            + ahead.matmul(self.matrix(layout.value_moves))
+            + self.matrix(layout.value_bias);
+        Logits {
+            moves: moves.squeeze_dim(1),
+            value: relu(hidden).matmul(self.matrix(layout.value_logits).transpose()),
+        }
+    }
 
-        let value = log_softmax(self.value_logits(heads), 1) * matrix(batch.wdl.clone(), samples, &device);
-        (policy, value.sum() / -(samples as f32))
+    fn first_states(&self, layout: &Layout, table: Tensor<2>, inputs: &Inputs) -> Tensor<3> {
+        let (count, width, device) = (inputs.open.dims()[0], layout.role.columns, table.device());
+        let encoded = table.select(0, inputs.shapes.clone()).reshape([count, 9, 2 * width]);
+        let on_line = LINES.iter().flat_map(|line| (0..9).map(|board| f32::from(line.contains(&board))));
+        let on_line = tensor(on_line.collect(), [1, 8, 9], &device);
+        let by_class = |matrix: Matrix, classes: &[usize]| {
+            self.matrix(matrix).select(0, indices(classes.iter().copied(), &device)).unsqueeze::<3>()
+        };
+        let shares = encoded.clone().narrow(2, 0, width);
+        let lines = relu(on_line.clone().matmul(shares) + by_class(layout.line_bias, &LINE_CLASS));
+        let context = on_line.swap_dims(1, 2).matmul(lines) * by_class(layout.line_gain, &PLACE_CLASS);
+        let roles = self.matrix(layout.role).select(0, inputs.roles.clone()).reshape([count, 9, width]);
+        relu(encoded.narrow(2, width, width) + roles + context)
+    }
+}
+
+fn sum_by_owner<const D: usize>(terms: Tensor<D>, owners: &Tensor<1, Int>, shape: [usize; D]) -> Tensor<D> {
+    Tensor::zeros(shape, &terms.device()).select_assign(0, owners.clone(), terms, IndexingUpdateOp::Add)
+}
+
+/// Each move's probability among those of its position.
+fn softmax_by_owner(logits: Tensor<1>, owners: &Tensor<1, Int>, count: usize) -> Tensor<1> {
+    let total = |terms: Tensor<1>| sum_by_owner(terms, owners, [count]).select(0, owners.clone());
+    // This soft maximum is within 16 × ln 81 of the true one, which keeps exp in range.
+    let top = total((logits.clone() / 16.0).exp()).log() * 16.0;
+    let weights = (logits - top).exp();
+    weights.clone() / total(weights)
+}
+
+impl Logits {
+    /// The mean cross-entropies of the policy and of the value.
+    pub(crate) fn losses(self, batch: &Batch) -> (Tensor<1>, Tensor<1>) {
+        let (device, count, moves) = (self.moves.device(), batch.features.len(), batch.owners.len());
+        let owners = Tensor::<1, Int>::from_data(TensorData::new(batch.owners.clone(), [moves]), &device);
+        // The cross-entropy is log Σ exp(logit) − Σ target × logit. Taking the second sum inside keeps exp in range.
+        let expected = sum_by_owner(
+            self.moves.clone() * tensor(batch.policy.clone(), [moves], &device),
+            &owners,
+            [count],
+        );
+        let policy = sum_by_owner((self.moves - expected.select(0, owners.clone())).exp(), &owners, [count]);
+        let value = log_softmax(self.value, 1) * tensor(batch.wdl.clone(), [count, 3], &device);
+        (policy.log().mean(), value.sum() / -(count as f32))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use uttt_game::{Game, Position, Rng, Symmetry, Verdict};
+    use uttt_engine::Size;
+    use uttt_game::{Position, Rng, Rules, Verdict};
 
     use super::*;
     use crate::replay::Sample;
-    use crate::sparse;
 
-    fn net() -> Net {
-        Net::new(&Model::random(Rules::Standard, 64, &mut Rng::new(1)), &Device::flex().autodiff())
-    }
-
-    fn batch_of(positions: &[Position]) -> Batch {
-        let mut batch = Batch::default();
-        for position in positions {
-            let weights: Vec<u8> = (1..=position.legal_moves().len() as u8).collect();
-            batch.push(Sample { position, wdl: Verdict::Win.into(), weights: &weights }, Symmetry::ALL[0]);
-        }
-        batch
-    }
-
-    /// The policy loss, and the gradient of both losses, for these heads.
-    fn loss_and_gradient(heads: Vec<f32>, batch: &Batch) -> (f32, Vec<f32>) {
-        let heads = matrix(heads, batch.len(), &Device::flex().autodiff()).require_grad();
-        let (policy, value) = net().losses(heads.clone(), batch);
-        (values(policy.clone())[0], values(heads.grad(&(policy + value).backward()).unwrap()))
+    fn batch_of(position: &Position) -> Batch {
+        let weights: Vec<u8> = (1..=position.legal_moves().len() as u8).collect();
+        Batch::new(&[Sample { position, wdl: Verdict::Win.into(), weights: &weights }])
     }
 
     #[test]
-    fn an_illegal_moves_logit_changes_neither_loss_nor_gradient() {
-        let (mut rng, position) = (Rng::new(2), *Game::parse(Rules::Standard, "e5").unwrap().position());
-        let (batch, heads): (_, Vec<f32>) = (batch_of(&[position]), (0..HEADS).map(|_| rng.unit()).collect());
-        let with_change = |square: usize| {
-            let mut heads = heads.clone();
-            heads[square] += 50.0;
-            loss_and_gradient(heads, &batch)
-        };
-        for square in 0..81u8 {
-            let is_legal = position.legal_moves().contains(square.try_into().unwrap());
-            assert_eq!(with_change(square.into()) != loss_and_gradient(heads.clone(), &batch), is_legal);
+    fn only_legal_moves_have_logits() {
+        let (model, device) =
+            (Model::random(Rules::Standard, Size::SMALLEST, &mut Rng::new(1)), Device::flex());
+        let (net, layout) = (Net::new(&model, &device), Layout::new(model.size()));
+        for position in Position::random_walk(Rules::Standard, Rng::new(1)).take(60) {
+            let batch = batch_of(&position);
+            assert!(batch.features[0].moves().iter().map(|each| each.mv).eq(position.legal_moves()));
+            let logits = net.logits(&layout, net.table(&layout), Inputs::new(&batch.features, &device));
+            assert_eq!(logits.moves.dims(), [position.legal_moves().len()]);
         }
     }
 
     #[test]
     fn the_policy_loss_is_the_cross_entropy_and_one_legal_move_costs_nothing() {
-        let (mut rng, mut position) = (Rng::new(1), Position::new(Rules::Standard));
-        let uniform = loss_and_gradient(vec![0.3; HEADS], &batch_of(&[position])).0;
-        assert!((uniform - 81f32.ln()).abs() < 1e-4);
-        while position.legal_moves().len() != 1 {
-            position =
-                position.random_move(&mut rng).map_or(Position::new(Rules::Standard), |mv| position.play(mv));
+        for count in [81, 9, 1] {
+            let mut walk = Position::random_walk(Rules::Standard, Rng::new(1));
+            let batch = batch_of(&walk.find(|position| position.legal_moves().len() == count).unwrap());
+            let device = Device::flex().autodiff();
+            let moves = tensor(vec![300.0; count], [count], &device).require_grad();
+            let (loss, _) =
+                Logits { moves: moves.clone(), value: Tensor::zeros([1, 3], &device) }.losses(&batch);
+            assert!((values(loss.clone())[0] - (count as f32).ln()).abs() < 1e-3);
+            let slopes = values(moves.grad(&loss.backward()).unwrap());
+            assert!(
+                slopes
+                    .iter()
+                    .zip(&batch.policy)
+                    .all(|(slope, target)| (slope + target - 1.0 / count as f32).abs() < 1e-4)
+            );
         }
-        let (loss, gradient) = loss_and_gradient(vec![300.0; HEADS], &batch_of(&[position]));
-        assert!(loss == 0.0 && gradient.iter().all(|slope| slope.is_finite()));
-    }
-
-    #[test]
-    fn the_sparse_first_layer_matches_burns_dense_one() {
-        let game = Game::parse(Rules::Standard, "e5 d4 b2 e4 e2 e6").unwrap();
-        let (net, batch) = (net(), batch_of(&game.steps().map(|(position, _)| position).collect::<Vec<_>>()));
-        let device = Device::flex().autodiff();
-        let dense = crate::reference::dense_inputs(batch.inputs(), &device).matmul(net.input.val());
-        let sums =
-            matrix(sparse::forward(&values(net.input.val()), &batch), batch.len(), &device).require_grad();
-        let backward = |sums: Tensor<2>| {
-            let (policy, value) = net.losses(net.heads(sums), &batch);
-            (policy + value).backward()
-        };
-        let ours = sparse::backward(&values(sums.grad(&backward(sums.clone())).unwrap()), &batch);
-        let burns = values(net.input.val().grad(&backward(dense)).unwrap());
-        assert!(burns.iter().any(|slope| slope.abs() > 1e-3));
-        assert!(
-            ours.len() == burns.len()
-                && ours.iter().zip(burns).all(|(ours, burns)| (ours - burns).abs() < 1e-6)
-        );
     }
 }

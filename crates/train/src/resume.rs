@@ -26,7 +26,7 @@ pub struct Request {
 }
 
 /// The settings that the data of a run depend on.
-const FIXED_KEYS: [&str; 3] = ["seed", "rules", "network.hidden"];
+const FIXED_KEYS: [&str; 4] = ["seed", "rules", "network.width", "network.rounds"];
 
 impl Request {
     /// The settings to go on with, and the checkpoint to go on from. Nothing is written.
@@ -93,22 +93,23 @@ impl Request {
         let model = match &self.init {
             None => Model::random(
                 settings.rules,
-                settings.network.hidden,
+                settings.network,
                 &mut Rng::derive(settings.seed, &[u64::from_le_bytes(*b"weights.")]),
             ),
             Some(init) => {
-                // The model brings its width, whatever a preset says, and its rules unless others were asked for.
-                let (wanted, width) = (settings.network.hidden, init.hidden());
-                if wanted != width
-                    && layers.last().is_some_and(|assignments| assignments.sets("network.hidden"))
+                // The model brings its size, whatever a preset says, and its rules unless others were asked for.
+                let wanted = settings.clone();
+                settings.network = init.size();
+                let is_assigned = |key: &str| layers.last().is_some_and(|assignments| assignments.sets(key));
+                if let Some((key, wanted, own)) =
+                    wanted.differences(&settings).into_iter().find(|(key, ..)| is_assigned(key))
                 {
                     return Err(SettingsError::new(
                         "--init",
-                        format!("the model has network.hidden = {width}, not {wanted}"),
+                        format!("the model has {key} = {own}, not {wanted}"),
                     )
                     .into());
                 }
-                settings.network.hidden = width;
                 if !layers.iter().any(|layer| layer.sets("rules")) {
                     settings.rules = init.rules();
                 }
@@ -142,7 +143,7 @@ fn reconcile(
             "generations" if asked.generations > settings.generations => {
                 settings.generations = asked.generations
             }
-            "generations" | "network.hidden" => {
+            "generations" | "network.width" | "network.rounds" => {
                 notes.push(format!("the run keeps its {key} = {saved}, though {} has {new}", config.origin))
             }
             _ => {

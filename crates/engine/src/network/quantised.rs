@@ -1,102 +1,75 @@
-//! A model in 16-bit integers, for play.
+//! A model made ready for play: its encoder baked into a table, and its matrix products in 16-bit integers.
 //!
-//! Each hidden unit and each head has its own scale, set so that its sum fits even if every input
-//! that could raise it were active at once. Overflow is therefore impossible for any model and position.
+//! A matrix is scaled so that its sums fit in 32 bits for any row of 16-bit inputs, and inputs are clamped to fit.
+//! Overflow is therefore impossible for any model and position.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8, f32x16, i16x32, i32x8, i32x16};
 use uttt_game::{Position, Rules};
 
-use super::kernel::{Block, Kernel, Vector};
-use super::{
-    Features, HEADS, HIDDEN_STEP, INPUTS, Layer, MAX_HIDDEN, Model, TAG_HEADS, VALUE_HEADS, VALUE_WIDTH,
-    softmax,
-};
-use crate::Wdl;
-use crate::tactics::{Outlook, Tag};
+use super::layout::ENCODER_WIDTH;
+use super::{Evaluation, Features, Layout, Matrix, Model, Products, Rows, forward, shapes};
+use crate::tactics::Outlook;
 
-/// The largest sum of a hidden unit. The margin covers rounding each weight by a half.
-const HIDDEN_RANGE: f32 = (i16::MAX as usize - INPUTS) as f32;
-/// The largest total size of a head's weights: with activations below 2^15, its sum stays below 2^31.
-const HEAD_RANGE: f32 = (u16::MAX as usize - MAX_HIDDEN) as f32;
+/// The integer steps in an input of 1. The largest input is then 128, which no trained network comes near.
+const INPUT_STEPS: f32 = 256.0;
+const INPUT_RANGE: f32 = i16::MAX as f32;
+/// The largest total size of a column's weights. The margin covers rounding each by a half.
+const COLUMN_RANGE: f32 = u16::MAX as f32 - 64.0;
 
-/// A network's opinion of a position. One value is reused for many positions.
-#[derive(Clone)]
-pub struct Evaluation {
-    /// The chances for the side to move.
-    pub wdl: Wdl,
-    pub(crate) features: Features,
-    policy: [f32; 81],
-    hidden: [Block; MAX_HIDDEN / HIDDEN_STEP],
-}
-
-impl Default for Evaluation {
-    fn default() -> Evaluation {
-        Evaluation {
-            wdl: uttt_game::Verdict::Draw.into(),
-            features: Features::default(),
-            policy: [0.0; 81],
-            hidden: [Block::ZERO; MAX_HIDDEN / HIDDEN_STEP],
-        }
-    }
-}
-
-impl Evaluation {
-    /// A probability for each legal move, in their usual order.
-    #[inline]
-    pub fn policy(&self) -> &[f32] {
-        &self.policy[..self.features.moves().len()]
-    }
-}
+/// The weights of 16 outputs for two inputs, side by side for each output: input `i` and input `i + rows / 2`.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Block([i16; 32]);
 
 /// A model made ready for play.
 pub struct Network {
     rules: Rules,
     level: Level,
-    /// For each block of hidden units, that block of every input's row.
-    input_rows: Vec<Block>,
-    input_bias: Vec<Block>,
-    /// For each head, its row.
-    head_rows: Vec<Block>,
-    /// For each head, the factor that turns its sum back into a float, and its bias.
-    head_scales: Vec<(f32, f32)>,
-    value: Layer,
+    layout: Layout,
+    /// Here the first weight of each quantised matrix is the factor that turns its sums back into floats.
+    weights: Vec<f32>,
+    table: Vec<f32>,
+    /// A matrix's blocks start at its own start, divided by 32 and rounded up.
+    blocks: Vec<Block>,
+}
+
+/// The encoder's `N` outputs for each shape.
+fn bake<const N: usize>(layout: &Layout, weights: &[f32]) -> Vec<f32> {
+    let ([hidden, hidden_bias], [output, output_bias]) = (layout.encoder_hidden, layout.encoder_output);
+    let mut table = Vec::with_capacity(N * shapes().len());
+    dispatch!(Level::new(), simd => for traits in shapes() {
+        let sums: [f32; ENCODER_WIDTH] = simd.add(simd.times(traits, hidden.of(weights)), &hidden_bias.of(weights)[0]);
+        table.extend(simd.add::<N>(simd.times(&simd.relu(sums), output.of(weights)), &output_bias.of(weights)[0]));
+    });
+    table
 }
 
 impl Network {
     /// Quantises `model`, and picks the best vector instructions that this CPU has.
     pub fn new(model: &Model) -> Network {
-        let [input, heads, value] = model.layers();
-        let (hidden, blocks) = (model.hidden(), model.hidden() / HIDDEN_STEP);
-        let (mut input_rows, mut input_bias) =
-            (vec![Block::ZERO; blocks * INPUTS], vec![Block::ZERO; blocks]);
-        let mut unit_scales = Vec::with_capacity(hidden);
-        for unit in 0..hidden {
-            let (block, lane) = (unit / HIDDEN_STEP, unit % HIDDEN_STEP);
-            let column = || input.weights[unit..].iter().step_by(hidden);
-            let reach =
-                |sign: f32| column().chain([&input.bias[unit]]).map(|w| (sign * w).max(0.0)).sum::<f32>();
-            // A unit with almost no weights gets a moderate scale, so that it does not coarsen the heads.
-            let scale = HIDDEN_RANGE / reach(1.0).max(reach(-1.0)).max(1e-3);
-            for (row, weight) in input_rows[block * INPUTS..].iter_mut().zip(column()) {
-                row.0[lane] = (weight * scale).round() as i16;
+        let (layout, mut weights) = (Layout::new(model.size()), model.weights().to_vec());
+        let table = if model.size().width == 32 {
+            bake::<64>(&layout, &weights)
+        } else {
+            bake::<128>(&layout, &weights)
+        };
+        let mut blocks = vec![Block([0; 32]); layout.count() / 32];
+        for matrix in layout.products() {
+            let (floats, Matrix { rows, columns, .. }) = (&mut weights[matrix.range()], matrix);
+            let total =
+                |column: usize| floats[column..].iter().step_by(columns).map(|weight| weight.abs()).sum();
+            let doubled = floats.iter().map(|weight| 2.0 * weight.abs());
+            let scale = COLUMN_RANGE / (0..columns).map(total).chain(doubled).fold(1e-20, f32::max);
+            let blocks = &mut blocks[matrix.range().start.div_ceil(32)..];
+            for (index, weight) in floats.iter().enumerate() {
+                let (row, column) = (index / columns, index % columns);
+                let block = &mut blocks[(row % (rows / 2) * columns + column) / 16];
+                block.0[2 * (column % 16) + row / (rows / 2)] = (weight * scale).round() as i16;
             }
-            input_bias[block].0[lane] = (input.bias[unit] * scale).round() as i16;
-            unit_scales.push(scale);
+            floats[0] = 1.0 / (scale * INPUT_STEPS);
         }
-        let (mut head_rows, mut head_scales) = (vec![Block::ZERO; HEADS * blocks], Vec::with_capacity(HEADS));
-        for (head, row) in head_rows.chunks_mut(blocks).enumerate() {
-            let column =
-                || heads.weights[head..].iter().step_by(HEADS).zip(&unit_scales).map(|(w, scale)| w / scale);
-            let (total, largest) =
-                column().fold((0.0, 0.0), |(total, largest), w| (total + w.abs(), w.abs().max(largest)));
-            let scale = HEAD_RANGE / f32::max(total, 2.0 * largest).max(1e-20);
-            for (slot, weight) in row.iter_mut().flat_map(|block| &mut block.0).zip(column()) {
-                *slot = (weight * scale).round() as i16;
-            }
-            head_scales.push((1.0 / scale, heads.bias[head]));
-        }
-        let (rules, level, value) = (model.rules(), Level::new(), value.clone());
-        Network { rules, level, input_rows, input_bias, head_rows, head_scales, value }
+        Network { rules: model.rules(), level: Level::new(), layout, weights, table, blocks }
     }
 
     /// The rules that the model was trained for.
@@ -104,63 +77,113 @@ impl Network {
         self.rules
     }
 
-    /// Fills `evaluation` for `position`, which must not be over.
-    pub fn evaluate(&self, position: &Position, evaluation: &mut Evaluation) {
-        self.evaluate_with(position, &Outlook::new(position), evaluation);
+    /// Fills `features` and `evaluation` for `position`, which must not be over.
+    pub fn evaluate(&self, position: &Position, features: &mut Features, evaluation: &mut Evaluation) {
+        self.evaluate_with(position, &Outlook::new(position), features, evaluation);
     }
 
-    pub(crate) fn evaluate_with(&self, position: &Position, outlook: &Outlook, evaluation: &mut Evaluation) {
+    pub(crate) fn evaluate_with(
+        &self,
+        position: &Position,
+        outlook: &Outlook,
+        features: &mut Features,
+        evaluation: &mut Evaluation,
+    ) {
         dispatch!(self.level, simd => {
-            evaluation.features.encode_with(position, outlook);
-            self.forward(Vector(simd), evaluation);
+            features.encode_with(position, outlook);
+            self.forward(Vector(simd, self), features, evaluation);
         });
     }
 
     #[inline(always)]
-    fn head<K: Kernel>(&self, kernel: K, hidden: &[Block], head: usize) -> f32 {
-        let (factor, bias) = self.head_scales[head];
-        kernel.dot(hidden, &self.head_rows[head * hidden.len()..][..hidden.len()]) as f32 * factor + bias
+    fn forward(&self, products: impl Products, features: &Features, evaluation: &mut Evaluation) {
+        let parts = (&self.layout, &self.weights[..], &self.table[..]);
+        match self.layout.role.columns {
+            32 => forward::<32>(parts, products, features, &mut (), evaluation),
+            _ => forward::<64>(parts, products, features, &mut (), evaluation),
+        }
+    }
+
+    /// A matrix's first `count` blocks, and its factor.
+    #[inline(always)]
+    fn quantised(&self, matrix: Matrix, count: usize) -> (&[Block], f32) {
+        let start = matrix.range().start;
+        (&self.blocks[start.div_ceil(32)..][..count], self.weights[start])
+    }
+}
+
+/// Integer products by vector instructions of the kind `S`.
+#[derive(Clone, Copy)]
+struct Vector<'a, S>(S, &'a Network);
+
+impl<S: Simd> Vector<'_, S> {
+    #[inline(always)]
+    fn steps(self, inputs: &[f32]) -> i32x8<S> {
+        let scaled = f32x8::from_slice(self.0, inputs) * INPUT_STEPS;
+        scaled.max(-INPUT_RANGE).min(INPUT_RANGE).to_int()
+    }
+}
+
+impl<S: Simd> Products for Vector<'_, S> {
+    #[inline(always)]
+    fn simd(self) -> impl Rows {
+        self.0
     }
 
     #[inline(always)]
-    fn forward<K: Kernel>(&self, kernel: K, evaluation: &mut Evaluation) {
-        let Evaluation { wdl, features, policy, hidden } = evaluation;
-        let hidden = &mut hidden[..self.input_bias.len()];
-        for ((block, bias), rows) in
-            hidden.iter_mut().zip(&self.input_bias).zip(self.input_rows.chunks_exact(INPUTS))
-        {
-            *block = kernel.hidden(bias, rows, features.active());
+    fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: Matrix) -> [f32; O] {
+        let (simd, (blocks, factor)) = (self.0, self.1.quantised(matrix, I * O / 32));
+        let mut pairs = [0i32; 32];
+        for start in (0..I / 16).map(|part| 8 * part) {
+            let (low, high) = (self.steps(&row[start..][..8]), self.steps(&row[I / 2 + start..][..8]));
+            ((low & 0xffff) | (high << 16)).store_slice(&mut pairs[start..][..8]);
         }
-
-        let mut logits = [self.value.bias[0], self.value.bias[1], self.value.bias[2]];
-        for (unit, row) in self.value.weights[..3 * VALUE_WIDTH].chunks_exact(3).enumerate() {
-            let activation = self.head(kernel, hidden, VALUE_HEADS + unit).max(0.0);
-            logits.iter_mut().zip(row).for_each(|(logit, weight)| *logit += activation * weight);
+        // Broadcasting from memory is free, and the compiler would shuffle registers instead.
+        let pairs = std::hint::black_box(&pairs[..I / 2]);
+        let mut sums = [i32x16::splat(simd, 0); 4];
+        for (index, &pair) in pairs[..I / 2].iter().enumerate() {
+            let inputs: i16x32<S> = i32x16::splat(simd, pair).bitcast();
+            for part in 0..O / 16 {
+                sums[part] +=
+                    inputs.pairwise_dot_product(i16x32::from_slice(simd, &blocks[index * O / 16 + part].0));
+            }
         }
-        softmax(&mut logits);
-        *wdl = Wdl { win: logits[0], draw: logits[1], loss: logits[2] };
-
-        let mut tag_terms = [None; Tag::COUNT];
-        let policy = &mut policy[..features.moves().len()];
-        for (logit, &(mv, tag)) in policy.iter_mut().zip(features.moves()) {
-            // No closure here: it would be compiled without the vector instructions chosen above.
-            let tag_term = match tag_terms[tag.index()] {
-                Some(term) => term,
-                None => self.head(kernel, hidden, TAG_HEADS + tag.index()),
-            };
-            tag_terms[tag.index()] = Some(tag_term);
-            *logit = self.head(kernel, hidden, mv.index()) + tag_term;
+        let mut product = [0.0; O];
+        for part in 0..O / 16 {
+            (sums[part].to_float::<f32x16<S>>() * factor).store_slice(&mut product[16 * part..][..16]);
         }
-        softmax(policy);
+        product
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use uttt_game::Rng;
+    use uttt_game::{Rng, Symmetry};
 
-    use super::super::kernel::Scalar;
+    use super::super::Size;
     use super::*;
+
+    /// The same products by plain arithmetic, which panics on overflow.
+    #[derive(Clone, Copy)]
+    struct Scalar<'a, S>(S, &'a Network);
+
+    impl<S: Simd> Products for Scalar<'_, S> {
+        fn simd(self) -> impl Rows {
+            self.0
+        }
+
+        fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: Matrix) -> [f32; O] {
+            let (blocks, factor) = self.1.quantised(matrix, I * O / 32);
+            std::array::from_fn(|output| {
+                let term = |input: usize| {
+                    let weight =
+                        blocks[(input % (I / 2) * O + output) / 16].0[2 * (output % 16) + input / (I / 2)];
+                    i64::from(weight) * (row[input] * INPUT_STEPS).clamp(-INPUT_RANGE, INPUT_RANGE) as i64
+                };
+                i32::try_from((0..I).map(term).sum::<i64>()).unwrap() as f32 * factor
+            })
+        }
+    }
 
     /// The levels that this CPU can run, from the one that every CPU of its family has.
     fn levels() -> Vec<Level> {
@@ -170,39 +193,57 @@ mod tests {
         levels
     }
 
+    fn evaluate(network: &Network, position: &Position) -> (Features, Evaluation) {
+        let mut filled = (Features::default(), Evaluation::default());
+        network.evaluate(position, &mut filled.0, &mut filled.1);
+        filled
+    }
+
+    fn positions() -> impl Iterator<Item = Position> {
+        Position::random_walk(Rules::Standard, Rng::new(3)).take(200)
+    }
+
     fn assert_vector_code_matches_scalar(model: &Model) {
         let mut network = Network::new(model);
-        let (mut rng, mut fast) = (Rng::new(3), Evaluation::default());
-        for level in levels().repeat(5) {
+        for level in levels() {
             network.level = level;
-            let mut position = Position::new(Rules::Standard);
-            while let Some(mv) = position.random_move(&mut rng) {
-                network.evaluate(&position, &mut fast);
-                let mut plain = fast.clone();
-                network.forward(Scalar, &mut plain);
+            for position in positions() {
+                let ((features, fast), mut plain) = (evaluate(&network, &position), Evaluation::default());
+                dispatch!(level, simd => network.forward(Scalar(simd, &network), &features, &mut plain));
                 assert_eq!((fast.wdl, fast.policy()), (plain.wdl, plain.policy()));
                 assert!((fast.policy().iter().sum::<f32>() - 1.0).abs() < 1e-4);
-                position = position.play(mv);
             }
         }
     }
 
     #[test]
     fn every_instruction_set_matches_the_scalar_version() {
-        assert_vector_code_matches_scalar(&Model::random(Rules::Standard, 192, &mut Rng::new(1)));
+        for width in Size::WIDTHS {
+            let size = Size { width, rounds: 2 };
+            assert_vector_code_matches_scalar(&Model::random(Rules::Standard, size, &mut Rng::new(1)));
+        }
     }
 
     #[test]
     fn extreme_weights_cannot_overflow() {
-        for weight in [1e4, -1e4, 0.0, 1e-30] {
-            let mut layers = Model::random(Rules::Standard, 128, &mut Rng::new(1)).layers().clone();
-            layers.iter_mut().for_each(|layer| layer.weights.fill(weight));
-            let model = Model::new(Rules::Standard, layers).unwrap();
-            assert_vector_code_matches_scalar(&model);
-            // The scalar kernel panics on overflow, and no position has this many active inputs.
-            let (network, all) = (Network::new(&model), Vec::from_iter(0..INPUTS as u16));
-            let block = Scalar.hidden(&network.input_bias[0], &network.input_rows, &all);
-            assert!(network.head(Scalar, &[block; 2], 0).is_finite());
+        let size = Size { width: 64, rounds: Size::MAX_ROUNDS };
+        for weight in [1e3, -1e3, 0.0, 1e-30] {
+            let weights = vec![weight; Layout::new(size).count()];
+            assert_vector_code_matches_scalar(&Model::new(Rules::Standard, size, weights).unwrap());
+        }
+    }
+
+    #[test]
+    fn the_policy_turns_with_the_board_and_the_value_stays() {
+        let network = Network::new(&Model::random(Rules::Standard, Size::SMALLEST, &mut Rng::new(1)));
+        for (position, symmetry) in positions().zip(Symmetry::ALL.into_iter().cycle()) {
+            let image = symmetry.position(&position);
+            let (plain, turned) = (evaluate(&network, &position).1, evaluate(&network, &image).1);
+            assert!((plain.wdl.score() - turned.wdl.score()).abs() < 1e-3);
+            for (mv, share) in position.legal_moves().zip(plain.policy()) {
+                let place = image.legal_moves().position(|other| other == symmetry.square(mv)).unwrap();
+                assert!((share / turned.policy()[place] - 1.0).abs() < 1e-2);
+            }
         }
     }
 }

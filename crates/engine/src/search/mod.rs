@@ -9,7 +9,7 @@ pub use gumbel::{Exploration, Explored};
 use tree::{Guide, Leaf, Node, Tree};
 use uttt_game::{Position, Verdict};
 
-use crate::network::Evaluation;
+use crate::network::{Evaluation, Features, MoveFeatures};
 use crate::tactics::{Offer, Outlook, Tag};
 use crate::{Analysis, Budget, Network, Report, Wdl};
 
@@ -26,6 +26,7 @@ pub struct Search {
 
 struct Puct {
     network: Arc<Network>,
+    features: Features,
     evaluation: Evaluation,
 }
 
@@ -50,9 +51,9 @@ impl Guide for Puct {
         if worst == best && !is_root {
             return Leaf::Proven(best);
         }
-        self.network.evaluate_with(position, &outlook, &mut self.evaluation);
-        let moves = self.evaluation.features.moves().iter().zip(self.evaluation.policy());
-        nodes.extend(moves.map(|(&(mv, tag), &prior)| match tag {
+        self.network.evaluate_with(position, &outlook, &mut self.features, &mut self.evaluation);
+        let moves = self.features.moves().iter().zip(self.evaluation.policy());
+        nodes.extend(moves.map(|(&MoveFeatures { mv, tag }, &prior)| match tag {
             Tag::Wins => Node::new(mv, prior).proven(Verdict::Win, 0),
             Tag::Plain(_, Offer::Game) => Node::new(mv, prior).proven(Verdict::Loss, 1),
             Tag::Plain(..) => Node::new(mv, prior),
@@ -66,7 +67,7 @@ impl Search {
     pub fn new(network: Arc<Network>) -> Search {
         Search {
             tree: Tree::new(tree::MAX_NODES),
-            guide: Puct { network, evaluation: Evaluation::default() },
+            guide: Puct { network, features: Features::default(), evaluation: Evaluation::default() },
         }
     }
 
@@ -79,8 +80,8 @@ impl Search {
 
     /// The network's own opinion, without even the one-move proofs that the tree starts with.
     fn bare_policy(&mut self, position: &Position) -> Analysis {
-        let Puct { network, evaluation } = &mut self.guide;
-        network.evaluate(position, evaluation);
+        let Puct { network, features, evaluation } = &mut self.guide;
+        network.evaluate(position, features, evaluation);
         let mut moves: Vec<Node> =
             position.legal_moves().zip(evaluation.policy()).map(|(mv, &p)| Node::new(mv, p)).collect();
         moves.sort_by(|a, b| b.prior.total_cmp(&a.prior));
@@ -95,10 +96,10 @@ mod tests {
     use uttt_game::{Rng, Rules};
 
     use super::*;
-    use crate::{Limit, Model, Stop};
+    use crate::{Limit, Model, Size, Stop};
 
     fn search() -> Search {
-        Search::new(Arc::new(Network::new(&Model::random(Rules::Standard, 64, &mut Rng::new(1)))))
+        Search::new(Arc::new(Network::new(&Model::random(Rules::Standard, Size::SMALLEST, &mut Rng::new(1)))))
     }
 
     fn run(search: &mut Search, position: &Position, nodes: u64) -> Analysis {

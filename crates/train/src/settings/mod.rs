@@ -8,8 +8,7 @@ use std::ops::RangeInclusive;
 pub(crate) use layers::Layer;
 pub use layers::{Config, SettingsError};
 use serde::{Deserialize, Serialize};
-use uttt_engine::Exploration;
-use uttt_engine::network::{HIDDEN_STEP, MAX_HIDDEN};
+use uttt_engine::{Exploration, Size};
 use uttt_game::Rules;
 
 /// Everything that decides what a run learns.
@@ -24,7 +23,8 @@ pub struct Settings {
     /// `standard` or `codingame`. They cannot change within a run.
     #[serde(default)]
     pub rules: Rules,
-    pub(crate) network: Network,
+    /// A larger network learns more, and plays more slowly. It cannot change within a run.
+    pub(crate) network: Size,
     pub(crate) selfplay: SelfPlay,
     pub(crate) replay: Replay,
     pub(crate) learner: Learner,
@@ -34,13 +34,6 @@ pub struct Settings {
 
 fn default_seed() -> u64 {
     1
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Network {
-    /// The width of the hidden layer. A wider one learns more, and plays more slowly. It cannot change within a run.
-    pub(crate) hidden: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,8 +124,10 @@ impl Settings {
     fn validate(&self) -> Result<(), String> {
         let Settings { network, selfplay, replay, learner, evaluation, checkpoints, .. } = self;
         within("generations", self.generations, 1..=999_999)?;
-        within("network.hidden", network.hidden, HIDDEN_STEP..=MAX_HIDDEN)?;
-        multiple("network.hidden", network.hidden, HIDDEN_STEP)?;
+        if !Size::WIDTHS.contains(&network.width) {
+            return Err(format!("network.width must be 32 or 64, not {}", network.width));
+        }
+        within("network.rounds", network.rounds, 1..=Size::MAX_ROUNDS)?;
         within("selfplay.games", selfplay.games, 1..=100_000)?;
         within("selfplay.simulations", selfplay.simulations, 2..=100_000)?;
         within("selfplay.candidates", selfplay.candidates, 2..=81)?;

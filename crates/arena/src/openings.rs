@@ -84,7 +84,7 @@ fn seeded(rules: Rules, seed: u64) -> impl Iterator<Item = Game> {
     const LEVEL: std::ops::Range<f32> = 0.4..0.6;
     let mut rng = Rng::derive(seed, &[u64::from_le_bytes(*b"openings")]);
     let (mut judge, mut seen) = (Bot::classic(Classic::Jardinero, 0), HashSet::new());
-    let mut attempt = move || {
+    let attempt = move || {
         // Each move more gives about eight times the choice, and is added well before the openings run out.
         let length = LENGTH + (seen.len() / 400).max(1).ilog(8) as usize;
         let mut game = Game::new(rules);
@@ -95,7 +95,7 @@ fn seeded(rules: Rules, seed: u64) -> impl Iterator<Item = Game> {
         (is_new && LEVEL.contains(&judge.analyze(game.position(), Limit::Depth(3))?.wdl?.score()))
             .then_some(game)
     };
-    std::iter::repeat_with(move || attempt()).flatten()
+    std::iter::repeat_with(attempt).flatten()
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ enum Method {
     Jardinerito(AlphaBeta<Control>),
     Jardinero(AlphaBeta<Lines>),
     Rollout(Rollout),
-    Network(Search),
+    Network(Box<Search>),
 }
 
 /// A built-in player, with what it remembers from earlier moves of the game.
@@ -54,7 +54,7 @@ impl Bot {
             BotKind::Classic(Classic::Jardinerito) => Method::Jardinerito(AlphaBeta::new()),
             BotKind::Classic(Classic::Jardinero) => Method::Jardinero(AlphaBeta::new()),
             BotKind::Classic(Classic::Rollout) => Method::Rollout(Rollout::new()),
-            BotKind::Network(network) => Method::Network(Search::new(Arc::clone(network))),
+            BotKind::Network(network) => Method::Network(Box::new(Search::new(Arc::clone(network)))),
         };
         Bot { kind, method, rng: Rng::new(seed) }
     }

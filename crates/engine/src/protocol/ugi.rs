@@ -131,7 +131,7 @@ pub fn parse_info(best_move: Move, line: &str) -> Analysis {
 /// Work for the thread that owns the player, done in order.
 enum Job {
     NewGame(u64),
-    Go(Game, Budget),
+    Go(Box<Game>, Budget),
     Ready,
 }
 
@@ -298,7 +298,7 @@ impl Session {
             return Err(format!("more than {} searches are waiting", Session::MAX_QUEUED));
         }
         self.searches.push(budget.clone());
-        self.send(Job::Go(game, budget));
+        self.send(Job::Go(Box::new(game), budget));
         Ok(())
     }
 

@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod analyze;
+mod arena_export;
 mod engine;
 mod faulty_engines;
 mod gauntlet;

@@ -89,10 +89,7 @@ impl Sandbox {
     pub(crate) fn start(&self, args: &str) -> Running {
         let mut command = Command::new(BINARY);
         command.args(shlex::split(args).unwrap()).current_dir(self.0.path()).env("UTTT", BINARY);
-        command.env_remove("CLICOLOR_FORCE");
-        Running(Some(
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
-        ))
+        Running::start(command.env_remove("CLICOLOR_FORCE"))
     }
 
     pub(crate) fn run(&self, args: &str) -> Ended {
@@ -124,6 +121,12 @@ pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
 pub(crate) struct Running(Option<Child>);
 
 impl Running {
+    pub(crate) fn start(command: &mut Command) -> Running {
+        Running(Some(
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
+        ))
+    }
+
     fn child(&mut self) -> &mut Child {
         self.0.as_mut().unwrap()
     }

@@ -53,7 +53,7 @@ enum Command {
     /// Rate players by their games against others
     #[command(after_help = PLAYERS_HELP)]
     Gauntlet(gauntlet::Args),
-    /// Write a playable model file
+    /// Write a playable model file, or a source file for CodinGame
     Export(export::Args),
     /// Play a game in the terminal
     #[command(after_help = PLAYERS_HELP)]

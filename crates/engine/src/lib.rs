@@ -19,6 +19,7 @@ mod player;
 pub mod protocol;
 mod search;
 mod solver;
+pub mod source;
 pub mod store;
 mod tactics;
 

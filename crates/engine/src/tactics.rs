@@ -77,7 +77,7 @@ impl Outlook {
             let cells = sides.map(|side| position.cells(side, board));
             let empty = grid::FULL & !(cells[US] | cells[THEM]);
             outlook.empty[board] = empty;
-            for (who, cells) in cells.into_iter().enumerate() {
+            for (who, &cells) in cells.iter().enumerate() {
                 let threats = grid::completing(cells) & empty;
                 outlook.cells[who][board] = cells;
                 outlook.threats[who][board] = threats;

@@ -17,6 +17,7 @@ mod record;
 mod rng;
 mod rules;
 mod setup;
+pub mod source;
 mod symmetry;
 pub mod text;
 

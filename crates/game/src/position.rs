@@ -91,7 +91,7 @@ impl Position {
 
     /// Whose mark is on a square.
     pub fn mark(&self, square: Move) -> Option<Side> {
-        [Side::X, Side::O].into_iter().find(|side| MoveSet(self.marks[side.index()]).contains(square))
+        [Side::X, Side::O].iter().copied().find(|side| MoveSet(self.marks[side.index()]).contains(square))
     }
 
     /// The cells of `board` that hold `side`'s mark, a bit for each.

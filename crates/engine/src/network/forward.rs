@@ -2,6 +2,8 @@
 //!
 //! Everything here is inlined and has no closures, so that it is compiled for the caller's vector instructions.
 
+use std::iter::zip;
+
 use uttt_game::{Verdict, grid};
 
 use super::{
@@ -148,7 +150,7 @@ fn first_states<const W: usize>(
     tape: &mut impl Tape,
 ) -> States<W> {
     let mut states = States([[0.0; W]; 9]);
-    for (boards, class) in LINES.into_iter().zip(LINE_CLASS) {
+    for (boards, class) in zip(LINES, LINE_CLASS) {
         let mut line = layout.line_bias.of(weights)[class];
         for board in boards {
             line = simd.add(line, &table[2 * usize::from(features.shapes[board])]);

@@ -167,6 +167,11 @@ impl Layout {
         self.value_logits.range().end
     }
 
+    /// Every matrix, in order.
+    pub fn matrices(&self) -> impl Iterator<Item = Matrix> + '_ {
+        self.ranges.iter().map(|(matrix, _)| *matrix)
+    }
+
     /// The matrices that [`forward`](super::forward) multiplies by.
     pub fn products(&self) -> impl Iterator<Item = Matrix> + '_ {
         let heads =

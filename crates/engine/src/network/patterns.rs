@@ -69,8 +69,8 @@ fn describe(ours: u16, theirs: u16) -> ([u8; TRAITS], [Kind; 9]) {
     }
     // A cell's use: 0 on no line that the side can finish, 1 on an empty one, 2 if it makes a threat, 3 if it wins.
     let mut uses = [[0; 9]; 2];
-    for (who, (own, other)) in [(ours, theirs), (theirs, ours)].into_iter().enumerate() {
-        for line in grid::LINES.into_iter().filter(|line| line & other == 0) {
+    for (who, own, other) in [(0, ours, theirs), (1, theirs, ours)] {
+        for line in grid::LINES.iter().copied().filter(|line| line & other == 0) {
             let marks = grid::count(line & own);
             grid::places(line).for_each(|cell| uses[who][cell] = uses[who][cell].max(marks as u8 + 1));
             traits[LINE_COUNTS + if marks == 0 { 0 } else { 2 * who + marks }] +=

@@ -30,6 +30,12 @@ struct Puct {
     evaluation: Evaluation,
 }
 
+impl Puct {
+    fn new(network: Arc<Network>) -> Puct {
+        Puct { network, features: Features::default(), evaluation: Evaluation::default() }
+    }
+}
+
 impl Guide for Puct {
     const STRIDE: u64 = 16;
     const HAS_PRIORS: bool = true;
@@ -65,10 +71,7 @@ impl Guide for Puct {
 impl Search {
     /// A search with an empty tree.
     pub fn new(network: Arc<Network>) -> Search {
-        Search {
-            tree: Tree::new(tree::MAX_NODES),
-            guide: Puct { network, features: Features::default(), evaluation: Evaluation::default() },
-        }
+        Search { tree: Tree::new(tree::MAX_NODES), guide: Puct::new(network) }
     }
 
     pub(crate) fn analyze(&mut self, position: &Position, budget: &Budget, report: Report<'_>) -> Analysis {

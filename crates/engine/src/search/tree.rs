@@ -308,7 +308,8 @@ impl Tree {
         self.findings(meter.nodes, depth, G::HAS_PRIORS)
     }
 
-    fn findings(&self, nodes: u64, depth: u32, has_priors: bool) -> Analysis {
+    /// The root's children, the one to play first.
+    fn ranked_moves(&self) -> Vec<Node> {
         let mut moves = self.root_children().to_vec();
         moves.sort_by(|a, b| b.preference(a));
         // A proven draw gets no more visits, so it competes by value.
@@ -318,6 +319,11 @@ impl Tree {
             let best = if moves[open].value > 0.0 { open } else { draw };
             moves[..=best].rotate_right(1);
         }
+        moves
+    }
+
+    fn findings(&self, nodes: u64, depth: u32, has_priors: bool) -> Analysis {
+        let moves = self.ranked_moves();
         let line = |first: &Node| {
             let reply = |node: &&Node| {
                 let best = self.nodes.get(node.children())?.iter().max_by(|a, b| a.preference(b));

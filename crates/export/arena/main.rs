@@ -1,0 +1,85 @@
+//! The exported bot's program. It shares one namespace with the engine's items, and must build in every edition of Rust.
+//!
+//! An argument replaces the time for each move: `20ms`, or a number of simulations.
+
+use grid::FULL;
+use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::io::BufRead;
+use std::iter::{FromIterator, zip};
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+fn read_model() -> Model {
+    let digit = |byte: u8| i32::from(byte - b'#');
+    let mut numbers =
+        DIGITS.as_bytes().chunks(2).map(|pair| digit(pair[0]) * BASE + digit(pair[1]) - BASE * BASE / 2);
+    let mut weights = Vec::new();
+    for (matrix, step) in Layout::new(SIZE).matrices().zip(STEPS) {
+        weights.extend(numbers.by_ref().take(matrix.range().len()).map(|number| number as f32 * step));
+    }
+    Model { rules: RULES, size: SIZE, weights }
+}
+
+/// The value of plain tic-tac-toe for the side that has `ours` and is to move, and the cell that gets it.
+fn solve_plain(ours: u16, theirs: u16) -> (i32, usize) {
+    if grid::has_line(theirs) {
+        return (-1 - grid::count(FULL & !(ours | theirs)) as i32, 0);
+    }
+    let cells = grid::places(FULL & !(ours | theirs));
+    cells.map(|cell| (-solve_plain(theirs, ours | 1 << cell).0, cell)).max().unwrap_or((0, 0))
+}
+
+fn main() {
+    let limit = std::env::args().nth(1).unwrap_or_default();
+    let fixed_time = limit.strip_suffix("ms").and_then(|time| time.parse().ok());
+    let simulations = limit.parse().unwrap_or(u64::MAX);
+    let (mut guide, mut tree) = (Puct::new(Arc::new(Network::new(&read_model()))), Tree::new(MAX_NODES));
+    let (mut position, mut time) = (Position::new(RULES), FIRST_TURN);
+    // The arena's first league is plain tic-tac-toe in the top left board. These are its marks, while the input fits it.
+    let mut plain = Some([0u16; 2]);
+
+    let mut lines =
+        std::io::stdin().lock().lines().map_while(Result::ok).filter(|line| !line.trim().is_empty());
+    let square = |line: String| {
+        let mut numbers = line.split_whitespace().map(|word| word.parse().ok());
+        Move::at(numbers.next()??, numbers.next()??)
+    };
+    while let Some(last) = lines.next().map(square) {
+        let deadline = Instant::now() + Duration::from_millis(fixed_time.unwrap_or(time));
+        let count = lines.next().and_then(|line| line.trim().parse().ok()).unwrap_or(0);
+        let offered: Vec<Move> = lines.by_ref().take(count).filter_map(square).collect();
+        let Some(&first) = offered.first() else { return };
+        let advance = |position: Position, mv: Move| {
+            if position.legal_moves().contains(mv) { position.play(mv) } else { position }
+        };
+        position = last.map_or(position, |mv| advance(position, mv));
+        plain = plain.map(|[ours, theirs]| [ours, theirs | last.map_or(0, |mv| 1 << mv.cell())]).filter(
+            |[ours, theirs]| {
+                offered.iter().chain(&last).all(|mv| mv.board() == 0)
+                    && offered.len() + grid::count(ours | theirs) == 9
+            },
+        );
+
+        let mv = if let Some([ours, theirs]) = &mut plain {
+            let cell = solve_plain(*ours, *theirs).1;
+            *ours |= 1 << cell;
+            Move::new(0, cell)
+        } else if offered.len() == 1 || position.is_over() {
+            first
+        } else {
+            tree.set_root(&position);
+            for done in 0..simulations {
+                let is_late = simulations == u64::MAX && done % 16 == 15 && Instant::now() >= deadline;
+                if is_late || tree.root().proof.is_some() {
+                    break;
+                }
+                tree.simulate(&mut guide, None);
+            }
+            tree.ranked_moves().iter().map(|node| node.mv).find(|mv| offered.contains(mv)).unwrap_or(first)
+        };
+        println!("{} {}", mv.row(), mv.column());
+        (position, time) = (advance(position, mv), LATER_TURNS);
+    }
+}

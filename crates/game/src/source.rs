@@ -1,0 +1,10 @@
+//! This crate's own source, from which `uttt export --format codingame` takes what it needs.
+//!
+//! What it takes must build with the standard library alone, in every edition of Rust.
+
+/// The module `grid`, which is taken whole.
+pub const GRID: &str = include_str!("grid.rs");
+
+/// The rules.
+pub const PORTABLE: &[&str] =
+    &[include_str!("moves.rs"), include_str!("position.rs"), include_str!("rules.rs")];

@@ -1,7 +1,6 @@
 //! Gradient steps on samples from the replay window.
 
-use burn::optim::{AdamWConfig, GradientsParams, ModuleOptimizer};
-use burn::tensor::{Bytes, Device, Tensor};
+use burn::tensor::{Device, Tensor};
 use uttt_engine::network::Layout;
 use uttt_engine::{Model, Stop};
 use uttt_game::Rng;
@@ -10,20 +9,17 @@ use uttt_run::Learning;
 use crate::batch::Batch;
 use crate::fused::{Outputs, Pass};
 use crate::network::{Logits, Net, tensor, values};
+use crate::optimizer::Optimizer;
 use crate::replay::Replay;
 use crate::{Settings, TrainError};
 
 /// The weight of the value's loss against the policy's.
 const VALUE_WEIGHT: f32 = 2.0;
 
-/// What every gradient is given on top. Without it, Adam's moments of an unused weight decay
-/// into denormal numbers, which x86 handles a hundred times more slowly.
-const NEGLIGIBLE: f32 = 1e-15;
-
 /// A network in training, with its optimiser.
 pub(crate) struct Learner {
-    net: Net,
-    optimizer: ModuleOptimizer,
+    weights: Vec<f32>,
+    optimizer: Optimizer,
     device: Device,
     layout: Layout,
     tape: Vec<f32>,
@@ -31,32 +27,14 @@ pub(crate) struct Learner {
 
 impl Learner {
     /// `saved` is an earlier [`Learner::optimizer_state`], or empty for a fresh start.
-    pub(crate) fn new(model: &Model, saved: &[u8], settings: &Settings) -> Result<Learner, TrainError> {
-        let mut optimizer = AdamWConfig::new()
-            .with_beta_2(0.99)
-            .with_epsilon(1e-7)
-            .with_weight_decay(settings.learner.weight_decay as f32)
-            .init();
-        if !saved.is_empty() {
-            optimizer = optimizer
-                .from_bytes(Bytes::from_bytes_vec(saved.to_vec()))
-                .map_err(|fault| TrainError::Optimizer(fault.to_string()))?;
-        }
-        let device = Device::flex().autodiff();
-        Ok(Learner {
-            net: Net::new(model, &device),
-            optimizer,
-            device,
-            layout: Layout::new(model.size()),
-            tape: Vec::new(),
-        })
+    pub(crate) fn new(model: &Model, saved: &[u8]) -> Result<Learner, TrainError> {
+        let (layout, device) = (Layout::new(model.size()), Device::flex().autodiff());
+        let optimizer = Optimizer::new(&layout, saved).map_err(TrainError::Optimizer)?;
+        Ok(Learner { weights: model.weights().to_vec(), optimizer, device, layout, tape: Vec::new() })
     }
 
-    pub(crate) fn optimizer_state(&self) -> Result<Vec<u8>, TrainError> {
-        self.optimizer
-            .into_bytes()
-            .map(|bytes| bytes.to_vec())
-            .map_err(|fault| TrainError::Optimizer(fault.to_string()))
+    pub(crate) fn optimizer_state(&mut self) -> Result<Vec<u8>, TrainError> {
+        self.optimizer.save().map_err(TrainError::Optimizer)
     }
 
     /// Takes a generation's steps, and returns the new model; `None` if `stop` came first.
@@ -78,33 +56,33 @@ impl Learner {
             let batch = Batch::new(&replay.draw(size, &mut rng));
             figures.learning_rate =
                 settings.learning_rate(f64::from(generation - 1) + f64::from(step) / f64::from(steps));
-            let (policy_loss, value_loss) = self.step(&batch, figures.learning_rate);
+            let ((policy_loss, value_loss), gradient) = self.gradient(&batch);
             if !(policy_loss + value_loss).is_finite() {
                 return Err(TrainError::Diverged(generation, "the loss is not a number".into()));
             }
+            let (changes, kept) = (
+                self.optimizer.step(figures.learning_rate, gradient),
+                1.0 - figures.learning_rate * settings.learner.weight_decay,
+            );
+            self.weights
+                .iter_mut()
+                .zip(changes)
+                .for_each(|(weight, change)| *weight = *weight * kept as f32 + change);
             figures.policy_loss += policy_loss / steps as f32;
             figures.value_loss += value_loss / steps as f32;
         }
-        let model = Model::new(settings.rules, settings.network, values(self.net.weights.val()))
+        let model = Model::new(settings.rules, settings.network, self.weights.clone())
             .map_err(|reason| TrainError::Diverged(generation, reason.into()))?;
         Ok(Some((model, figures)))
     }
 
-    /// Takes one step, and returns the policy and value losses before it.
-    fn step(&mut self, batch: &Batch, learning_rate: f64) -> (f32, f32) {
-        let (losses, gradient) = self.gradient(batch);
-        let mut gradients = GradientsParams::new();
-        gradients.register(self.net.weights.id, gradient + NEGLIGIBLE);
-        self.net = self.optimizer.step(learning_rate, self.net.clone(), gradients);
-        losses
-    }
-
     /// The losses and their gradient. burn runs the encoder before the fused pass, and the loss after it.
-    fn gradient(&mut self, batch: &Batch) -> ((f32, f32), Tensor<1>) {
-        let (table, device) = (self.net.table(&self.layout), &self.device);
-        let (weights, encoded) = (values(self.net.weights.val()), values(table.clone()));
+    fn gradient(&mut self, batch: &Batch) -> ((f32, f32), Vec<f32>) {
+        let (net, device) = (Net::new(&self.weights, &self.device), &self.device);
+        let table = net.table(&self.layout);
+        let encoded = values(table.clone());
         let pass =
-            Pass { layout: &self.layout, weights: &weights, table: &encoded, features: &batch.features };
+            Pass { layout: &self.layout, weights: &self.weights, table: &encoded, features: &batch.features };
         let outputs = pass.forward(&mut self.tape);
         let moves = tensor(outputs.moves, [batch.owners.len()], device).require_grad();
         let value = tensor(outputs.value, [batch.features.len(), 3], device).require_grad();
@@ -117,10 +95,8 @@ impl Learner {
         };
         let (of_weights, of_table) = pass.backward(&self.tape, &slopes);
         let of_table = tensor(of_table, table.dims(), device);
-        let of_encoder =
-            self.net.weights.val().grad_remove(&mut (table * of_table).sum().backward()).expect(reached);
-        let of_rest = tensor(of_weights, [weights.len()], &of_encoder.device());
-        (losses, of_encoder + of_rest)
+        let of_encoder = net.weights.grad_remove(&mut (table * of_table).sum().backward()).expect(reached);
+        (losses, values(of_encoder).into_iter().zip(of_weights).map(|(a, b)| a + b).collect())
     }
 }
 
@@ -152,16 +128,17 @@ mod tests {
     #[test]
     fn the_fused_pass_gives_burns_losses_and_gradient() {
         for width in Size::WIDTHS {
-            let (settings, model, replay) = start(Size { width, rounds: 2 });
+            let (_, model, replay) = start(Size { width, rounds: 2 });
             let batch = Batch::new(&replay.draw(50, &mut Rng::new(2)));
-            let mut learner = Learner::new(&model, &[], &settings).unwrap();
+            let mut learner = Learner::new(&model, &[]).unwrap();
             let (losses, ours) = learner.gradient(&batch);
-            let (Learner { net, layout, device, .. }, ours) = (learner, values(ours));
+            let Learner { weights, layout, device, .. } = learner;
+            let net = Net::new(&weights, &device);
             let (expected, loss) = combine(
                 net.logits(&layout, net.table(&layout), Inputs::new(&batch.features, &device)),
                 &batch,
             );
-            let burns = values(net.weights.val().grad(&loss.backward()).unwrap());
+            let burns = values(net.weights.grad(&loss.backward()).unwrap());
             assert!((losses.0 - expected.0).abs() + (losses.1 - expected.1).abs() < 1e-4);
             assert!(burns.iter().filter(|slope| slope.abs() > 1e-4).count() > burns.len() / 4);
             assert!(
@@ -174,9 +151,8 @@ mod tests {
     #[test]
     fn a_diverging_learner_stops_with_an_error() {
         let ((mut settings, model, replay), stop) = (start(Size::SMALLEST), Stop::default());
-        let learn = |settings: &Settings| {
-            Learner::new(&model, &[], settings).unwrap().learn(&replay, settings, 1, &stop)
-        };
+        let learn =
+            |settings: &Settings| Learner::new(&model, &[]).unwrap().learn(&replay, settings, 1, &stop);
         assert!(matches!(learn(&settings), Ok(Some(_))));
         // Settings refuse this rate, so only a test can ask for it.
         settings.learner.learning_rate = 1e6;

@@ -5,6 +5,7 @@ mod evaluation;
 mod fused;
 mod learner;
 mod network;
+mod optimizer;
 mod reference;
 mod replay;
 mod resume;

@@ -1,19 +1,16 @@
 //! The network and its loss, in burn. This is the definition that the faster passes are held to.
 
-use burn::module::{Module, Param, ParamId};
 use burn::tensor::activation::{log_softmax, relu};
 use burn::tensor::{Device, IndexingUpdateOp, Int, Tensor, TensorData};
-use uttt_engine::Model;
 use uttt_engine::network::{
     Features, GATES, LINE_CLASS, LINES, Layout, MOVE_WIDTH, Matrix, PLACE_CLASS, POOL, shapes,
 };
 
 use crate::batch::Batch;
 
-/// The parameters: one list, so that the optimiser takes one step over all of them.
-#[derive(Module, Debug)]
+/// The parameters, in the order of their layout.
 pub(crate) struct Net {
-    pub(crate) weights: Param<Tensor<1>>,
+    pub(crate) weights: Tensor<1>,
 }
 
 /// What a network makes of some positions.
@@ -76,20 +73,13 @@ impl Inputs {
 }
 
 impl Net {
-    pub(crate) fn new(model: &Model, device: &Device) -> Net {
-        let weights = tensor(model.weights().to_vec(), [model.weights().len()], device);
-        // The optimiser's saved state finds the parameter by this id.
-        let id = ParamId::from(1u64);
-        Net {
-            weights: Param::initialized(
-                id,
-                if device.is_autodiff() { weights.require_grad() } else { weights },
-            ),
-        }
+    pub(crate) fn new(weights: &[f32], device: &Device) -> Net {
+        let weights = tensor(weights.to_vec(), [weights.len()], device);
+        Net { weights: if device.is_autodiff() { weights.require_grad() } else { weights } }
     }
 
     fn matrix(&self, matrix: Matrix) -> Tensor<2> {
-        self.weights.val().slice(matrix.range()).reshape([matrix.rows, matrix.columns])
+        self.weights.clone().slice(matrix.range()).reshape([matrix.rows, matrix.columns])
     }
 
     /// The encoder's output for every shape.
@@ -98,7 +88,7 @@ impl Net {
             input.matmul(self.matrix(weights)) + self.matrix(bias)
         };
         let shape = [shapes().len(), shapes()[0].len()];
-        let traits = tensor(shapes().as_flattened().to_vec(), shape, &self.weights.val().device());
+        let traits = tensor(shapes().as_flattened().to_vec(), shape, &self.weights.device());
         dense(relu(dense(traits, layout.encoder_hidden)), layout.encoder_output)
     }
 
@@ -194,7 +184,7 @@ impl Logits {
 
 #[cfg(test)]
 mod tests {
-    use uttt_engine::Size;
+    use uttt_engine::{Model, Size};
     use uttt_game::{Position, Rng, Rules, Verdict};
 
     use super::*;
@@ -209,7 +199,7 @@ mod tests {
     fn only_legal_moves_have_logits() {
         let (model, device) =
             (Model::random(Rules::Standard, Size::SMALLEST, &mut Rng::new(1)), Device::flex());
-        let (net, layout) = (Net::new(&model, &device), Layout::new(model.size()));
+        let (net, layout) = (Net::new(model.weights(), &device), Layout::new(model.size()));
         for position in Position::random_walk(Rules::Standard, Rng::new(1)).take(60) {
             let batch = batch_of(&position);
             assert!(batch.features[0].moves().iter().map(|each| each.mv).eq(position.legal_moves()));

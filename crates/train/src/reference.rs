@@ -29,7 +29,7 @@ impl Reference {
         };
         let (device, features): (Device, Vec<Features>) =
             (Device::flex(), positions.iter().map(encode).collect());
-        let (net, layout) = (Net::new(model, &device), Layout::new(model.size()));
+        let (net, layout) = (Net::new(model.weights(), &device), Layout::new(model.size()));
         Reference { table: net.table(&layout), inputs: Inputs::new(&features, &device), net, layout }
     }
 

@@ -128,7 +128,7 @@ impl Trainer {
     pub fn run(&mut self, on_event: OnEvent<'_>) -> Result<(), TrainError> {
         let Some(mut evaluator) = self.evaluator.take() else { return Ok(()) };
         let mut replay = self.load_replay(on_event);
-        let mut learner = Learner::new(&self.state.model, &self.state.optimizer, &self.settings)?;
+        let mut learner = Learner::new(&self.state.model, &self.state.optimizer)?;
         while self.state.generation < self.settings.generations {
             let (start, generation) = (Instant::now(), self.state.generation + 1);
             let Some((shard, model, learning)) = self.play_and_learn(&mut replay, &mut learner, on_event)?

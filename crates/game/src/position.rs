@@ -188,7 +188,7 @@ impl Position {
     #[inline]
     #[must_use]
     pub fn play(self, mv: Move) -> Position {
-        debug_assert!(self.legal_moves().contains(mv), "{mv} is not legal");
+        debug_assert!(self.legal_moves().contains(mv), "the move is not legal");
         let board = mv.board();
         let x_moves = self.side == Side::X;
         // Selecting by value, not by index, lets the compiler keep the position in registers.

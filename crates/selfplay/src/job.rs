@@ -57,7 +57,7 @@ impl Job {
         stop: &Stop,
     ) -> Option<SelfPlayGame> {
         let mut position = opening.iter().fold(Position::new(self.rules), |position, &mv| position.play(mv));
-        let (mut search, mut steps) = (Search::new(Arc::clone(network)), Vec::new());
+        let (mut search, mut steps) = (Search::for_self_play(Arc::clone(network)), Vec::new());
         while !position.is_over() {
             if stop.is_raised() {
                 return None;

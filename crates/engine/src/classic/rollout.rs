@@ -42,7 +42,7 @@ impl Guide for Uct<'_> {
     const HAS_PRIORS: bool = false;
 
     #[inline]
-    fn urgency(parent: &Node) -> impl Fn(&Node) -> f32 {
+    fn urgency(&self, parent: &Node, _is_ours: bool) -> impl Fn(&Node) -> f32 {
         let reach = EXPLORATION * rough_ln(parent.visits.max(1)).sqrt();
         move |child| match child.visits {
             0 => 100.0 + child.prior,

@@ -18,6 +18,9 @@ const EXPLORATION: f32 = 1.0;
 /// An unvisited move is taken to be this much worse than its parent.
 const UNVISITED_PENALTY: f32 = 0.15;
 
+/// In play, a draw counts as this much of a loss for us. That costs nothing against an equal, and beats weaker players more often.
+const DRAW_AVERSION: f32 = 0.3;
+
 /// A network's search, with the tree that it keeps from move to move.
 pub struct Search {
     tree: Tree,
@@ -28,11 +31,17 @@ struct Puct {
     network: Arc<Network>,
     features: Features,
     evaluation: Evaluation,
+    draw_aversion: f32,
 }
 
 impl Puct {
     fn new(network: Arc<Network>) -> Puct {
-        Puct { network, features: Features::default(), evaluation: Evaluation::default() }
+        Puct {
+            network,
+            features: Features::default(),
+            evaluation: Evaluation::default(),
+            draw_aversion: DRAW_AVERSION,
+        }
     }
 }
 
@@ -41,11 +50,14 @@ impl Guide for Puct {
     const HAS_PRIORS: bool = true;
 
     #[inline]
-    fn urgency(parent: &Node) -> impl Fn(&Node) -> f32 {
-        let (reach, unvisited) =
-            (EXPLORATION * (parent.visits as f32).sqrt(), -parent.value - UNVISITED_PENALTY);
+    fn urgency(&self, parent: &Node, is_ours: bool) -> impl Fn(&Node) -> f32 {
+        let draw = if is_ours { -self.draw_aversion } else { self.draw_aversion };
+        let (reach, unvisited) = (
+            EXPLORATION * (parent.visits as f32).sqrt(),
+            draw * parent.draw - parent.value - UNVISITED_PENALTY,
+        );
         move |child| {
-            let value = if child.visits == 0 { unvisited } else { child.value };
+            let value = if child.visits == 0 { unvisited } else { child.value + draw * child.draw };
             value + reach * child.prior / (1.0 + child.visits as f32)
         }
     }
@@ -69,8 +81,12 @@ impl Guide for Puct {
 }
 
 impl Search {
-    /// A search with an empty tree.
-    pub fn new(network: Arc<Network>) -> Search {
+    /// A search for self-play, which takes a draw for what it is worth.
+    pub fn for_self_play(network: Arc<Network>) -> Search {
+        Search { tree: Tree::new(tree::MAX_NODES), guide: Puct { draw_aversion: 0.0, ..Puct::new(network) } }
+    }
+
+    pub(crate) fn new(network: Arc<Network>) -> Search {
         Search { tree: Tree::new(tree::MAX_NODES), guide: Puct::new(network) }
     }
 
@@ -83,7 +99,7 @@ impl Search {
 
     /// The network's own opinion, without even the one-move proofs that the tree starts with.
     fn bare_policy(&mut self, position: &Position) -> Analysis {
-        let Puct { network, features, evaluation } = &mut self.guide;
+        let Puct { network, features, evaluation, .. } = &mut self.guide;
         network.evaluate(position, features, evaluation);
         let mut moves: Vec<Node> =
             position.legal_moves().zip(evaluation.policy()).map(|(mv, &p)| Node::new(mv, p)).collect();

@@ -27,7 +27,7 @@ pub(crate) struct Node {
     /// The mean chance of a win, less that of a loss.
     pub(crate) value: f32,
     /// The mean chance of a draw.
-    draw: f32,
+    pub(crate) draw: f32,
 }
 
 const _: () = assert!(size_of::<Node>() == 24);
@@ -101,8 +101,8 @@ pub(crate) trait Guide {
     /// Whether the nodes' priors mean anything.
     const HAS_PRIORS: bool;
 
-    /// How much each child of `parent` deserves the next simulation.
-    fn urgency(parent: &Node) -> impl Fn(&Node) -> f32;
+    /// How much each child of `parent` deserves the next simulation. `is_ours` if the root's side chooses among them.
+    fn urgency(&self, parent: &Node, is_ours: bool) -> impl Fn(&Node) -> f32;
 
     /// Judges an unfinished position, and may append a node for each legal move. For the root it must.
     fn expand(&mut self, position: &Position, is_root: bool, nodes: &mut Vec<Node>) -> Leaf;
@@ -112,10 +112,10 @@ pub(crate) trait Guide {
 ///
 /// A proven draw is visited for its parent's value, which at the root decides nothing.
 #[inline(always)]
-fn select<G: Guide>(parent: &Node, children: &[Node], is_root: bool) -> usize {
-    let (urgency, mut best) = (G::urgency(parent), (0, f32::NEG_INFINITY));
+fn select<G: Guide>(guide: &G, parent: &Node, children: &[Node], depth: usize) -> usize {
+    let (urgency, mut best) = (guide.urgency(parent, depth.is_multiple_of(2)), (0, f32::NEG_INFINITY));
     for (index, child) in children.iter().enumerate() {
-        let is_settled = if is_root { child.proof.is_some() } else { child.proof == Some(Verdict::Loss) };
+        let is_settled = if depth == 0 { child.proof.is_some() } else { child.proof == Some(Verdict::Loss) };
         let urgency = if is_settled { f32::NEG_INFINITY } else { urgency(child) };
         best = if urgency > best.1 { (index, urgency) } else { best };
     }
@@ -214,9 +214,10 @@ impl Tree {
         self.path.clear();
         while self.nodes[index].child_count > 0 && self.nodes[index].proof.is_none() {
             let (node, children) = (&self.nodes[index], self.nodes[index].children());
+            let depth = self.path.len();
             self.path.push(index);
             index = children.start
-                + first.take().unwrap_or_else(|| select::<G>(node, &self.nodes[children], index == 0));
+                + first.take().unwrap_or_else(|| select(guide, node, &self.nodes[children], depth));
             position = position.play(self.nodes[index].mv);
         }
         let was_proven = self.nodes[index].proof.is_some();

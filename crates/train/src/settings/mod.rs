@@ -67,11 +67,11 @@ pub(crate) struct Learner {
     pub(crate) batch: usize,
     /// The samples drawn for each new position.
     pub(crate) reuse: f64,
-    /// AdamW's learning rate, which falls in a straight line over the run.
+    /// Adam's learning rate, which falls in a straight line over the run.
     pub(crate) learning_rate: f64,
     /// The share of that rate which is left at the end.
     pub(crate) final_share: f64,
-    /// AdamW's weight decay.
+    /// Each step shrinks the weights by this times the learning rate.
     pub(crate) weight_decay: f64,
     /// The λ of the value target: 1 is the game's result, 0 the position's own search value.
     pub(crate) value_blend: f64,

@@ -1,0 +1,129 @@
+#!/usr/bin/env python3
+"""Repeats the strength measurements of docs/measurements.md, and prints them as Markdown.
+
+    scripts/measure.py matches --tom "./tom 20" --crossfish "./crossfish 20"
+    scripts/measure.py curve runs/standard --out docs/strength.svg   # needs matplotlib
+
+An outside engine's command must speak CodinGame's protocol, think for 20 ms a move and obey a forced opening.
+Timed matches need idle cores.
+"""
+
+import argparse
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+ENDGAMES = Path(__file__).resolve().parent.parent / "crates/engine/tests/data/endgames.tsv"
+
+
+def run(*words: str | Path) -> str:
+    """A command's standard output. If it fails, it has said why, and so do we."""
+    try:
+        return subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError) as fault:
+        sys.exit(f"error: {fault}")
+
+
+def gauntlet(args: argparse.Namespace, player: str, opponent: str, *flags: str) -> Any:
+    command = ["gauntlet", player, "--against", opponent, "--games", str(args.games), "--json", *flags]
+    return json.loads(run(args.uttt, *command))["pairings"][0]
+
+
+def print_row(player: str, opponent: str, rules: str, row: Any) -> None:
+    lead, low, high = (
+        "∞" if row[key] is None else f"{row[key]:+.0f}" for key in ("elo", "elo_low", "elo_high")
+    )
+    result = f"{row['wins']}-{row['draws']}-{row['losses']}"
+    cells = [
+        player,
+        opponent,
+        rules,
+        result,
+        f"{row['score']:.1%}",
+        f"{lead} ({low} to {high})",
+        str(row["forfeits"]),
+    ]
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def matches(args: argparse.Namespace) -> None:
+    print("| Player | Opponent | Rules | Result | Score | Elo lead | Forfeits |\n" + "| --- " * 7 + "|")
+    for limit, opponent in [("20ms", "jardinero@20ms"), ("100", "rollout@100000")]:
+        player = f"{args.player}@{limit}"
+        print_row(f"`{player}`", f"`{opponent}`", "standard", gauntlet(args, player, opponent))
+
+    player, arena = f"{args.player}@20ms", ("--rules", "codingame")
+    for name, command in [("TomAlard/UTTT_player", args.tom), ("nathanWolo/crossfish", args.crossfish)]:
+        if command:
+            print_row(
+                f"`{player}`", name, "codingame", gauntlet(args, player, f"codingame:{command}", *arena)
+            )
+    if args.tom:
+        with tempfile.TemporaryDirectory() as folder:
+            source, bot = Path(folder, "bot.rs"), Path(folder, "bot")
+            run(args.uttt, "export", args.player, "--format", "codingame", "--out", source)
+            run("rustc", "-O", source, "-o", bot)
+            row = gauntlet(args, f"codingame:{shlex.quote(str(bot))} 20ms", f"codingame:{args.tom}", *arena)
+            print_row("Its CodinGame file, at 20 ms", "TomAlard/UTTT_player", "codingame", row)
+
+    print("\n| Simulations | Endgames whose value it keeps |\n| --- | --- |")
+    for simulations in (1, 100, 1000):
+        command = ["analyze", "--suite", str(ENDGAMES), "--player", f"{args.player}@{simulations}", "--json"]
+        print(f"| {simulations} | {json.loads(run(args.uttt, *command))['both']['share']:.1%} |")
+
+
+def curve(args: argparse.Namespace) -> None:
+    """Each kept checkpoint's lead over Jardinero, at fixed budgets, against the run's time."""
+    from matplotlib import rcParams
+    from matplotlib.figure import Figure
+
+    lines = (args.run / "metrics.jsonl").read_text().splitlines()
+    minutes = {row["generation"]: row["seconds"] / 60 for row in map(json.loads, lines)}
+    points: list[tuple[float, float, float, float]] = []
+    for checkpoint in sorted(args.run.glob("checkpoints/gen-*.ckpt")):
+        time = minutes.get(int(checkpoint.stem.removeprefix("gen-")), 0)
+        # The newest checkpoints lie too close together to add anything.
+        if time == 0 or (points and time < 1.05 * points[-1][0]):
+            continue
+        row = gauntlet(args, f"{checkpoint}@100", "jardinero")
+        if row["elo"] is not None:
+            points.append((time, row["elo"], row["elo_low"], row["elo_high"]))
+    if not points:
+        sys.exit(f"error: {args.run} has no checkpoint with a finite rating")
+    times, leads, lows, highs = zip(*points, strict=True)
+    rcParams["svg.fonttype"] = "none"
+    figure = Figure(figsize=(6.5, 3.2), layout="constrained")
+    axes = figure.subplots()
+    axes.fill_between(times, lows, highs, alpha=0.2)
+    axes.plot(times, leads, marker="o")
+    axes.set(xlabel="Minutes of training", ylabel="Elo lead over Jardinero")
+    axes.grid(alpha=0.3)
+    figure.savefig(args.out, metadata={"Date": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--uttt", default="uttt", help="the binary")
+    parser.add_argument("--games", type=int, default=200, help="the games of each match")
+    commands = parser.add_subparsers(required=True)
+    first = commands.add_parser("matches", help="a model's matches, and its score on solved endgames")
+    first.add_argument("--player", default="champion", help="a model, a run or champion")
+    first.add_argument("--tom", metavar="COMMAND", help="TomAlard/UTTT_player")
+    first.add_argument("--crossfish", metavar="COMMAND", help="nathanWolo/crossfish")
+    first.set_defaults(work=matches)
+    second = commands.add_parser("curve", help="a chart of a run's strength against its training time")
+    second.add_argument("run", type=Path)
+    second.add_argument("--out", type=Path, required=True, help="the SVG file to write")
+    second.set_defaults(work=curve)
+    args = parser.parse_args()
+    args.work(args)
+
+
+if __name__ == "__main__":
+    main()

@@ -17,6 +17,9 @@ A PLAYER is NAME[@LIMIT]:
   LIMIT  nodes or simulations (800), time for a move (20ms, 2s), depth (d6),
          or a clock with an increment (10s+0.1s)";
 
+/// The largest file of records or positions.
+pub(crate) const MAX_TEXT_BYTES: u64 = 64 << 20;
+
 /// A fault in the arguments themselves, which gives exit code 2.
 #[derive(Debug)]
 pub(crate) struct Usage(String);

@@ -11,8 +11,7 @@ use uttt_engine::store::write_atomically;
 use uttt_engine::{Analysis, Budget, Fault, Limit, Player, PlayerError, Stop};
 use uttt_game::{Game, Move, Outcome, Record, Rules, Side, text};
 
-use crate::analyze::MAX_TEXT_BYTES;
-use crate::args::{self, PatienceArgs, PositionArgs};
+use crate::args::{self, MAX_TEXT_BYTES, PatienceArgs, PositionArgs};
 use crate::terminal::print;
 use crate::{Assets, board, table, terminal};
 

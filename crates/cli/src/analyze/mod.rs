@@ -11,12 +11,9 @@ use uttt_arena::{Contestant, Spec};
 use uttt_engine::{Analysis, Candidate, Player, Stop, Wdl};
 use uttt_game::{Game, Move, Rules, text};
 
-use crate::args::{self, PatienceArgs, PositionArgs};
+use crate::args::{self, MAX_TEXT_BYTES, PatienceArgs, PositionArgs};
 use crate::table::{percent, table};
 use crate::{Assets, board, play, terminal};
-
-/// The largest file of records or positions.
-pub(crate) const MAX_TEXT_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

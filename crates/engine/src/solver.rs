@@ -125,7 +125,9 @@ impl Solver {
         meter: &mut Meter,
     ) -> Option<bool> {
         let (side, mut ranked, mut count) = (position.side_to_move().index(), [0; 81], 0);
-        for mv in position.legal_moves().filter(|&mv| !matches!(outlook.tag(mv), Tag::Plain(_, Offer::Game)))
+        for mv in position
+            .legal_moves()
+            .filter(|&mv| !matches!(outlook.tag(mv.board(), mv.cell()), Tag::Plain(_, Offer::Game)))
         {
             let child = position.play(mv);
             // Of equally good moves, the one with fewer replies has the smaller proof.

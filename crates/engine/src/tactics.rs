@@ -1,6 +1,6 @@
 //! What can be seen in a position without searching: threats, dead boards, and what each move does.
 
-use uttt_game::{Move, Position, Rules, Verdict, grid};
+use uttt_game::{Position, Rules, Verdict, grid};
 
 /// The side to move, as an index into an [`Outlook`].
 pub(crate) const US: usize = 0;
@@ -90,8 +90,8 @@ impl Outlook {
 
     /// The consequences of a legal move.
     #[inline(always)]
-    pub(crate) fn tag(&self, mv: Move) -> Tag {
-        let (board, cell) = (mv.board(), 1u16 << mv.cell());
+    pub(crate) fn tag(&self, board: usize, cell: usize) -> Tag {
+        let cell = 1u16 << cell;
         let empty = self.empty[board] & !cell;
         let effect = if self.threats[US][board] & cell != 0 {
             if grid::completing(self.won[US]) & 1 << board != 0 {
@@ -153,7 +153,7 @@ mod tests {
                 let (outlook, mover) = (Outlook::new(&position), position.side_to_move());
                 bounds.push((mover, outlook.bounds(rules)));
                 for mv in position.legal_moves() {
-                    let (after, tag) = (position.play(mv), outlook.tag(mv));
+                    let (after, tag) = (position.play(mv), outlook.tag(mv.board(), mv.cell()));
                     assert_eq!(tag == Tag::Wins, grid::has_line(after.won_boards(mover)));
                     if let Tag::Plain(effect, offer) = tag {
                         assert_eq!(

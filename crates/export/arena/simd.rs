@@ -175,16 +175,21 @@ impl<S: Simd> Products for Vector<'_, S> {
     }
 
     #[inline(always)]
-    fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: Matrix) -> [f32; O] {
-        let ((blocks, factor), row) = (self.1.quantised(matrix, I * O / 32), row.as_chunks().0);
-        let mut pairs = [0; 32];
+    fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I] {
+        let (row, mut pairs) = (row.as_chunks().0, [0; I]);
         for part in 0..I / 16 {
             let (low, high) = (to_steps::<S>(row[part]), to_steps::<S>(row[I / 16 + part]));
             for lane in 0..8 {
                 pairs[8 * part + lane] = low[lane] & 0xffff | high[lane] << 16;
             }
         }
-        let (pairs, mut sums) = (std::hint::black_box(&pairs), [[0; 8]; 8]);
+        pairs
+    }
+
+    #[inline(always)]
+    fn multiply<const I: usize, const O: usize>(self, pairs: &[i32; I], matrix: Matrix) -> [f32; O] {
+        let (blocks, factor) = self.1.quantised(matrix, I * O / 32);
+        let (pairs, mut sums) = (std::hint::black_box(pairs), [[0; 8]; 8]);
         for index in 0..I / 2 {
             for part in 0..O / 8 {
                 let weights = blocks[index * O / 16 + part / 2].0.as_chunks().0[part % 2];

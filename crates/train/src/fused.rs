@@ -174,7 +174,7 @@ impl<'a, S: Rows> Backward<'a, S> {
     ) {
         let simd = self.simd;
         let mut of_states = self.heads::<W>(features, of_moves, of_value);
-        // A round's input is the last that it kept, so the first round ends with the first states.
+        // The input of the first round is the first states.
         let mut first_states: &[[f32; W]] = &[];
         for round in self.layout.rounds.iter().rev() {
             first_states = self.exchange(round, features, &mut of_states);
@@ -225,7 +225,7 @@ impl<'a, S: Rows> Backward<'a, S> {
         let of_ahead = self.product(ahead, layout.value_moves, of_hidden);
 
         let (mut of_sources, mut of_targets) = ([[0.0; MOVE_WIDTH]; 9], [[0.0; MOVE_WIDTH]; 9]);
-        let (mut of_shared, mut of_logit_row, mut targets) = ([0.0; MOVE_WIDTH], [0.0; MOVE_WIDTH], 0);
+        let (mut of_shared, mut of_logit_row) = ([0.0; MOVE_WIDTH], [0.0; MOVE_WIDTH]);
         for (index, each) in features.moves().iter().enumerate() {
             let (board, cell, state) = (each.mv.board(), each.mv.cell(), &move_states[index]);
             of_logit_row = simd.add_scaled(of_logit_row, state, of_moves[index]);
@@ -238,7 +238,6 @@ impl<'a, S: Rows> Backward<'a, S> {
             simd.accumulate(&mut of_sources[board], &of_sum);
             simd.accumulate(&mut of_targets[cell], &of_sum);
             simd.accumulate(&mut of_shared, &of_sum);
-            targets |= 1 << cell;
         }
         simd.accumulate(self.of(layout.move_logit, 0), &of_logit_row);
 
@@ -254,7 +253,7 @@ impl<'a, S: Rows> Backward<'a, S> {
             );
         }
         self.multiplied(&states[..9], layout.move_target, &of_targets);
-        for board in grid::places(targets) {
+        for board in grid::places(features.targets) {
             simd.accumulate(&mut of_states[board], &self.of_input(layout.move_target, &of_targets[board]));
         }
         of_states
@@ -268,9 +267,9 @@ impl<'a, S: Rows> Backward<'a, S> {
         features: &Features,
         of_states: &mut [[f32; W]; 9],
     ) -> &'a [[f32; W]] {
-        let (simd, pooled, states, open) =
-            (self.simd, self.row::<W>(), &self.rows::<W>(9)[..9], grid::count(features.open));
+        let (simd, open) = (self.simd, grid::count(features.open));
         let (changes, heard) = (self.rows::<W>(open), self.rows::<W>(open));
+        let (pooled, states) = (self.row::<W>(), &self.rows::<W>(9)[..9]);
         let (mut of_sums, mut of_shared) = ([[0.0; W]; 9], [0.0; W]);
         for ((board, change), of_sum) in grid::places(features.open).zip(changes).zip(&mut of_sums) {
             *of_sum = simd.through_relu(of_states[board], change);

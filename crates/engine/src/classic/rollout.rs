@@ -40,6 +40,7 @@ fn rough_ln(count: u32) -> f32 {
 impl Guide for Uct<'_> {
     const STRIDE: u64 = 16;
     const HAS_PRIORS: bool = false;
+    const MAX_REPEATS: u32 = 0;
 
     #[inline]
     fn urgency(&self, parent: &Node, _is_ours: bool) -> impl Fn(&Node) -> f32 {

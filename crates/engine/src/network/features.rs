@@ -39,6 +39,8 @@ pub struct Features {
     pub open: u16,
     /// The boards to play in, a bit for each.
     pub playable: u16,
+    /// The boards that the legal moves send the opponent to, a bit for each.
+    pub targets: u16,
     moves: [MoveFeatures; 81],
     move_count: usize,
 }
@@ -46,7 +48,15 @@ pub struct Features {
 impl Default for Features {
     fn default() -> Features {
         let moves = [MoveFeatures { mv: Move::new(0, 0), tag: Tag::Wins }; 81];
-        Features { shapes: [0; 9], kinds: Default::default(), open: 0, playable: 0, moves, move_count: 0 }
+        Features {
+            shapes: [0; 9],
+            kinds: Default::default(),
+            open: 0,
+            playable: 0,
+            targets: 0,
+            moves,
+            move_count: 0,
+        }
     }
 }
 
@@ -83,11 +93,17 @@ impl Features {
                 patterns[grid::pattern(position.cells(us, board), position.cells(us.other(), board))];
             (self.shapes[board], self.kinds[board]) = (pattern.shape, pattern.kinds);
         }
-        (self.open, self.playable, self.move_count) = (position.open_boards(), position.playable_boards(), 0);
-        for mv in position.legal_moves() {
-            self.moves[self.move_count] = MoveFeatures { mv, tag: outlook.tag(mv) };
-            self.move_count += 1;
+        let (mut count, mut targets) = (0, 0);
+        for board in grid::places(position.playable_boards()) {
+            targets |= outlook.empty[board];
+            for cell in grid::places(outlook.empty[board]) {
+                self.moves[count] =
+                    MoveFeatures { mv: Move::new(board, cell), tag: outlook.tag(board, cell) };
+                count += 1;
+            }
         }
+        (self.open, self.playable) = (position.open_boards(), position.playable_boards());
+        (self.move_count, self.targets) = (count, targets);
     }
 }
 

@@ -20,8 +20,17 @@ pub trait Products: Copy {
     /// The vector instructions for all other arithmetic.
     fn simd(self) -> impl Rows;
 
-    /// The product of `row` and `matrix`, which has `I` rows and `O` columns.
-    fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: Matrix) -> [f32; O];
+    /// A row in the form that [`Products::multiply`] takes. Preparing many rows first lets their products overlap.
+    fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I];
+
+    /// The product of a prepared row and `matrix`, which has `I` rows and `O` columns.
+    fn multiply<const I: usize, const O: usize>(self, row: &[i32; I], matrix: Matrix) -> [f32; O];
+
+    /// Both steps.
+    #[inline(always)]
+    fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: Matrix) -> [f32; O] {
+        self.multiply(&self.prepare(row), matrix)
+    }
 }
 
 /// Products in floats, from a model's weights.
@@ -35,8 +44,21 @@ impl<S: Rows> Products for Floats<'_, S> {
     }
 
     #[inline(always)]
-    fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: Matrix) -> [f32; O] {
-        self.0.times(row, matrix.of(self.1))
+    fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I] {
+        let mut bits = [0; I];
+        for lane in 0..I {
+            bits[lane] = row[lane].to_bits() as i32;
+        }
+        bits
+    }
+
+    #[inline(always)]
+    fn multiply<const I: usize, const O: usize>(self, row: &[i32; I], matrix: Matrix) -> [f32; O] {
+        let mut floats = [0.0; I];
+        for lane in 0..I {
+            floats[lane] = f32::from_bits(row[lane] as u32);
+        }
+        self.0.times(&floats, matrix.of(self.1))
     }
 }
 
@@ -100,9 +122,12 @@ impl Evaluation {
 }
 
 /// Each board's state.
-#[derive(Clone, Copy)]
 #[repr(align(64))]
 struct States<const W: usize>([[f32; W]; 9]);
+
+/// A row for each board, made ready for products.
+#[repr(align(64))]
+struct Prepared<const W: usize>([[i32; W]; 9]);
 
 /// Evaluates a position with a network of width `W`. `table` holds the encoder's two rows for each shape.
 #[inline(always)]
@@ -114,12 +139,16 @@ pub fn forward<const W: usize>(
     evaluation: &mut Evaluation,
 ) {
     let simd = products.simd();
-    let mut states = first_states::<W>(simd, layout, weights, table.as_chunks().0, features, tape);
+    let (mut states, mut prepared) = (States([[0.0; W]; 9]), Prepared([[0; W]; 9]));
+    first_states(simd, (layout, weights, table.as_chunks().0), features, &mut states, tape);
     for round in &layout.rounds {
-        states = exchange(round, weights, products, features, &states, tape);
+        exchange(round, weights, products, features, (&mut states, &mut prepared), tape);
     }
     let pooled = pool(simd, &states);
-    let ahead = policy(layout, weights, products, features, (&states, &pooled), evaluation);
+    for (prepared, state) in prepared.0.iter_mut().zip(&states.0) {
+        *prepared = products.prepare(state);
+    }
+    let ahead = policy(layout, weights, products, features, (&prepared, &pooled), evaluation);
 
     let hidden: [f32; VALUE_WIDTH] = simd.relu(simd.add(
         simd.add(products.times(&pooled, layout.value_global), &products.times(&ahead, layout.value_moves)),
@@ -143,37 +172,35 @@ pub fn forward<const W: usize>(
 #[inline(always)]
 fn first_states<const W: usize>(
     simd: impl Rows,
-    layout: &Layout,
-    weights: &[f32],
-    table: &[[f32; W]],
+    (layout, weights, table): (&Layout, &[f32], &[[f32; W]]),
     features: &Features,
+    states: &mut States<W>,
     tape: &mut impl Tape,
-) -> States<W> {
-    let mut states = States([[0.0; W]; 9]);
-    for (boards, class) in zip(LINES, LINE_CLASS) {
-        let mut line = layout.line_bias.of(weights)[class];
-        for board in boards {
-            line = simd.add(line, &table[2 * usize::from(features.shapes[board])]);
-        }
-        line = simd.relu(line);
-        tape.keep(&line);
-        for board in boards {
-            states.0[board] = simd.add(states.0[board], &line);
-        }
+) {
+    let table = table.as_chunks::<2>().0;
+    let mut encoded = [&table[0]; 9];
+    for board in 0..9 {
+        encoded[board] = &table[usize::from(features.shapes[board])];
     }
-    tape.keep(states.0.as_flattened());
-    for (board, state) in states.0.iter_mut().enumerate() {
-        let own = simd.add(
-            table[2 * usize::from(features.shapes[board]) + 1],
-            &layout.role.of(weights)[features.role(board)],
+    let (biases, gains) = (&layout.line_bias.of(weights)[..3], &layout.line_gain.of(weights)[..3]);
+    let mut lines = [[0.0; W]; 9];
+    for (line, ([a, b, c], class)) in zip(&mut lines, zip(LINES, LINE_CLASS)) {
+        *line = simd.relu(
+            simd.add(simd.add(simd.add(biases[class], &encoded[a][0]), &encoded[b][0]), &encoded[c][0]),
         );
-        *state = simd.relu(simd.add_product::<W, W>(
-            own,
-            state,
-            &layout.line_gain.of(weights)[PLACE_CLASS[board]],
-        ));
+        tape.keep(line);
     }
-    states
+    // Two more lines for each board beside its row and column. The ninth line is zero.
+    const DIAGONALS: [[usize; 2]; 9] =
+        [[6, 8], [8, 8], [7, 8], [8, 8], [6, 7], [8, 8], [7, 8], [8, 8], [6, 8]];
+    let roles = layout.role.of(weights);
+    for board in 0..9 {
+        let straight = simd.add(lines[board / 3], &lines[3 + board % 3]);
+        let context = simd.add(simd.add(straight, &lines[DIAGONALS[board][0]]), &lines[DIAGONALS[board][1]]);
+        tape.keep(&context);
+        let own = simd.add(encoded[board][1], &roles[features.role(board)]);
+        states.0[board] = simd.relu(simd.add_product::<W, W>(own, &context, &gains[PLACE_CLASS[board]]));
+    }
 }
 
 #[inline(always)]
@@ -192,13 +219,15 @@ fn exchange<const W: usize>(
     weights: &[f32],
     products: impl Products,
     features: &Features,
-    states: &States<W>,
+    (states, prepared): (&mut States<W>, &mut Prepared<W>),
     tape: &mut impl Tape,
-) -> States<W> {
+) {
     let (onward, backward) = (round.onward.of::<GATES>(weights), round.backward.of(weights));
     let (onward, backward) = (&onward[..KINDS], &backward[..KINDS]);
     let simd = products.simd();
-    let (pooled, mut next) = (pool(simd, states), *states);
+    let pooled = pool(simd, states);
+    tape.keep(states.0.as_flattened());
+    tape.keep(&pooled);
     let shared: [f32; W] = simd.add(products.times(&pooled, round.global), &round.bias.of(weights)[0]);
     for board in grid::places(features.open) {
         let mut heard = states.0[board];
@@ -206,18 +235,14 @@ fn exchange<const W: usize>(
             let gates = simd.add(onward[features.kind(board, other)], &backward[features.kind(other, board)]);
             heard = simd.add_product(heard, state, &gates);
         }
-        next.0[board] = heard;
+        prepared.0[board] = products.prepare(&heard);
         tape.keep(&heard);
     }
-    // In a loop of their own, the products overlap instead of waiting for their messages.
     for board in grid::places(features.open) {
-        let change = simd.relu(simd.add(products.times(&next.0[board], round.local), &shared));
-        next.0[board] = simd.add(change, &states.0[board]);
+        let change = simd.relu(simd.add(products.multiply(&prepared.0[board], round.local), &shared));
+        states.0[board] = simd.add(change, &states.0[board]);
         tape.keep(&change);
     }
-    tape.keep(states.0.as_flattened());
-    tape.keep(&pooled);
-    next
 }
 
 /// Fills in the policy, and returns the mean of the moves' states under it: a look one move ahead, for the value.
@@ -227,7 +252,7 @@ fn policy<const W: usize>(
     weights: &[f32],
     products: impl Products,
     features: &Features,
-    (states, pooled): (&States<W>, &[f32; W]),
+    (states, pooled): (&Prepared<W>, &[f32; W]),
     evaluation: &mut Evaluation,
 ) -> [f32; MOVE_WIDTH] {
     let Evaluation { move_count, move_logits, policy, move_states, .. } = evaluation;
@@ -235,10 +260,10 @@ fn policy<const W: usize>(
     let (mut sources, mut targets) = ([[0.0; MOVE_WIDTH]; 9], [[0.0; MOVE_WIDTH]; 9]);
     let shared = products.times(pooled, layout.move_global);
     for board in grid::places(features.playable) {
-        sources[board] = simd.add(products.times(&states.0[board], layout.move_source), &shared);
+        sources[board] = simd.add(products.multiply(&states.0[board], layout.move_source), &shared);
     }
-    for (target, state) in targets.iter_mut().zip(&states.0) {
-        *target = products.times(state, layout.move_target);
+    for board in grid::places(features.targets) {
+        targets[board] = products.multiply(&states.0[board], layout.move_target);
     }
     let (by_kind, by_tag) = (layout.move_kind.of(weights), layout.move_tag.of(weights));
     for ((each, state), logit) in features.moves().iter().zip(&mut *move_states).zip(&mut *move_logits) {

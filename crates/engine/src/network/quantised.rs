@@ -131,15 +131,20 @@ impl<S: Simd> Products for Vector<'_, S> {
     }
 
     #[inline(always)]
-    fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: Matrix) -> [f32; O] {
-        let (simd, (blocks, factor)) = (self.0, self.1.quantised(matrix, I * O / 32));
-        let mut pairs = [0i32; 32];
+    fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I] {
+        let mut pairs = [0; I];
         for start in (0..I / 16).map(|part| 8 * part) {
             let (low, high) = (self.steps(&row[start..][..8]), self.steps(&row[I / 2 + start..][..8]));
             ((low & 0xffff) | (high << 16)).store_slice(&mut pairs[start..][..8]);
         }
+        pairs
+    }
+
+    #[inline(always)]
+    fn multiply<const I: usize, const O: usize>(self, pairs: &[i32; I], matrix: Matrix) -> [f32; O] {
+        let (simd, (blocks, factor)) = (self.0, self.1.quantised(matrix, I * O / 32));
         // Broadcasting from memory is free, and the compiler would shuffle registers instead.
-        let pairs = std::hint::black_box(&pairs[..I / 2]);
+        let pairs = std::hint::black_box(pairs);
         let mut sums = [i32x16::splat(simd, 0); 4];
         for (index, &pair) in pairs[..I / 2].iter().enumerate() {
             let inputs: i16x32<S> = i32x16::splat(simd, pair).bitcast();
@@ -172,13 +177,17 @@ mod tests {
             self.0
         }
 
-        fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: Matrix) -> [f32; O] {
+        fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I] {
+            row.map(|input| (input * INPUT_STEPS).clamp(-INPUT_RANGE, INPUT_RANGE) as i32)
+        }
+
+        fn multiply<const I: usize, const O: usize>(self, row: &[i32; I], matrix: Matrix) -> [f32; O] {
             let (blocks, factor) = self.1.quantised(matrix, I * O / 32);
             std::array::from_fn(|output| {
                 let term = |input: usize| {
                     let weight =
                         blocks[(input % (I / 2) * O + output) / 16].0[2 * (output % 16) + input / (I / 2)];
-                    i64::from(weight) * (row[input] * INPUT_STEPS).clamp(-INPUT_RANGE, INPUT_RANGE) as i64
+                    i64::from(weight) * i64::from(row[input])
                 };
                 i32::try_from((0..I).map(term).sum::<i64>()).unwrap() as f32 * factor
             })

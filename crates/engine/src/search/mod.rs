@@ -48,6 +48,7 @@ impl Puct {
 impl Guide for Puct {
     const STRIDE: u64 = 16;
     const HAS_PRIORS: bool = true;
+    const MAX_REPEATS: u32 = 15;
 
     #[inline]
     fn urgency(&self, parent: &Node, is_ours: bool) -> impl Fn(&Node) -> f32 {

@@ -10,7 +10,7 @@ use uttt_game::{Move, Position, Rules, Verdict};
 use crate::budget::Meter;
 use crate::{Analysis, Budget, Candidate, Report, Wdl};
 
-/// 192 MiB of nodes. Pruning copies at most half of them, so a search stays under 300 MiB.
+/// 224 MiB of nodes. Pruning copies at most half of them, so a search stays under 350 MiB.
 pub(crate) const MAX_NODES: usize = 8 << 20;
 
 /// A move and what is known of it, for the side that made it.
@@ -21,6 +21,9 @@ pub(crate) struct Node {
     /// With a proof, the length of the rest of its line.
     plies: u8,
     child_count: u8,
+    /// The child that was last selected, and how many more simulations follow it with no new selection.
+    favourite: u8,
+    repeats: u8,
     first_child: u32,
     pub(crate) visits: u32,
     pub(crate) prior: f32,
@@ -30,7 +33,7 @@ pub(crate) struct Node {
     pub(crate) draw: f32,
 }
 
-const _: () = assert!(size_of::<Node>() == 24);
+const _: () = assert!(size_of::<Node>() == 28);
 
 impl Node {
     #[inline]
@@ -40,6 +43,8 @@ impl Node {
             proof: None,
             plies: 0,
             child_count: 0,
+            favourite: 0,
+            repeats: 0,
             first_child: 0,
             visits: 0,
             prior,
@@ -100,6 +105,9 @@ pub(crate) trait Guide {
     const STRIDE: u64;
     /// Whether the nodes' priors mean anything.
     const HAS_PRIORS: bool;
+    /// The most simulations that follow one selection. Choices change slowly once they have many visits,
+    /// and selecting at every level of a deep line costs as much as the network.
+    const MAX_REPEATS: u32;
 
     /// How much each child of `parent` deserves the next simulation. `is_ours` if the root's side chooses among them.
     fn urgency(&self, parent: &Node, is_ours: bool) -> impl Fn(&Node) -> f32;
@@ -213,11 +221,12 @@ impl Tree {
         let (mut index, mut position) = (0, self.position);
         self.path.clear();
         while self.nodes[index].child_count > 0 && self.nodes[index].proof.is_none() {
-            let (node, children) = (&self.nodes[index], self.nodes[index].children());
-            let depth = self.path.len();
-            self.path.push(index);
-            index = children.start
-                + first.take().unwrap_or_else(|| select(guide, node, &self.nodes[children], depth));
+            let (depth, parent) = (self.path.len(), index);
+            self.path.push(parent);
+            index = match first.take() {
+                Some(child) => self.nodes[parent].children().start + child,
+                None => self.next_child(guide, parent, depth),
+            };
             position = position.play(self.nodes[index].mv);
         }
         let was_proven = self.nodes[index].proof.is_some();
@@ -236,6 +245,21 @@ impl Tree {
             self.record(self.path[step], value, draw);
         }
         self.path.len() as u32
+    }
+
+    #[inline(always)]
+    fn next_child<G: Guide>(&mut self, guide: &G, parent: usize, depth: usize) -> usize {
+        let (node, children) = (&self.nodes[parent], self.nodes[parent].children());
+        let (mut favourite, mut repeats) = (usize::from(node.favourite), u32::from(node.repeats));
+        if repeats > 0 && self.nodes[children.start + favourite].proof.is_none() {
+            repeats -= 1;
+        } else {
+            favourite = select(guide, node, &self.nodes[children.clone()], depth);
+            repeats = (self.nodes[children.start + favourite].visits / 8).min(G::MAX_REPEATS);
+        }
+        let node = &mut self.nodes[parent];
+        (node.favourite, node.repeats) = (favourite as u8, repeats as u8);
+        children.start + favourite
     }
 
     #[inline]

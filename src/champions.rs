@@ -2,6 +2,7 @@
 
 use uttt_arena::Champions;
 
-const STANDARD: &[u8] = include_bytes!("../models/champion.uttt");
-
-pub(crate) static CHAMPIONS: Champions = Champions { standard: STANDARD, codingame: STANDARD };
+pub(crate) static CHAMPIONS: Champions = Champions {
+    standard: include_bytes!("../models/champion.uttt"),
+    codingame: include_bytes!("../models/champion-codingame.uttt"),
+};

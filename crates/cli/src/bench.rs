@@ -67,6 +67,24 @@ fn burn_rate(_model: &Model, _positions: &[Position]) -> Option<f64> {
     None
 }
 
+/// Games a second on one thread and on two. The two take turns, so that a machine's changing speed affects both alike.
+fn self_play_rates(network: &Arc<Network>, rules: Rules) -> Result<[f64; 2]> {
+    const GAMES: u32 = 150;
+    const TURNS: u32 = 8;
+    let exploration = Exploration { simulations: 32, candidates: 8, value_weight: 1.0 };
+    let job = Job { rules, seed: 1, generation: 1, games: 0..GAMES, random_moves: 8, exploration };
+    let pool = |threads: usize| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let (pools, mut spent) = ([pool(1)?, pool(2)?], [Duration::ZERO; 2]);
+    for _ in 0..TURNS {
+        for (pool, spent) in pools.iter().zip(&mut spent) {
+            let start = Instant::now();
+            black_box(pool.install(|| job.run(network, &Stop::default(), &|| {})));
+            *spent += start.elapsed();
+        }
+    }
+    Ok(spent.map(|spent| (f64::from(GAMES * TURNS) / spent.as_secs_f64()).round()))
+}
+
 fn measure(model: &Model, rules: Rules) -> Result<Figures> {
     let network = Arc::new(Network::new(model));
     let positions: Vec<Position> = Position::random_walk(rules, Rng::new(1)).take(1024).collect();
@@ -86,15 +104,7 @@ fn measure(model: &Model, rules: Rules) -> Result<Figures> {
         BotKind::Network(network.clone()),
     );
 
-    let exploration = Exploration { simulations: 32, candidates: 8, value_weight: 1.0 };
-    let job = Job { rules, seed: 1, generation: 1, games: 0..128, random_moves: 8, exploration };
-    let self_play = |threads: usize| -> Result<f64> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        Ok(rate(|| {
-            pool.install(|| job.run(&network, &Stop::default(), &|| {}))
-                .map_or(0, |shard| shard.games.len() as u64)
-        }))
-    };
+    let [selfplay_games_one_thread, selfplay_games_two_threads] = self_play_rates(&network, rules)?;
     let (mut features, mut evaluation) = (Features::default(), Evaluation::default());
     Ok(Figures {
         nodes: [&rollout, &jardinero, &champion]
@@ -112,8 +122,8 @@ fn measure(model: &Model, rules: Rules) -> Result<Figures> {
                 .count() as u64
         }),
         burn_positions: burn_rate(model, &positions),
-        selfplay_games_one_thread: self_play(1)?,
-        selfplay_games_two_threads: self_play(2)?,
+        selfplay_games_one_thread,
+        selfplay_games_two_threads,
     })
 }
 

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use uttt_arena::Spec;
 use uttt_engine::protocol::{ProtocolError, codingame, ugi};
-use uttt_engine::{Budget, Limit};
+use uttt_engine::{Analysis, Budget, Limit, Player, PlayerError, Report};
+use uttt_game::{Game, Rules};
 
 use crate::args::{self, PatienceArgs, RulesArg, usage};
 use crate::{Assets, terminal};
@@ -32,6 +33,23 @@ pub(crate) struct Args {
     patience: PatienceArgs,
 }
 
+/// A name such as `champion` stands for a model for each rule set, and UGI can change the rules at any time.
+struct ByRules {
+    rules: Rules,
+    /// The player for `rules`, and the one for the others.
+    players: [Box<dyn Player>; 2],
+}
+
+impl Player for ByRules {
+    fn new_game(&mut self, seed: u64) -> Result<(), PlayerError> {
+        self.players.iter_mut().try_for_each(|player| player.new_game(seed))
+    }
+
+    fn choose(&mut self, game: &Game, budget: &Budget, report: Report<'_>) -> Result<Analysis, PlayerError> {
+        self.players[usize::from(game.position().rules() != self.rules)].choose(game, budget, report)
+    }
+}
+
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let (rules, stop) = (args.rules.rules, terminal::stop_on_signal()?);
     let contestant = args::load(&args.player, rules, assets)?;
@@ -39,6 +57,12 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         return Err(usage("CodinGame's protocol has no clock; give a time for each move, such as @90ms"));
     }
     let mut player = args::start(&contestant, rules, &args.patience, args.seed, &stop)?;
+    let other_rules = if rules == Rules::Standard { Rules::Codingame } else { Rules::Standard };
+    let sibling = args.player.load(other_rules, &assets.champions).map_err(args::spec_error)?;
+    if sibling.trained_for() != contestant.trained_for() {
+        let other = args::start(&sibling, other_rules, &args.patience, args.seed, &stop)?;
+        player = Box::new(ByRules { rules, players: [player, other] });
+    }
     let (input, output, limit) = (terminal::input(&stop), std::io::stdout(), contestant.limit);
     let result = match args.protocol {
         Protocol::Ugi => {

@@ -143,6 +143,11 @@ impl Spec {
         if specs.is_empty() { vec![self] } else { specs }
     }
 
+    /// Whether this names a different model under each rule set.
+    pub fn depends_on_rules(&self) -> bool {
+        self.name == Name::Champion
+    }
+
     /// The model that this names, for `rules` if there is a choice.
     pub fn model(&self, rules: Rules, champions: &Champions) -> Result<Model, SpecError> {
         match &self.name {

@@ -57,9 +57,9 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         return Err(usage("CodinGame's protocol has no clock; give a time for each move, such as @90ms"));
     }
     let mut player = args::start(&contestant, rules, &args.patience, args.seed, &stop)?;
-    let other_rules = if rules == Rules::Standard { Rules::Codingame } else { Rules::Standard };
-    let sibling = args.player.load(other_rules, &assets.champions).map_err(args::spec_error)?;
-    if sibling.trained_for() != contestant.trained_for() {
+    if args.protocol == Protocol::Ugi && args.player.depends_on_rules() {
+        let other_rules = if rules == Rules::Standard { Rules::Codingame } else { Rules::Standard };
+        let sibling = args::load(&args.player, other_rules, assets)?;
         let other = args::start(&sibling, other_rules, &args.patience, args.seed, &stop)?;
         player = Box::new(ByRules { rules, players: [player, other] });
     }

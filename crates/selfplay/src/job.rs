@@ -118,7 +118,7 @@ mod tests {
             job().play(&network(), game.moves().to_vec(), &mut Rng::new(1), &Stop::default()).unwrap();
         let first = &played.steps[0];
         assert_eq!((first.wdl, wins(first.mv)), (value.into(), value == Verdict::Win));
-        for (mv, share) in position.legal_moves().zip(first.policy()) {
+        for (mv, share) in position.legal_moves().zip(crate::policy_target(&first.weights)) {
             assert!(value == Verdict::Loss || wins(mv) == (share > 0.0));
         }
         for blend in [0.0, 0.7, 1.0] {

@@ -7,4 +7,4 @@ mod job;
 mod shard;
 
 pub use job::Job;
-pub use shard::{SelfPlayGame, Shard, Step};
+pub use shard::{SelfPlayGame, Shard, Step, policy_target};

@@ -28,17 +28,17 @@ impl Step {
         Step { mv: explored.mv, wdl: explored.wdl, weights }
     }
 
-    /// The policy target: a probability for each legal move, in their usual order.
-    pub fn policy(&self) -> impl Iterator<Item = f32> + '_ {
-        let total: f32 = self.weights.iter().copied().map(f32::from).sum();
-        self.weights.iter().map(move |&weight| f32::from(weight) / total)
-    }
-
     fn fits(&self, position: &Position) -> bool {
         self.weights.len() == position.legal_moves().len()
             && self.weights.iter().any(|&weight| weight > 0)
             && self.wdl.to_array().iter().all(|chance| (-0.01..=1.01).contains(chance))
     }
+}
+
+/// The policy target that a step's `weights` stand for: a probability for each legal move, in their usual order.
+pub fn policy_target(weights: &[u8]) -> impl Iterator<Item = f32> + '_ {
+    let total: f32 = weights.iter().copied().map(f32::from).sum();
+    weights.iter().map(move |&weight| f32::from(weight) / total)
 }
 
 /// A finished game.

@@ -1,6 +1,7 @@
 //! Samples as flat arrays, ready to become tensors.
 
 use uttt_engine::network::Features;
+use uttt_selfplay::policy_target;
 
 use crate::replay::Sample;
 
@@ -23,8 +24,7 @@ impl Batch {
         let mut batch = Batch { features: vec![Features::default(); samples.len()], ..Batch::default() };
         for (owner, (sample, features)) in (0..).zip(samples.iter().zip(&mut batch.features)) {
             features.encode(sample.position);
-            let total: u32 = sample.weights.iter().copied().map(u32::from).sum();
-            batch.policy.extend(sample.weights.iter().map(|&weight| f32::from(weight) / total as f32));
+            batch.policy.extend(policy_target(sample.weights));
             batch.owners.resize(batch.policy.len(), owner);
             batch.wdl.extend(sample.wdl.to_array());
         }

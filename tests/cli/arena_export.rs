@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::sandbox::{Running, Sandbox};
+use crate::sandbox::{Running, Sandbox, tag_values};
 
 /// A sandbox with the exported champion, built as `bot`.
 fn built(flags: &[&str]) -> Sandbox {
@@ -31,7 +31,7 @@ fn the_file_plays_like_the_engine_and_also_the_first_league() {
         sandbox.run(&format!("gauntlet '{player}' --against greedy {flags} --out {out}")).ok();
         let records = sandbox.text(&format!("{out}/games.txt"));
         assert!(!records.contains("forfeit"));
-        records.lines().filter(|line| line.starts_with("moves")).map(str::to_owned).collect::<Vec<_>>()
+        tag_values(&records, "moves").into_iter().map(str::to_owned).collect::<Vec<_>>()
     };
     // The file's weights are rounded, which now and then decides between two equal moves.
     let (ours, theirs) = (games("champion@2", "inside"), games("codingame:./bot 2", "outside"));

@@ -5,7 +5,7 @@ use std::process::Command;
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::sandbox::{Ended, Sandbox, wait_until};
+use crate::sandbox::{Ended, Sandbox, tag_values, wait_until};
 
 /// A UGI engine that runs `on_go` when it is asked to move.
 fn ugi_mock(on_go: &str) -> Sandbox {
@@ -37,7 +37,7 @@ fn our_engine_plays_the_same_games_through_ugi_as_in_process() {
         let flags = "--games 4 --threads 1 --rules codingame --timeout 60s";
         sandbox.run(&format!("gauntlet '{player}@60' --against jardinerito {flags} --out {out}")).ok();
         let records = sandbox.text(&format!("{out}/games.txt"));
-        records.lines().filter(|line| line.starts_with("moves")).map(str::to_owned).collect::<Vec<_>>()
+        tag_values(&records, "moves").into_iter().map(str::to_owned).collect::<Vec<_>>()
     };
     let games = moves("champion", "inside");
     assert_eq!((games.len(), moves("ugi:sh bot.sh", "outside")), (4, games));

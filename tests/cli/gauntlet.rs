@@ -5,17 +5,13 @@ use std::collections::HashMap;
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, uttt, wait_until};
+use crate::sandbox::{Sandbox, tag_values, uttt, wait_until};
 
 /// The figures that do not depend on the clock.
 fn figures(results: &Value) -> Vec<Value> {
     let keys =
         ["player", "opponent", "wins", "draws", "losses", "elo", "elo_low", "elo_high", "distinct_games"];
     results["pairings"].as_array().unwrap().iter().flat_map(|row| keys.map(|key| row[key].clone())).collect()
-}
-
-fn tag_values<'a>(records: &'a str, key: &str) -> Vec<&'a str> {
-    records.lines().filter_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).collect()
 }
 
 #[test]

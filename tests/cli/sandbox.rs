@@ -103,6 +103,11 @@ impl Sandbox {
     }
 }
 
+/// The value of each line of some game records that has this key.
+pub(crate) fn tag_values<'a>(records: &'a str, key: &str) -> Vec<&'a str> {
+    records.lines().filter_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).collect()
+}
+
 /// Runs a command that needs no files.
 pub(crate) fn uttt(args: &str) -> Ended {
     Sandbox::new().run(args)

@@ -83,6 +83,7 @@ macro_rules! lanewise {
 lanewise!(lanes_add, _mm256_add_ps, |a, b| a + b);
 lanewise!(lanes_mul, _mm256_mul_ps, |a, b| a * b);
 lanewise!(lanes_max, _mm256_max_ps, |a, b| if a > b { a } else { b });
+lanewise!(lanes_min, _mm256_min_ps, |a, b| if a < b { a } else { b });
 lanewise!(lanes_mul_add, _mm256_fmadd_ps, |a, b, c| a * b + c);
 
 impl<S: Simd> f32x8<S> {
@@ -143,12 +144,12 @@ impl<S> From<f32x8<S>> for [f32; 8] {
     }
 }
 
-/// Eight inputs as integer steps.
+/// Eight inputs as whole steps, in the low 16 bits of each lane.
 #[inline(always)]
 fn to_steps<S: Simd>(inputs: [f32; 8]) -> [i32; 8] {
-    let scaled = lanes_max::<S>(lanes_mul::<S>(inputs, [INPUT_STEPS; 8]), [-INPUT_RANGE; 8]);
-    if_avx2!(_mm256_cvttps_epi32(_mm256_min_ps(transmute(scaled), _mm256_set1_ps(INPUT_RANGE))));
-    scaled.map(|input| input.min(INPUT_RANGE) as i32)
+    let clamped = lanes_min::<S>(lanes_max::<S>(inputs, [-MAX_INPUT; 8]), [MAX_INPUT; 8]);
+    // Safety: both are plain numbers of one size.
+    unsafe { transmute(lanes_mul_add::<S>(clamped, [INPUT_STEPS; 8], [ROUNDER; 8])) }
 }
 
 /// Eight sums, plus the products of a pair of inputs with the weights of each.

@@ -34,7 +34,7 @@ impl Pass<'_> {
         tape.clear();
         dispatch!(Level::new(), simd => for features in self.features {
             let floats = Floats(simd, self.weights);
-            match self.layout.role.columns {
+            match self.layout.width {
                 32 => forward::<32>(parts, floats, features, tape, &mut evaluation),
                 _ => forward::<64>(parts, floats, features, tape, &mut evaluation),
             }
@@ -59,7 +59,7 @@ impl Pass<'_> {
             let mut back = Backward { simd, layout, weights, transposed: &transposed, tape, of_weights: &mut of_weights };
             for (features, of_value) in self.features.iter().zip(slopes.value.as_chunks().0).rev() {
                 let of_moves = take(&mut of_moves, features.moves().len());
-                match layout.role.columns {
+                match layout.width {
                     32 => back.position::<32>(features, of_moves, of_value, &mut of_table),
                     _ => back.position::<64>(features, of_moves, of_value, &mut of_table),
                 }

@@ -94,7 +94,7 @@ impl Net {
 
     /// The network after its encoder.
     pub(crate) fn logits(&self, layout: &Layout, table: Tensor<2>, inputs: Inputs) -> Logits {
-        let (count, width) = (inputs.open.dims()[0], layout.role.columns);
+        let (count, width) = (inputs.open.dims()[0], layout.width);
         let pool = |states: Tensor<3>| states.sum_dim(1).reshape([count, width]) * POOL;
         let mut states = self.first_states(layout, table, &inputs);
         for round in &layout.rounds {
@@ -137,7 +137,7 @@ impl Net {
     }
 
     fn first_states(&self, layout: &Layout, table: Tensor<2>, inputs: &Inputs) -> Tensor<3> {
-        let (count, width, device) = (inputs.open.dims()[0], layout.role.columns, table.device());
+        let (count, width, device) = (inputs.open.dims()[0], layout.width, table.device());
         let encoded = table.select(0, inputs.shapes.clone()).reshape([count, 9, 2 * width]);
         let on_line = LINES.iter().flat_map(|line| (0..9).map(|board| f32::from(line.contains(&board))));
         let on_line = tensor(on_line.collect(), [1, 8, 9], &device);

@@ -87,6 +87,8 @@ pub struct Round {
 /// Every matrix of a network.
 #[derive(Clone, Debug)]
 pub struct Layout {
+    /// The numbers in each board's state.
+    pub width: usize,
     /// The encoder's hidden layer, and its bias.
     pub encoder_hidden: [Matrix; 2],
     /// Its output layer, and its bias. A shape gets two rows: its share in a line, and its own first state.
@@ -136,6 +138,7 @@ impl Layout {
             matrix
         };
         Layout {
+            width,
             encoder_hidden: [next(TRAITS, ENCODER_WIDTH, Some(0.3)), next(1, ENCODER_WIDTH, Some(0.2))],
             encoder_output: [next(ENCODER_WIDTH, 2 * width, DENSE), next(1, 2 * width, Some(0.1))],
             line_bias: next(3, width, Some(0.0)),

@@ -19,11 +19,12 @@ pub use patterns::{KINDS, shapes};
 pub use quantised::Network;
 pub use rows::Rows;
 
+/// Adding this rounds to a whole number, which then stands in the float's low bits.
+const ROUNDER: f32 = (3 << 22) as f32;
+
 /// e to a power that is not positive, to five digits. Unlike the system's it is inlined, and the same everywhere.
 #[inline(always)]
 fn exp(power: f32) -> f32 {
-    // Adding this rounds to a whole number, which then stands in the float's low bits.
-    const ROUNDER: f32 = (3 << 22) as f32;
     let twos = if power > -80.0 { power } else { -80.0 } * std::f32::consts::LOG2_E;
     let rounded = twos + ROUNDER;
     let rest = (twos - (rounded - ROUNDER)) * std::f32::consts::LN_2;

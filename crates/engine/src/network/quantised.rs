@@ -8,12 +8,12 @@ use fearless_simd::{Level, dispatch, f32x8, f32x16, i16x32, i32x8, i32x16};
 use uttt_game::{Position, Rules};
 
 use super::layout::ENCODER_WIDTH;
-use super::{Evaluation, Features, Layout, Matrix, Model, Products, Rows, forward, shapes};
+use super::{Evaluation, Features, Layout, Matrix, Model, Products, ROUNDER, Rows, forward, shapes};
 use crate::tactics::Outlook;
 
 /// The integer steps in an input of 1. The largest input is then 128, which no trained network comes near.
 const INPUT_STEPS: f32 = 256.0;
-const INPUT_RANGE: f32 = i16::MAX as f32;
+const MAX_INPUT: f32 = i16::MAX as f32 / INPUT_STEPS;
 /// The largest total size of a column's weights. The margin covers rounding each by a half.
 const COLUMN_RANGE: f32 = u16::MAX as f32 - 64.0;
 
@@ -98,7 +98,7 @@ impl Network {
     #[inline(always)]
     fn forward(&self, products: impl Products, features: &Features, evaluation: &mut Evaluation) {
         let parts = (&self.layout, &self.weights[..], &self.table[..]);
-        match self.layout.role.columns {
+        match self.layout.width {
             32 => forward::<32>(parts, products, features, &mut (), evaluation),
             _ => forward::<64>(parts, products, features, &mut (), evaluation),
         }
@@ -117,10 +117,11 @@ impl Network {
 struct Vector<'a, S>(S, &'a Network);
 
 impl<S: Simd> Vector<'_, S> {
+    /// Eight inputs as whole steps, in the low 16 bits of each lane.
     #[inline(always)]
     fn steps(self, inputs: &[f32]) -> i32x8<S> {
-        let scaled = f32x8::from_slice(self.0, inputs) * INPUT_STEPS;
-        scaled.max(-INPUT_RANGE).min(INPUT_RANGE).to_int()
+        let clamped = f32x8::from_slice(self.0, inputs).max(-MAX_INPUT).min(MAX_INPUT);
+        clamped.mul_add(INPUT_STEPS, ROUNDER).bitcast()
     }
 }
 
@@ -178,7 +179,7 @@ mod tests {
         }
 
         fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I] {
-            row.map(|input| (input * INPUT_STEPS).clamp(-INPUT_RANGE, INPUT_RANGE) as i32)
+            row.map(|input| (input.clamp(-MAX_INPUT, MAX_INPUT) * INPUT_STEPS).round_ties_even() as i32)
         }
 
         fn multiply<const I: usize, const O: usize>(self, row: &[i32; I], matrix: Matrix) -> [f32; O] {

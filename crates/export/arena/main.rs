@@ -12,9 +12,12 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 fn read_model() -> Model {
-    let digit = |byte: u8| i32::from(byte - b'#');
-    let mut numbers =
-        DIGITS.as_bytes().chunks(2).map(|pair| digit(pair[0]) * BASE + digit(pair[1]) - BASE * BASE / 2);
+    let [base, length, levels, count] = PACKING;
+    let mut numbers = DIGITS.as_bytes().chunks(length as usize).flat_map(|digits| {
+        let whole = digits.iter().rfold(0, |whole, digit| whole * base + u64::from(digit - b'#'));
+        (0..count as u32)
+            .map(move |place| (whole / levels.pow(place) % levels) as i64 - (levels as i64 - 1) / 2)
+    });
     let mut weights = Vec::new();
     for (matrix, step) in Layout::new(SIZE).matrices().zip(STEPS) {
         weights.extend(numbers.by_ref().take(matrix.range().len()).map(|number| number as f32 * step));

@@ -13,8 +13,10 @@ use uttt_game::Rules;
 /// The arena's limit on a source file.
 const MAX_CHARACTERS: usize = 100_000;
 
-/// A weight is two digits of this base, from `#` on, so that they fit in a raw string.
-const BASE: i32 = 90;
+/// Weights are written in this base, with the characters from `#` on, so that they fit in a raw string.
+const BASE: u64 = 92;
+/// So many digits hold so many weights. The first that fits is used: they round to 8,464, 882 and 290 levels.
+const PACKINGS: [(u32, u32); 3] = [(2, 1), (3, 2), (5, 4)];
 
 /// The program around the engine, and its stand-in for the engine's vector library.
 const PROGRAM: [&str; 2] = [include_str!("../arena/simd.rs"), include_str!("../arena/main.rs")];
@@ -23,44 +25,55 @@ const PROGRAM: [&str; 2] = [include_str!("../arena/simd.rs"), include_str!("../a
 #[derive(Debug, thiserror::Error)]
 #[error(
     "this model makes a file of {0} characters, and CodinGame allows {MAX_CHARACTERS}; \
-     train a smaller one, as with the preset quick or standard"
+     train a smaller one, as with the preset quick, standard or champion"
 )]
 pub struct TooLarge(usize);
 
 /// The source of a bot that plays `model` under `rules`.
 pub fn codingame(model: &Model, rules: Rules) -> Result<String, TooLarge> {
-    let (size, (steps, digits)) = (model.size(), encode(model));
     let parts = [uttt_game::source::PORTABLE, uttt_engine::source::PORTABLE].concat();
-    let source = format!(
+    let code = format!(
         "// An Ultimate Tic-Tac-Toe bot, written by `uttt export`. It builds with `rustc -O`.\n\
          #![allow(warnings)]\n\
          // The milliseconds to think on the first turn and on later ones. The arena allows 1,000 and 100.\n\
          const FIRST_TURN: u64 = 700;\n\
          const LATER_TURNS: u64 = 80;\n\
          const RULES: Rules = Rules::{rules:?};\n\
-         const SIZE: Size = {size:?};\n\
-         {}\n\
-         const BASE: i32 = {BASE};\n\
-         const STEPS: &[f32] = &{steps:?};\n\
-         const DIGITS: &str = r\"{digits}\";\n",
+         const SIZE: Size = {:?};\n\
+         {}\n",
+        model.size(),
         prune::program(&PROGRAM, uttt_game::source::GRID, &parts)
     );
-    if source.len() > MAX_CHARACTERS { Err(TooLarge(source.len())) } else { Ok(source) }
+    let mut length = 0;
+    for source in PACKINGS.map(|packing| code.clone() + &weights(model, packing)) {
+        length = source.len();
+        if length <= MAX_CHARACTERS {
+            return Ok(source);
+        }
+    }
+    Err(TooLarge(length))
 }
 
-/// Each matrix's step, and every weight as a number of steps.
-fn encode(model: &Model) -> (Vec<f32>, String) {
-    const ZERO: i32 = BASE * BASE / 2;
-    let (mut steps, mut digits) = (Vec::new(), String::new());
+/// The constants that hold the weights: each matrix's step, and every weight as a number of steps.
+fn weights(model: &Model, (length, count): (u32, u32)) -> String {
+    let levels = (BASE.pow(length) as f64).powf(f64::from(count).recip()) as u64;
+    let zero = ((levels - 1) / 2) as f32;
+    let (mut steps, mut numbers, mut digits) = (Vec::new(), Vec::new(), String::new());
     for matrix in Layout::new(model.size()).matrices() {
         let weights = &model.weights()[matrix.range()];
-        let step = weights.iter().map(|weight| weight.abs()).fold(1e-9, f32::max) / (ZERO - 1) as f32;
-        for number in weights.iter().map(|weight| (weight / step).round() as i32 + ZERO) {
-            digits.extend([number / BASE, number % BASE].map(|digit| char::from(b'#' + digit as u8)));
-        }
+        let step = weights.iter().map(|weight| weight.abs()).fold(1e-9, f32::max) / zero;
+        numbers.extend(weights.iter().map(|weight| ((weight / step).round() + zero) as u64));
         steps.push(step);
     }
-    (steps, digits)
+    for group in numbers.chunks(count as usize) {
+        let whole = group.iter().rfold(0, |whole, number| whole * levels + number);
+        digits.extend((0..length).map(|place| char::from(b'#' + (whole / BASE.pow(place) % BASE) as u8)));
+    }
+    format!(
+        "const PACKING: [u64; 4] = [{BASE}, {length}, {levels}, {count}];\n\
+         const STEPS: &[f32] = &{steps:?};\n\
+         const DIGITS: &str = r\"{digits}\";\n"
+    )
 }
 
 #[cfg(test)]
@@ -69,6 +82,12 @@ mod tests {
     use uttt_game::Rng;
 
     use super::*;
+
+    #[test]
+    fn a_model_of_the_champions_size_fits() {
+        let model = Model::random(Rules::Codingame, Size { width: 64, rounds: 3 }, &mut Rng::new(1));
+        assert!(codingame(&model, Rules::Codingame).is_ok_and(|source| source.len() <= MAX_CHARACTERS));
+    }
 
     #[test]
     fn a_model_that_is_too_large_is_told_which_preset_fits() {

@@ -6,6 +6,9 @@ use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 const NEEDLESS_ATTRIBUTES: [&str; 5] = ["doc", "must_use", "non_exhaustive", "rustfmt", "serde"];
 const NEEDLESS_DERIVES: [&str; 4] = ["Debug", "Deserialize", "Hash", "Serialize"];
 
+/// The pairs of marks that read as one if no space parts them.
+const JOINING: &str = ":: -> <- => == != <= >= && || << >> += -= *= /= %= ^= &= |= .. .= // /*";
+
 /// Lines are broken after about this many characters, which editors can bear.
 const LINE_LENGTH: usize = 200;
 
@@ -60,8 +63,11 @@ fn append(stream: TokenStream, text: &mut String) {
                 Some(TokenTree::Ident(_) | TokenTree::Literal(_)),
                 TokenTree::Ident(_) | TokenTree::Literal(_),
             ) => text.push(' '),
-            (Some(TokenTree::Punct(mark)), TokenTree::Punct(_)) if mark.spacing() == Spacing::Alone => {
-                text.push(' ')
+            (Some(TokenTree::Punct(first)), TokenTree::Punct(second))
+                if first.spacing() == Spacing::Alone =>
+            {
+                let pair = format!("{first}{second}");
+                text.extend(JOINING.split(' ').any(|joining| joining == pair).then_some(' '));
             }
             _ => {}
         }
@@ -74,6 +80,10 @@ fn append(stream: TokenStream, text: &mut String) {
             };
             text.push_str(open);
             append(group.stream(), text);
+            // Only between round brackets can a last comma mean something.
+            if group.delimiter() != Delimiter::Parenthesis && text.ends_with(',') {
+                text.pop();
+            }
             text.push_str(close);
         } else {
             text.push_str(&token.to_string());

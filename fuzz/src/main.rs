@@ -69,6 +69,7 @@ fn configuration(text: &str) {
 fn protocols(bytes: &[u8]) {
     let mut player = Bot::classic(Classic::Randy, 1);
     let options = ugi::Options {
+        threads: 1,
         name: String::new(),
         rules: RULES,
         limit: Limit::Nodes(1),

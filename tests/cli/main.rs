@@ -11,5 +11,7 @@ mod gauntlet;
 mod models;
 mod play;
 mod sandbox;
+mod serve;
+mod server;
 #[cfg(feature = "train")]
 mod train;

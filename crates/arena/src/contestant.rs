@@ -143,6 +143,16 @@ impl Spec {
         if specs.is_empty() { vec![self] } else { specs }
     }
 
+    /// The file or directory that this names, if it names one.
+    pub fn path(&self) -> Option<&Path> {
+        if let Name::Path(path) = &self.name { Some(path) } else { None }
+    }
+
+    /// The limit, if one was given.
+    pub fn limit(&self) -> Option<Limit> {
+        self.limit
+    }
+
     /// Whether this names a different model under each rule set.
     pub fn depends_on_rules(&self) -> bool {
         self.name == Name::Champion

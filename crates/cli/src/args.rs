@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use uttt_arena::{Contestant, Patience, Spec, SpecError};
-use uttt_engine::{Player, Stop};
+use uttt_engine::{Budget, Limit, Player, Stop};
 use uttt_game::{Game, Position, Rules};
 
 use crate::{Assets, terminal};
@@ -77,6 +77,19 @@ pub(crate) struct ThreadsArg {
 impl ThreadsArg {
     pub(crate) fn count(&self) -> usize {
         self.threads.map_or_else(cores, usize::from)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct SearchThreadsArg {
+    /// The threads of a network's search, up to 64. With more than one, the search is not repeatable
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=Budget::MAX_THREADS as i64))]
+    threads: u8,
+}
+
+impl SearchThreadsArg {
+    pub(crate) fn budget(&self, limit: Limit, stop: &Stop) -> Budget {
+        Budget { threads: self.threads.into(), ..Budget::new(limit, stop) }
     }
 }
 

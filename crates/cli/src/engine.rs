@@ -6,7 +6,7 @@ use uttt_engine::protocol::{ProtocolError, codingame, ugi};
 use uttt_engine::{Analysis, Budget, Limit, Player, PlayerError, Report};
 use uttt_game::{Game, Rules};
 
-use crate::args::{self, PatienceArgs, RulesArg, usage};
+use crate::args::{self, PatienceArgs, RulesArg, SearchThreadsArg, usage};
 use crate::{Assets, terminal};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -29,6 +29,8 @@ pub(crate) struct Args {
     seed: u64,
     #[command(flatten)]
     rules: RulesArg,
+    #[command(flatten)]
+    threads: SearchThreadsArg,
     #[command(flatten)]
     patience: PatienceArgs,
 }
@@ -64,19 +66,18 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         player = Box::new(ByRules { rules, players: [player, other] });
     }
     let (input, output, limit) = (terminal::input(&stop), std::io::stdout(), contestant.limit);
+    let budget = args.threads.budget(limit, &stop);
     let result = match args.protocol {
         Protocol::Ugi => {
             let name = format!("uttt {} {}", env!("CARGO_PKG_VERSION"), contestant.name);
             ugi::serve(
                 &mut *player,
-                ugi::Options { name, rules, limit, seed: args.seed, stop },
+                ugi::Options { name, rules, limit, seed: args.seed, threads: budget.threads, stop },
                 input,
                 output,
             )
         }
-        Protocol::Codingame => {
-            codingame::serve(&mut *player, rules, &Budget::new(limit, &stop), input, output)
-        }
+        Protocol::Codingame => codingame::serve(&mut *player, rules, &budget, input, output),
     };
     result.map_err(|error| {
         if let ProtocolError::Io(fault) = error { fault.into() } else { anyhow::anyhow!("{error}") }

@@ -1,13 +1,13 @@
 //! `uttt export`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use uttt_arena::Spec;
 use uttt_engine::store::write_atomically;
 use uttt_game::Rules;
 
-use crate::args::spec_error;
+use crate::args::{MAX_TEXT_BYTES, spec_error};
 use crate::{Assets, terminal};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -60,16 +60,24 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
             (uttt_export::codingame(&model, rules)?.into_bytes(), advice)
         }
     };
+    write(out, &bytes, args.force, |old| old == bytes)?;
+    terminal::log(format!("Wrote {shown} ({} KiB). {advice}", bytes.len() >> 10));
+    Ok(())
+}
+
+/// Writes the file of `--out`. What it holds already is kept, unless that `is_ours` or the user has said `--force`.
+pub(crate) fn write(out: &Path, bytes: &[u8], force: bool, is_ours: impl Fn(&[u8]) -> bool) -> Result<()> {
     let existing = out.metadata().map_or(0, |file| if file.is_file() { file.len() } else { 0 });
-    let is_same = || existing == bytes.len() as u64 && std::fs::read(out).is_ok_and(|old| old == bytes);
-    if existing > 0 && !args.force && !is_same() {
-        bail!("{shown} exists and holds something else; choose another name, or replace it with --force");
+    let may_go = || existing <= MAX_TEXT_BYTES && std::fs::read(out).is_ok_and(|old| is_ours(&old));
+    if existing > 0 && !force && !may_go() {
+        bail!(
+            "{} exists and holds something else; choose another name, or replace it with --force",
+            out.display()
+        );
     }
     let write = || {
         std::fs::create_dir_all(out.parent().unwrap_or(out))?;
-        write_atomically(out, &bytes)
+        write_atomically(out, bytes)
     };
-    write().with_context(|| format!("cannot write {shown}"))?;
-    terminal::log(format!("Wrote {shown} ({} KiB). {advice}", bytes.len() >> 10));
-    Ok(())
+    write().with_context(|| format!("cannot write {}", out.display()))
 }

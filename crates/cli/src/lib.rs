@@ -8,6 +8,8 @@ mod engine;
 mod export;
 mod gauntlet;
 mod play;
+mod report;
+mod serve;
 mod solve;
 mod table;
 mod terminal;
@@ -76,6 +78,10 @@ enum Command {
     },
     /// Measure speeds, and print a repeatable node count
     Bench(bench::Args),
+    /// Serve the play page, the training dashboard and a JSON API
+    Serve(serve::Args),
+    /// Write the charts of runs as one HTML file
+    Report(report::Args),
 }
 
 /// Runs the command that the process's arguments name. The code is 0 for success, 2 for wrong usage and 1 otherwise.
@@ -97,6 +103,8 @@ pub fn main(assets: &Assets) -> ExitCode {
             position.game().and_then(|game| terminal::print(game.position().perft(depth)))
         }
         Command::Bench(args) => bench::run(args, assets),
+        Command::Serve(args) => serve::run(args, assets),
+        Command::Report(args) => report::run(args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -11,7 +11,7 @@ use uttt_engine::store::write_atomically;
 use uttt_engine::{Analysis, Budget, Fault, Limit, Player, PlayerError, Stop};
 use uttt_game::{Game, Move, Outcome, Record, Rules, Side, text};
 
-use crate::args::{self, MAX_TEXT_BYTES, PatienceArgs, PositionArgs};
+use crate::args::{self, MAX_TEXT_BYTES, PatienceArgs, PositionArgs, SearchThreadsArg};
 use crate::terminal::print;
 use crate::{Assets, board, table, terminal};
 
@@ -34,6 +34,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     position: PositionArgs,
     #[command(flatten)]
+    threads: SearchThreadsArg,
+    #[command(flatten)]
     patience: PatienceArgs,
 }
 
@@ -52,6 +54,7 @@ struct Sitting<'a> {
     opponent: Contestant,
     player: Box<dyn Player>,
     assets: &'a Assets,
+    threads: SearchThreadsArg,
     stop: Stop,
 }
 
@@ -70,7 +73,8 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     record.tag(&human.other().to_string().to_lowercase(), &opponent.name);
 
     print(format!("You are {human}, against {}. {HELP}", opponent.name))?;
-    let mut sitting = Sitting { record, human, opponent, player, assets, stop: stop.clone() };
+    let mut sitting =
+        Sitting { record, human, opponent, player, assets, threads: args.threads, stop: stop.clone() };
     let played = sitting.play(&mut terminal::input(&stop));
     // Whatever ended the game, its moves are not lost.
     let saved = args.record.map_or(Ok(()), |path| sitting.save(&path));
@@ -114,7 +118,11 @@ impl Sitting<'_> {
 
     fn ask_opponent(&mut self) -> Result<Option<Move>> {
         let start = Instant::now();
-        match think(&mut *self.player, &self.record.game, self.opponent.limit, &self.stop) {
+        match think(
+            &mut *self.player,
+            &self.record.game,
+            &self.threads.budget(self.opponent.limit, &self.stop),
+        ) {
             _ if self.stop.is_raised() => Ok(None),
             Ok(analysis) => {
                 if let Limit::Clock(clock) = &mut self.opponent.limit {
@@ -170,8 +178,7 @@ impl Sitting<'_> {
         let analysis = think(
             &mut *champion.player(rules, Default::default(), &self.stop),
             game,
-            Limit::Nodes(20_000),
-            &self.stop,
+            &self.threads.budget(Limit::Nodes(20_000), &self.stop),
         )?;
         let [win, draw, loss] =
             [0, 1, 2].map(|index| table::percent(analysis.wdl.map(|wdl| wdl.to_array()[index])));
@@ -188,13 +195,7 @@ impl Sitting<'_> {
 }
 
 /// One search by `player`.
-pub(crate) fn think(
-    player: &mut dyn Player,
-    game: &Game,
-    limit: Limit,
-    stop: &Stop,
-) -> Result<Analysis, PlayerError> {
-    let budget = Budget::new(limit, stop);
-    player.prepare(game, &budget)?;
-    player.choose(game, &budget, &mut |_| {})
+pub(crate) fn think(player: &mut dyn Player, game: &Game, budget: &Budget) -> Result<Analysis, PlayerError> {
+    player.prepare(game, budget)?;
+    player.choose(game, budget, &mut |_| {})
 }

@@ -69,7 +69,8 @@ impl Bot {
         self.search(position, &Budget::new(limit, &Stop::default()), &mut |_| {})
     }
 
-    fn search(&mut self, position: &Position, budget: &Budget, report: Report<'_>) -> Option<Analysis> {
+    /// The same within a budget, with reports on the way.
+    pub fn search(&mut self, position: &Position, budget: &Budget, report: Report<'_>) -> Option<Analysis> {
         let rng = &mut self.rng;
         match &mut self.method {
             _ if position.is_over() => None,

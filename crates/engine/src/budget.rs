@@ -149,9 +149,14 @@ pub struct Budget {
     pub clocks: Option<[Clock; 2]>,
     /// Ends the search early, with the best move so far.
     pub stop: Stop,
+    /// The threads of a network's search, if more than one. Other players use one.
+    pub threads: usize,
 }
 
 impl Budget {
+    /// The most threads of one search.
+    pub const MAX_THREADS: usize = 64;
+
     /// `limit`, unless `stop` comes first.
     pub fn new(limit: Limit, stop: &Stop) -> Budget {
         let open = Budget { stop: stop.clone(), ..Budget::default() };

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::text::excerpt;
 
 /// One of the two players. X moves first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Side {
     /// The first player.
     X,

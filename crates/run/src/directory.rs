@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use uttt_engine::store::LoadError;
 
+use crate::{Metrics, metrics};
+
 /// A fault in a run's files.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -82,6 +84,24 @@ impl RunDir {
     /// The metrics.
     pub fn metrics(&self) -> PathBuf {
         self.0.join("metrics.jsonl")
+    }
+
+    /// The figures of the generations so far. They can be read while a trainer works.
+    pub fn history(&self) -> Result<Vec<Metrics>, RunError> {
+        Ok(metrics::parse(&self.metrics_text()?).map(|(_, metrics)| metrics).collect())
+    }
+
+    pub(crate) fn metrics_text(&self) -> Result<String, RunError> {
+        match std::fs::read(self.metrics()) {
+            Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+            Err(fault) if fault.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+            Err(fault) => Err(RunError::Read { path: self.metrics(), fault: LoadError::Io(fault) }),
+        }
+    }
+
+    /// The metrics again, for TensorBoard, which reads any file with `tfevents` in its name.
+    pub(crate) fn events(&self) -> PathBuf {
+        self.0.join("events.out.tfevents.uttt")
     }
 
     /// The best model.

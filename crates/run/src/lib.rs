@@ -3,6 +3,7 @@
 //! ```text
 //! config.toml      every resolved setting
 //! metrics.jsonl    a line for each generation
+//! events.out.…     the same figures for TensorBoard
 //! best.uttt        the winner so far
 //! checkpoints/     gen-000012.ckpt: all that is needed to go on from there
 //! games/           gen-000012.games: the self-play games in the replay window
@@ -12,6 +13,7 @@
 mod checkpoint;
 mod directory;
 mod metrics;
+mod tensorboard;
 mod writer;
 
 pub use checkpoint::{Checkpoint, load_model};

@@ -1,5 +1,7 @@
 //! The lines of `metrics.jsonl`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 /// What happened in one generation.
@@ -9,6 +11,9 @@ pub struct Metrics {
     pub generation: u32,
     /// The wall time of the run so far, without pauses.
     pub seconds: f64,
+    /// When it ended, in seconds since 1970.
+    #[serde(default)]
+    pub time: f64,
     /// Its games.
     #[serde(flatten)]
     pub self_play: SelfPlay,
@@ -23,6 +28,13 @@ pub struct Metrics {
     pub evaluation: Option<Evaluation>,
     /// The generation that made `best.uttt`.
     pub best_generation: u32,
+}
+
+/// The sound lines of a `metrics.jsonl`, each with its figures. A line that is torn or still being written is left out.
+pub(crate) fn parse(text: &str) -> impl Iterator<Item = (&str, Metrics)> {
+    text.trim_start_matches('\u{feff}')
+        .lines()
+        .filter_map(|line| Some((line, serde_json::from_str(line).ok()?)))
 }
 
 /// A generation's self-play.
@@ -42,6 +54,16 @@ pub struct SelfPlay {
     pub o_wins: u32,
     /// The games drawn.
     pub draws: u32,
+    /// How often each move opened a game, among the games whose first move was searched and not random.
+    #[serde(default)]
+    pub first_moves: BTreeMap<String, u32>,
+}
+
+impl SelfPlay {
+    /// `count` as a share of the games.
+    pub fn share(&self, count: u32) -> f64 {
+        f64::from(count) / f64::from(self.games.max(1))
+    }
 }
 
 /// A generation's training steps.

@@ -1,14 +1,14 @@
 //! The one process that may change a run.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 
 use uttt_engine::Model;
-use uttt_engine::store::{LoadError, TEMPORARY_PREFIX, write_atomically};
+use uttt_engine::store::{TEMPORARY_PREFIX, write_atomically};
 
 use crate::directory::{CHECKPOINTS, GAMES, Series};
-use crate::{Checkpoint, Metrics, RunDir, RunError};
+use crate::{Checkpoint, Metrics, RunDir, RunError, metrics, tensorboard};
 
 /// A run directory, locked until this value is dropped or its process ends.
 pub struct RunWriter {
@@ -71,32 +71,24 @@ impl RunWriter {
         save(&self.dir.checkpoint(checkpoint.generation), &checkpoint.to_bytes())
     }
 
-    /// Adds a line to the metrics.
+    /// Adds a generation to the metrics.
     pub fn append_metrics(&self, metrics: &Metrics) -> Result<(), RunError> {
-        let (path, line) =
-            (self.dir.metrics(), serde_json::to_string(metrics).expect("metrics are plain data") + "\n");
-        let mut file =
-            File::options().create(true).append(true).open(&path).map_err(RunError::writing(&path))?;
-        file.write_all(line.as_bytes()).and_then(|()| file.sync_data()).map_err(RunError::writing(&path))
+        let line = serde_json::to_string(metrics).expect("metrics are plain data") + "\n";
+        append(&self.dir.metrics(), line.as_bytes())?;
+        append(&self.dir.events(), &tensorboard::event(metrics))
     }
 
     /// Drops the metrics after `generation`, and any line that a crash tore, and returns the rest.
     pub fn rewind_metrics(&self, generation: u32) -> Result<Vec<Metrics>, RunError> {
-        let path = self.dir.metrics();
-        let bytes = match fs::read(&path) {
-            Err(fault) if fault.kind() == ErrorKind::NotFound => Vec::new(),
-            bytes => bytes.map_err(LoadError::Io).map_err(RunError::reading(&path))?,
-        };
-        let (text, mut kept, mut history) = (String::from_utf8_lossy(&bytes), String::new(), Vec::new());
-        for line in text.trim_start_matches('\u{feff}').lines() {
-            if let Some(metrics) =
-                serde_json::from_str::<Metrics>(line).ok().filter(|metrics| metrics.generation <= generation)
-            {
-                kept.extend([line, "\n"]);
-                history.push(metrics);
-            }
+        let (text, mut kept, mut history) = (self.dir.metrics_text()?, String::new(), Vec::new());
+        let mut events = tensorboard::header();
+        for (line, metrics) in metrics::parse(&text).filter(|(_, metrics)| metrics.generation <= generation) {
+            kept.extend([line, "\n"]);
+            events.extend(tensorboard::event(&metrics));
+            history.push(metrics);
         }
-        save_if_changed(&path, kept.as_bytes())?;
+        save_if_changed(&self.dir.metrics(), kept.as_bytes())?;
+        save_if_changed(&self.dir.events(), &events)?;
         Ok(history)
     }
 
@@ -122,6 +114,11 @@ fn save(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
 
 fn save_if_changed(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
     if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { save(path, bytes) }
+}
+
+fn append(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
+    let mut file = File::options().create(true).append(true).open(path).map_err(RunError::writing(path))?;
+    file.write_all(bytes).and_then(|()| file.sync_data()).map_err(RunError::writing(path))
 }
 
 fn remove(path: &Path) -> Result<(), RunError> {

@@ -89,6 +89,9 @@ pub(crate) fn describe(shard: &Shard) -> SelfPlay {
             Some(Outcome::Win(Side::O)) => &mut figures.o_wins,
             _ => &mut figures.draws,
         } += 1;
+        if let ([], [first, ..]) = (&game.opening[..], &game.steps[..]) {
+            *figures.first_moves.entry(first.mv.to_string()).or_default() += 1;
+        }
         distinct.extend(positions.iter().map(Symmetry::canonical_key));
         figures.positions += positions.len() as u32;
         moves += game.opening.len() + game.steps.len();

@@ -4,7 +4,7 @@
 //! so that both keep a core busy. Neither looks at the other, so the thread count changes nothing.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use rayon::ThreadPool;
 use uttt_arena::{ArenaError, Champions};
@@ -163,6 +163,7 @@ impl Trainer {
             let metrics = Metrics {
                 generation,
                 seconds,
+                time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
                 self_play,
                 games_per_second,
                 learning,

@@ -6,12 +6,11 @@ mod suite;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::{Value, json};
 use uttt_arena::{Contestant, Spec};
-use uttt_engine::{Analysis, Candidate, Player, Stop, Wdl};
-use uttt_game::{Game, Move, Rules, text};
+use uttt_engine::{Analysis, Budget, Candidate, Player, Summary};
+use uttt_game::{Game, Rules, text};
 
-use crate::args::{self, MAX_TEXT_BYTES, PatienceArgs, PositionArgs};
+use crate::args::{self, MAX_TEXT_BYTES, PatienceArgs, PositionArgs, SearchThreadsArg};
 use crate::table::{percent, table};
 use crate::{Assets, board, play, terminal};
 
@@ -41,6 +40,8 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    threads: SearchThreadsArg,
+    #[command(flatten)]
     patience: PatienceArgs,
 }
 
@@ -49,44 +50,34 @@ struct Analyst {
     contestant: Contestant,
     player: Box<dyn Player>,
     seed: u64,
-    stop: Stop,
+    budget: Budget,
 }
 
 impl Analyst {
     fn start(args: &Args, rules: Rules, assets: &Assets) -> Result<Analyst> {
         let (contestant, stop) = (args::load(&args.player, rules, assets)?, terminal::stop_on_signal()?);
         let player = args::start(&contestant, rules, &args.patience, args.seed, &stop)?;
-        Ok(Analyst { contestant, player, seed: args.seed, stop })
+        Ok(Analyst {
+            budget: args.threads.budget(contestant.limit, &stop),
+            contestant,
+            player,
+            seed: args.seed,
+        })
     }
 
     /// Ctrl-C ends the search early, but the position is still answered.
     fn analyze(&mut self, game: &Game) -> Result<Analysis> {
-        if self.stop.is_raised() {
+        if self.budget.stop.is_raised() {
             bail!("interrupted");
         }
-        let analysis = self
-            .player
-            .new_game(self.seed)
-            .and_then(|()| play::think(&mut *self.player, game, self.contestant.limit, &self.stop));
+        let analysis =
+            self.player.new_game(self.seed).and_then(|()| play::think(&mut *self.player, game, &self.budget));
         analysis.map_err(|error| anyhow!("{} gave no move ({error})", self.contestant.name))
     }
 }
 
 fn read(path: &Path) -> Result<String> {
     text::read(path, MAX_TEXT_BYTES).with_context(|| format!("cannot read {}", path.display()))
-}
-
-fn words(moves: &[Move]) -> Vec<String> {
-    moves.iter().map(Move::to_string).collect()
-}
-
-/// A chance for JSON, without the digits that widening a float adds.
-fn rounded(chance: f32) -> f64 {
-    (f64::from(chance) * 1e6).round() / 1e6
-}
-
-fn chances(wdl: Option<Wdl>) -> Option<[f64; 3]> {
-    wdl.map(|wdl| wdl.to_array().map(rounded))
 }
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
@@ -100,7 +91,7 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let (position, mut analyst) = (game.position(), Analyst::start(&args, game.position().rules(), assets)?);
     let analysis = (!position.is_over()).then(|| analyst.analyze(&game)).transpose()?;
     if args.json {
-        return terminal::print_json(&to_json(&game, analysis.as_ref(), args.top.into()));
+        return terminal::print_json(&Summary::new(position, analysis.as_ref(), args.top.into()));
     }
     terminal::print(format!("{}\nPosition: {position}", board::draw(&game)))?;
     let Some(analysis) = analysis else { return Ok(()) };
@@ -121,7 +112,8 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
 fn candidates(candidates: &[Candidate], top: usize) -> String {
     let shown = &candidates[..top.min(candidates.len())];
     let row = |candidate: &Candidate| {
-        let [win, draw, loss] = [0, 1, 2].map(|index| percent(chances(candidate.wdl).map(|wdl| wdl[index])));
+        let [win, draw, loss] =
+            [0, 1, 2].map(|index| percent(candidate.wdl.map(|wdl| wdl.to_array()[index])));
         let visits = candidate.visits.map_or("-".into(), |visits| visits.to_string());
         vec![candidate.line[0].to_string(), win, draw, loss, visits, percent(candidate.prior)]
     };
@@ -137,30 +129,4 @@ fn candidates(candidates: &[Candidate], top: usize) -> String {
         .map(|(figures, line)| format!("{figures}  {line}"))
         .collect::<Vec<_>>()
         .join("\n")
-}
-
-/// A finished game has no best move, and its result for chances.
-fn to_json(game: &Game, analysis: Option<&Analysis>, top: usize) -> Value {
-    let (position, candidates) = (game.position(), analysis.map_or(&[][..], |analysis| &analysis.candidates));
-    let result = position.outcome().map(|outcome| outcome.for_side(position.side_to_move()));
-    let candidate = |candidate: &Candidate| {
-        json!({
-            "move": candidate.line[0].to_string(),
-            "wdl": chances(candidate.wdl),
-            "proof": candidate.proof.map(|proof| proof.to_string()),
-            "visits": candidate.visits,
-            "prior": candidate.prior.map(rounded),
-            "main_line": words(&candidate.line),
-        })
-    };
-    json!({
-        "position": position.to_string(),
-        "best_move": analysis.map(|analysis| analysis.best_move.to_string()),
-        "wdl": chances(analysis.map_or(result.map(Wdl::from), |analysis| analysis.wdl)),
-        "proof": analysis.map_or(result, |analysis| analysis.proof).map(|proof| proof.to_string()),
-        "nodes": analysis.map_or(0, |analysis| analysis.nodes),
-        "depth": analysis.map_or(0, |analysis| analysis.depth),
-        "main_line": words(analysis.map_or(&[], Analysis::main_line)),
-        "moves": candidates.iter().take(top).map(candidate).collect::<Vec<_>>(),
-    })
 }

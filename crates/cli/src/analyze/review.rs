@@ -3,31 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
 use serde_json::json;
-use uttt_engine::Wdl;
-use uttt_game::{Game, Move, Record};
+use uttt_engine::{Judged, review};
+use uttt_game::{Game, Record};
 
-use super::{Analyst, Args, read, rounded};
+use super::{Analyst, Args, read};
 use crate::args::usage;
 use crate::table::{percent, table};
 use crate::{Assets, board, terminal};
-
-/// A move turns the game if it costs this much of the mover's expected score.
-const TURNING_LOSS: f64 = 0.15;
-
-/// A move, judged for the side that made it.
-#[derive(Serialize)]
-struct Judged {
-    number: usize,
-    side: String,
-    #[serde(rename = "move")]
-    played: String,
-    best_move: String,
-    score_before: f64,
-    score_after: f64,
-    turning_point: bool,
-}
 
 pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
     let records = Record::parse_all(&read(path)?, args.position.rules.rules)
@@ -73,35 +56,14 @@ pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
 
 fn judge(game: &Game, analyst: &mut Analyst) -> Result<Vec<Judged>> {
     let bar = terminal::bar("review", game.moves().len() as u64, "{pos}/{len} moves");
-    let mut opinion = |game: &Game| -> Result<(Option<Move>, Wdl)> {
-        if let Some(outcome) = game.position().outcome() {
-            return Ok((None, outcome.for_side(game.position().side_to_move()).into()));
-        }
+    let moves = review(game, |game| {
         let analysis = analyst.analyze(game)?;
         let wdl = analysis.wdl.ok_or_else(|| {
             usage(format!("{} estimates no chances, so it cannot review a game", analyst.contestant.name))
         })?;
-        Ok((Some(analysis.best_move), wdl))
-    };
-    let (mut so_far, mut moves) = (Game::from_position(*game.start()), Vec::new());
-    let mut before = opinion(&so_far)?;
-    for (position, mv) in game.steps() {
-        so_far.play(mv)?;
-        let after = opinion(&so_far)?;
-        let (best, score_before, score_after) =
-            (before.0.unwrap_or(mv), rounded(before.1.score()), rounded(after.1.for_opponent().score()));
-        moves.push(Judged {
-            number: position.ply() + 1,
-            side: position.side_to_move().to_string(),
-            played: mv.to_string(),
-            best_move: best.to_string(),
-            score_before,
-            score_after,
-            turning_point: best != mv && score_before - score_after >= TURNING_LOSS,
-        });
-        before = after;
         bar.inc(1);
-    }
+        Ok((analysis.best_move, wdl))
+    });
     bar.finish_and_clear();
-    Ok(moves)
+    moves
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use uttt_arena::parse_suite;
 use uttt_game::Verdict;
 
-use super::{Analyst, Args, read, words};
+use super::{Analyst, Args, read};
 use crate::table::{percent, table};
 use crate::{Assets, terminal};
 
@@ -38,7 +38,7 @@ pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
         (count(&[Verdict::Win]), count(&[Verdict::Draw]), count(&[Verdict::Win, Verdict::Draw]));
     if args.json {
         let group = |(positions, kept, share): (usize, usize, Option<f64>)| json!({ "positions": positions, "kept": kept, "share": share });
-        let misses = misses.iter().map(|(problem, played)| json!({ "line": problem.line, "move": played.to_string(), "best_moves": words(&problem.best_moves) }));
+        let misses = misses.iter().map(|(problem, played)| json!({ "line": problem.line, "move": played.to_string(), "best_moves": Vec::from_iter(problem.best_moves.iter().map(ToString::to_string)) }));
         let misses: Vec<_> = misses.collect();
         return terminal::print_json(
             &json!({ "player": analyst.contestant.name, "won": group(won), "drawn": group(drawn), "both": group(both), "lost": lost, "misses": misses }),

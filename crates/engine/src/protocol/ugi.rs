@@ -23,6 +23,8 @@ pub struct Options {
     pub limit: Limit,
     /// The first game's seed, until the option `Seed` changes it. Each `uginewgame` adds 1.
     pub seed: u64,
+    /// The threads of each search, until the option `Threads` changes them.
+    pub threads: usize,
     /// Ends every search.
     pub stop: Stop,
 }
@@ -255,8 +257,16 @@ impl Session {
             ["setoption", "name", "seed", "value", seed] => {
                 self.options.seed = seed.parse().map_err(|_| format!("{} is not a seed", excerpt(seed)))?;
             }
+            ["setoption", "name", "threads", "value", threads] => {
+                let count = threads.parse().ok().filter(|count| (1..=Budget::MAX_THREADS).contains(count));
+                self.options.threads =
+                    count.ok_or(format!("Threads must be from 1 to {}", Budget::MAX_THREADS))?;
+            }
             ["setoption", ..] => {
-                return Err(format!("cannot follow {}; the options are Rules and Seed", excerpt(line)));
+                return Err(format!(
+                    "cannot follow {}; the options are Rules, Seed and Threads",
+                    excerpt(line)
+                ));
             }
             ["position", ref words @ ..] => {
                 self.game = parse_position(self.options.rules, words);
@@ -278,13 +288,15 @@ impl Session {
     }
 
     fn introduction(&self) -> String {
-        let Options { name, rules, seed, .. } = &self.options;
+        let Options { name, rules, seed, threads, .. } = &self.options;
         format!(
             "id name {}\nid author the uttt project\n\
              option name Rules type combo default {rules} var standard var codingame\n\
-             option name Seed type spin default {seed} min 0 max {}\nugiok",
+             option name Seed type spin default {seed} min 0 max {}\n\
+             option name Threads type spin default {threads} min 1 max {}\nugiok",
             printable(name),
-            u64::MAX
+            u64::MAX,
+            Budget::MAX_THREADS
         )
     }
 
@@ -292,6 +304,7 @@ impl Session {
         let game = self.game.clone()?;
         let budget = Budget {
             stop: self.quit.child(),
+            threads: self.options.threads,
             ..parse_go(words, self.options.limit, game.position().side_to_move())?
         };
         if self.searches.len() >= Session::MAX_QUEUED {

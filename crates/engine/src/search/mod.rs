@@ -1,6 +1,8 @@
 //! The tree search that a network guides: PUCT with proven results, tree reuse and a memory cap.
 
+mod budgeted;
 mod gumbel;
+mod parallel;
 pub(crate) mod tree;
 
 use std::sync::Arc;
@@ -95,6 +97,11 @@ impl Search {
         if budget.nodes == Some(1) {
             return self.bare_policy(position);
         }
+        if budget.threads > 1 {
+            let guide = |_| Puct::new(Arc::clone(&self.guide.network));
+            let mut guides: Vec<Puct> = (0..budget.threads.min(Budget::MAX_THREADS)).map(guide).collect();
+            return self.tree.analyze_together(&mut guides, position, budget, report);
+        }
         self.tree.analyze(&mut self.guide, position, budget, report)
     }
 
@@ -133,6 +140,19 @@ mod tests {
         assert!(search.tree.nodes.capacity() <= 3000);
         let visits: u32 = analysis.candidates.iter().filter_map(|candidate| candidate.visits).sum();
         assert_eq!((analysis.nodes, visits), (20_000, 19_999));
+    }
+
+    #[test]
+    fn threads_share_the_budget_and_the_cap() {
+        let mut search = Search { tree: Tree::new(20_000), ..search() };
+        let budget = Budget { nodes: Some(30_000), threads: 4, ..Budget::default() };
+        let analysis = search.analyze(&Position::new(Rules::Standard), &budget, &mut |_| {});
+        assert!(search.tree.nodes.capacity() <= 20_000);
+        assert_eq!((analysis.nodes, search.tree.root().visits), (30_000, 30_000));
+        // With every assumed value corrected, the root's mean is that of its children.
+        let children = search.tree.root_children().iter();
+        let sum: f32 = children.map(|child| child.value * child.visits as f32).sum();
+        assert!((sum / 30_000.0 + search.tree.root().value).abs() < 1e-3);
     }
 
     #[test]

@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use uttt_game::{Move, Position, Rules, Verdict};
 
-use crate::budget::Meter;
-use crate::{Analysis, Budget, Candidate, Report, Wdl};
+use crate::{Candidate, Wdl};
 
 /// 224 MiB of nodes. Pruning copies at most half of them, so a search stays under 350 MiB.
 pub(crate) const MAX_NODES: usize = 8 << 20;
@@ -64,6 +63,23 @@ impl Node {
         self.first_child as usize..self.first_child as usize + usize::from(self.child_count)
     }
 
+    /// Counts a visit that found this value and chance of a draw.
+    #[inline]
+    pub(super) fn record(&mut self, value: f32, draw: f32) {
+        self.visits = self.visits.saturating_add(1);
+        self.shift(value - self.value, draw - self.draw);
+    }
+
+    /// Adds to the sums behind the means.
+    #[inline]
+    pub(super) fn shift(&mut self, value: f32, draw: f32) {
+        if self.proof.is_none() {
+            let weight = 1.0 / self.visits as f32;
+            self.value += value * weight;
+            self.draw += draw * weight;
+        }
+    }
+
     /// The chances, if anything is known.
     pub(crate) fn wdl(&self) -> Option<Wdl> {
         let share = |sign: f32| ((1.0 - self.draw + sign * self.value) / 2.0).clamp(0.0, 1.0);
@@ -80,7 +96,7 @@ impl Node {
     }
 
     /// Orders moves to play: the quickest proven win, then by visits, and last the slowest proven loss.
-    fn preference(&self, other: &Node) -> Ordering {
+    pub(super) fn preference(&self, other: &Node) -> Ordering {
         let rank = |node: &Node| match node.proof {
             Some(Verdict::Win) => (2, -i64::from(node.plies)),
             Some(Verdict::Loss) => (0, i64::from(node.plies)),
@@ -95,6 +111,8 @@ impl Node {
 
 /// What a guide makes of a new position, for the side to move.
 pub(crate) enum Leaf {
+    /// The game has ended.
+    Over(Verdict),
     Proven(Verdict),
     Estimated(Wdl),
 }
@@ -114,6 +132,20 @@ pub(crate) trait Guide {
 
     /// Judges an unfinished position, and may append a node for each legal move. For the root it must.
     fn expand(&mut self, position: &Position, is_root: bool, nodes: &mut Vec<Node>) -> Leaf;
+}
+
+/// As [`Guide::expand`], for any position.
+#[inline]
+pub(super) fn judge(
+    guide: &mut impl Guide,
+    position: &Position,
+    is_root: bool,
+    nodes: &mut Vec<Node>,
+) -> Leaf {
+    match position.outcome() {
+        Some(outcome) => Leaf::Over(outcome.for_side(position.side_to_move())),
+        None => guide.expand(position, is_root, nodes),
+    }
 }
 
 /// The index of the most urgent child that is not a proven loss.
@@ -195,10 +227,23 @@ impl Tree {
         self.nodes = kept;
     }
 
-    /// Makes room for one more set of children, by growing the array or by pruning the least visited half.
+    /// Whether `room` more nodes fit in the array as it is.
+    #[inline]
+    pub(super) fn has_room(&self, room: usize) -> bool {
+        self.nodes.capacity() - self.nodes.len() >= room
+    }
+
+    /// Makes room for `room` more nodes, by growing the array or by pruning the least visited half.
+    #[inline]
+    pub(super) fn make_room(&mut self, room: usize) {
+        if !self.has_room(room) {
+            self.grow(room);
+        }
+    }
+
     #[cold]
-    fn make_room(&mut self) {
-        if self.nodes.len() + 81 > self.max_nodes {
+    fn grow(&mut self, room: usize) {
+        if self.nodes.len() + room > self.max_nodes {
             let mut children_by_log_visits = [0; 33];
             for node in &self.nodes {
                 children_by_log_visits[32 - node.visits.leading_zeros() as usize] +=
@@ -208,43 +253,71 @@ impl Tree {
                 |log: &usize| children_by_log_visits[log + 1..].iter().sum::<usize>() < self.max_nodes / 2;
             self.keep(0, 1 << (0..32).find(fits).unwrap_or(31));
         }
-        let wanted = (2 * self.nodes.len() + 1024).min(self.max_nodes);
+        let wanted = (2 * self.nodes.len() + room.max(1024)).min(self.max_nodes);
         self.nodes.reserve_exact(wanted - self.nodes.len());
     }
 
     /// Runs one simulation, through the root's child number `first` if given, and returns its depth.
     #[inline]
-    pub(crate) fn simulate<G: Guide>(&mut self, guide: &mut G, mut first: Option<usize>) -> u32 {
-        if self.nodes.capacity() - self.nodes.len() < 81 {
-            self.make_room();
-        }
+    pub(crate) fn simulate<G: Guide>(&mut self, guide: &mut G, first: Option<usize>) -> u32 {
+        self.make_room(81);
+        let mut path = std::mem::take(&mut self.path);
+        let position = self.descend(guide, first, &mut path);
+        let (depth, first_child) = (path.len() - 1, self.nodes.len());
+        let is_open = self.nodes[path[depth]].proof.is_none();
+        let leaf = if is_open { Some(judge(guide, &position, depth == 0, &mut self.nodes)) } else { None };
+        self.back_up(&path, leaf, first_child, |node, _, value, draw| node.record(value, draw));
+        self.path = path;
+        depth as u32
+    }
+
+    /// Fills `path` with the nodes from the root to a leaf or a proof, and returns the position there.
+    #[inline(always)]
+    pub(super) fn descend<G: Guide>(
+        &mut self,
+        guide: &G,
+        mut first: Option<usize>,
+        path: &mut Vec<usize>,
+    ) -> Position {
         let (mut index, mut position) = (0, self.position);
-        self.path.clear();
+        path.clear();
         while self.nodes[index].child_count > 0 && self.nodes[index].proof.is_none() {
-            let (depth, parent) = (self.path.len(), index);
-            self.path.push(parent);
+            let (depth, parent) = (path.len(), index);
+            path.push(parent);
             index = match first.take() {
                 Some(child) => self.nodes[parent].children().start + child,
                 None => self.next_child(guide, parent, depth),
             };
             position = position.play(self.nodes[index].mv);
         }
-        let was_proven = self.nodes[index].proof.is_some();
-        let estimate = if was_proven { None } else { self.expand(guide, index, &position) };
-        let leaf = &self.nodes[index];
-        let (mut value, draw) = match estimate {
-            Some(wdl) if leaf.proof.is_none() => (wdl.loss - wdl.win, wdl.draw),
-            _ => (leaf.value, leaf.draw),
-        };
+        path.push(index);
+        position
+    }
 
-        let mut newly_proven = !was_proven && leaf.proof.is_some();
-        self.record(index, value, draw);
-        for step in (0..self.path.len()).rev() {
+    /// Ends a simulation. The last node of `path` takes `leaf`, and the nodes from `first_child` on as its children.
+    /// Then `update` gets each node of the path, with its depth, and the value and draw chance that were found.
+    #[inline(always)]
+    pub(super) fn back_up(
+        &mut self,
+        path: &[usize],
+        leaf: Option<Leaf>,
+        first_child: usize,
+        mut update: impl FnMut(&mut Node, usize, f32, f32),
+    ) {
+        let (last, is_new) = (path.len() - 1, leaf.is_some());
+        let estimate = leaf.and_then(|leaf| self.attach(path[last], leaf, first_child));
+        let node = &mut self.nodes[path[last]];
+        let (mut value, draw) = match estimate {
+            Some(wdl) if node.proof.is_none() => (wdl.loss - wdl.win, wdl.draw),
+            _ => (node.value, node.draw),
+        };
+        let mut newly_proven = is_new && node.proof.is_some();
+        update(node, last, value, draw);
+        for depth in (0..last).rev() {
             value = -value;
-            newly_proven = newly_proven && self.try_to_prove(self.path[step]);
-            self.record(self.path[step], value, draw);
+            newly_proven = newly_proven && self.try_to_prove(path[depth]);
+            update(&mut self.nodes[path[depth]], depth, value, draw);
         }
-        self.path.len() as u32
     }
 
     #[inline(always)]
@@ -263,36 +336,21 @@ impl Tree {
     }
 
     #[inline]
-    fn expand<G: Guide>(&mut self, guide: &mut G, index: usize, position: &Position) -> Option<Wdl> {
-        let first_child = self.nodes.len();
-        let leaf = match position.outcome() {
-            Some(outcome) => Leaf::Proven(outcome.for_side(position.side_to_move())),
-            None => guide.expand(position, index == 0, &mut self.nodes),
-        };
+    fn attach(&mut self, index: usize, leaf: Leaf, first_child: usize) -> Option<Wdl> {
         let child_count = (self.nodes.len() - first_child) as u8;
         let node = &mut self.nodes[index];
         match leaf {
-            Leaf::Proven(verdict) => {
-                *node = node.proven(verdict.for_opponent(), u8::from(!position.is_over()));
-                None
-            }
+            Leaf::Over(verdict) => *node = node.proven(verdict.for_opponent(), 0),
+            Leaf::Proven(verdict) => *node = node.proven(verdict.for_opponent(), 1),
             Leaf::Estimated(wdl) => {
-                (node.first_child, node.child_count) = (first_child as u32, child_count);
-                self.try_to_prove(index);
-                Some(wdl)
+                if child_count > 0 {
+                    (node.first_child, node.child_count) = (first_child as u32, child_count);
+                    self.try_to_prove(index);
+                }
+                return Some(wdl);
             }
         }
-    }
-
-    #[inline]
-    fn record(&mut self, index: usize, value: f32, draw: f32) {
-        let node = &mut self.nodes[index];
-        node.visits = node.visits.saturating_add(1);
-        if node.proof.is_none() {
-            let weight = 1.0 / node.visits as f32;
-            node.value += (value - node.value) * weight;
-            node.draw += (draw - node.draw) * weight;
-        }
+        None
     }
 
     /// Proves a node if one reply wins or all are proven, and says whether it did.
@@ -308,33 +366,8 @@ impl Tree {
         true
     }
 
-    /// Searches `position` until the budget is spent or its result is proven.
-    pub(crate) fn analyze<G: Guide>(
-        &mut self,
-        guide: &mut G,
-        position: &Position,
-        budget: &Budget,
-        report: Report<'_>,
-    ) -> Analysis {
-        let mut meter = Meter::start(budget, position, G::STRIDE);
-        self.set_root(position);
-        let mut depth = 0;
-        while self.root().proof.is_none() {
-            depth = depth.max(self.simulate(guide, None));
-            // A search that only a depth limits could dwell on a proven draw for ever.
-            let dwelling = budget.depth.is_some() && meter.nodes >= MAX_NODES as u64;
-            if meter.count() || depth >= meter.max_depth || dwelling {
-                break;
-            }
-            if meter.report_is_due() {
-                report(&self.findings(meter.nodes, depth, G::HAS_PRIORS));
-            }
-        }
-        self.findings(meter.nodes, depth, G::HAS_PRIORS)
-    }
-
     /// The root's children, the one to play first.
-    fn ranked_moves(&self) -> Vec<Node> {
+    pub(super) fn ranked_moves(&self) -> Vec<Node> {
         let mut moves = self.root_children().to_vec();
         moves.sort_by(|a, b| b.preference(a));
         // A proven draw gets no more visits, so it competes by value.
@@ -345,24 +378,5 @@ impl Tree {
             moves[..=best].rotate_right(1);
         }
         moves
-    }
-
-    fn findings(&self, nodes: u64, depth: u32, has_priors: bool) -> Analysis {
-        let moves = self.ranked_moves();
-        let line = |first: &Node| {
-            let reply = |node: &&Node| {
-                let best = self.nodes.get(node.children())?.iter().max_by(|a, b| a.preference(b));
-                best.filter(|best| best.wdl().is_some())
-            };
-            std::iter::successors(Some(first), reply).map(|node| node.mv).collect()
-        };
-        Analysis {
-            best_move: moves[0].mv,
-            wdl: moves[0].wdl().or(self.root().wdl().map(Wdl::for_opponent)),
-            proof: self.root().proof.map(Verdict::for_opponent),
-            nodes,
-            depth,
-            candidates: moves.iter().map(|node| node.candidate(line(node), has_priors)).collect(),
-        }
     }
 }

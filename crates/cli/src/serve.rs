@@ -1,0 +1,79 @@
+//! `uttt serve`.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use uttt_arena::Spec;
+use uttt_web::{Options, Server, WebError};
+
+use crate::args::{ThreadsArg, parse_positive_time, usage};
+use crate::{Assets, terminal};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Runs, checkpoints or model files, as PATH[@LIMIT], to offer as opponents. Runs are also charted
+    #[arg(value_name = "MODEL")]
+    models: Vec<Spec>,
+    /// The port; 0 takes a free one
+    #[arg(long, value_name = "N", default_value_t = 8080)]
+    port: u16,
+    /// The address to listen on. 0.0.0.0 lets in other machines, with no password
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", value_parser = parse_address)]
+    host: IpAddr,
+    /// A host name by which browsers may reach the server, besides localhost and IP addresses
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+    /// The SQLite file that holds the games
+    #[arg(long, value_name = "FILE", default_value = "uttt-games.sqlite")]
+    db: PathBuf,
+    /// How long a player who leaves an online game has to return
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = parse_positive_time)]
+    abandon_after: Duration,
+    #[command(flatten)]
+    threads: ThreadsArg,
+}
+
+fn parse_address(text: &str) -> Result<IpAddr, &'static str> {
+    if text.eq_ignore_ascii_case("localhost") {
+        return Ok(Ipv4Addr::LOCALHOST.into());
+    }
+    text.parse().map_err(|_| "write an IP address of this machine, such as 127.0.0.1 or 0.0.0.0")
+}
+
+/// A wrong kind of argument is wrong usage; a file that is missing or bad is not.
+pub(crate) fn explain(error: WebError) -> anyhow::Error {
+    if let WebError::Unsuitable(_) = error { usage(error) } else { anyhow!("{error}") }
+}
+
+pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+    let stop = terminal::stop_on_signal()?;
+    let options = Options {
+        address: SocketAddr::new(args.host, args.port),
+        hosts: args.allow_host,
+        models: args.models,
+        champions: assets.champions,
+        store: args.db.clone(),
+        abandon_after: args.abandon_after,
+        threads: args.threads.count(),
+    };
+    let server = Server::open(options).map_err(explain)?;
+    let mut address = server.address();
+    if !address.ip().is_loopback() {
+        terminal::warn(format!(
+            "anyone who can reach port {} of this machine can play and see the runs",
+            address.port()
+        ));
+    }
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    terminal::print(format!("http://{address}/"))?;
+    terminal::log(format!(
+        "Open that address in a browser. Games are kept in {}. Ctrl-C stops the server.",
+        args.db.display()
+    ));
+    server.run(&stop);
+    Ok(())
+}

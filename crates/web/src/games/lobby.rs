@@ -1,0 +1,232 @@
+//! The games in use. Each is loaded when a request names it, has a task that moves its bots and watches its clocks,
+//! and leaves memory when it needs neither.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use tokio::time::{sleep, sleep_until};
+use uttt_engine::{Budget, Clock, Limit, Stop};
+use uttt_game::{Move, Position, Rng, Side};
+
+use super::room::Room;
+use super::{SIDES, Seat, Store, Table, Visit};
+use crate::frame;
+use crate::opponents::{Opponent, Opponents, fresh_rng};
+use crate::refusal::{Refusal, blocking};
+use crate::searches::{self, Searches};
+
+/// No game is made while this many are in memory. Twice as many may be, so that those begun can go on.
+const MAX_GAMES: usize = 1000;
+/// How long an unfinished game stays in memory after its last request.
+const LINGER: Duration = Duration::from_secs(30);
+/// How often clocks and absences are looked at.
+const TICK: Duration = Duration::from_millis(200);
+/// A player with no request open for this long has left. A page always has one open, but for moments.
+const GAP: Duration = Duration::from_secs(2);
+/// The least time between the moves of two bots, so that people can follow.
+const PACE: Duration = Duration::from_millis(600);
+/// The champion's search behind the advantage bar. It takes about a millisecond.
+const GLANCE: Limit = Limit::Nodes(200);
+
+pub(crate) struct Lobby {
+    rooms: Mutex<HashMap<String, Arc<Room>>>,
+    store: Store,
+    opponents: Arc<Opponents>,
+    searches: Arc<Searches>,
+    abandon_after: Duration,
+}
+
+impl Lobby {
+    pub(crate) fn new(
+        store: Store,
+        opponents: Arc<Opponents>,
+        searches: Arc<Searches>,
+        abandon_after: Duration,
+    ) -> Arc<Lobby> {
+        Arc::new(Lobby { rooms: Mutex::default(), store, opponents, searches, abandon_after })
+    }
+
+    fn rooms(&self) -> MutexGuard<'_, HashMap<String, Arc<Room>>> {
+        self.rooms.lock().expect("the list of rooms does not panic")
+    }
+
+    /// The room of the game `id`. If it is not in memory and fewer than `most` are, `table` gives it.
+    fn room(
+        self: &Arc<Self>,
+        id: &str,
+        most: usize,
+        table: impl FnOnce() -> Result<Table, Refusal>,
+    ) -> Result<Arc<Room>, Refusal> {
+        let mut rooms = self.rooms();
+        if let Some(room) = rooms.get(id) {
+            return Ok(Arc::clone(room));
+        }
+        if rooms.len() >= most {
+            return Err(Refusal::busy(format!("the server has {MAX_GAMES} games going; try again soon")));
+        }
+        let room = Arc::new(Room::new(table()?));
+        rooms.insert(id.to_owned(), Arc::clone(&room));
+        tokio::spawn(Arc::clone(self).attend(Arc::clone(&room)));
+        Ok(room)
+    }
+
+    /// Stores a new game, and enters it.
+    pub(crate) async fn create(
+        self: &Arc<Self>,
+        mut table: Table,
+        token: Option<String>,
+    ) -> Result<Visit, Refusal> {
+        let lobby = Arc::clone(self);
+        blocking(move || {
+            let room = lobby.room(&table.id.clone(), MAX_GAMES, || {
+                lobby.store.check_room()?;
+                lobby.save(&mut table).map(|()| table)
+            });
+            Visit::new(room?, token.as_deref())
+        })
+        .await
+    }
+
+    pub(crate) async fn enter(self: &Arc<Self>, id: String, token: Option<String>) -> Result<Visit, Refusal> {
+        let lobby = Arc::clone(self);
+        blocking(move || {
+            Visit::new(lobby.room(&id, 2 * MAX_GAMES, || lobby.store.load(&id))?, token.as_deref())
+        })
+        .await
+    }
+
+    /// Changes the game of a visit, and returns it. Nothing changes unless it was stored.
+    pub(crate) async fn act(
+        self: &Arc<Self>,
+        visit: &Visit,
+        action: impl FnOnce(&mut Table, &[Side], Instant) -> Result<(), Refusal> + Send + 'static,
+    ) -> Result<Table, Refusal> {
+        let sides = visit.sides.clone();
+        self.change(&visit.room, move |table, now| action(table, &sides, now)).await
+    }
+
+    async fn change(
+        self: &Arc<Self>,
+        room: &Arc<Room>,
+        change: impl FnOnce(&mut Table, Instant) -> Result<(), Refusal> + Send + 'static,
+    ) -> Result<Table, Refusal> {
+        let (lobby, room) = (Arc::clone(self), Arc::clone(room));
+        blocking(move || {
+            let _writing = room.writing.lock().map_err(Refusal::internal)?;
+            let mut table = room.table.borrow().clone();
+            change(&mut table, Instant::now())?;
+            lobby.save(&mut table)?;
+            room.table.send_replace(table.clone());
+            Ok(table)
+        })
+        .await
+    }
+
+    fn save(&self, table: &mut Table) -> Result<(), Refusal> {
+        if table.chances.len() <= table.game.moves().len() {
+            table.chances.push(self.glance(table.game.position()));
+        }
+        table.version += 1;
+        self.store.save(table)
+    }
+
+    /// The chances that X wins, of a draw, and that O wins.
+    fn glance(&self, position: &Position) -> [f32; 3] {
+        let (champion, budget) =
+            (self.opponents.champion(position.rules(), GLANCE), Budget::new(GLANCE, &Stop::default()));
+        let found = champion.analyze(position, &budget, &mut Rng::new(0)).and_then(|analysis| analysis.wdl);
+        frame::chances(position, found)
+    }
+
+    async fn attend(self: Arc<Self>, room: Arc<Room>) {
+        tokio::select! {
+            () = self.move_bots(&room) => {}
+            () = self.referee(&room) => {}
+        }
+    }
+
+    /// Ends the game on time or by absence. Returns when the room has left memory.
+    async fn referee(self: &Arc<Self>, room: &Arc<Room>) {
+        loop {
+            sleep(TICK).await;
+            let (now, table) = (Instant::now(), room.table.borrow().clone());
+            let left_at = |side| {
+                room.quiet_since(Some(side)).filter(|&since| now - since > GAP.min(self.abandon_after))
+            };
+            let return_by = SIDES.map(|side| left_at(side).map(|since| since + self.abandon_after));
+            let tick = move |table: &mut Table, now| {
+                table.tick(return_by, now);
+                Ok(())
+            };
+            let mut ticked = table.clone();
+            ticked.tick(return_by, now);
+            if ticked != table {
+                // If it cannot be stored, the next tick tries again.
+                let _ = self.change(room, tick).await;
+            }
+            let is_idle =
+                room.quiet_since(None).is_some_and(|since| table.ending.is_some() || now - since > LINGER);
+            if is_idle && !table.needs_referee() {
+                let mut rooms = self.rooms();
+                // With no owner but the list and this task, no request or change can be under way.
+                if Arc::strong_count(room) == 2 && room.table.borrow().version == table.version {
+                    rooms.remove(&table.id);
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Plays the bots' moves, for ever.
+    async fn move_bots(self: &Arc<Self>, room: &Arc<Room>) {
+        // Kept for the whole game, since a run that is training deletes its checkpoints.
+        let (mut changes, mut loaded) = (room.table.subscribe(), [None, None]);
+        while let Ok(table) =
+            changes.wait_for(|table| table.bot_to_move().is_some()).await.map(|table| table.clone())
+        {
+            let (side, number, start) = (table.turn(), table.game.moves().len() + 1, Instant::now());
+            let chosen = self.choose(&table, &mut loaded[side.index()]).await;
+            let trouble = chosen.as_ref().err().map(|refusal| refusal.reason.clone());
+            if trouble != table.trouble {
+                let note = move |table: &mut Table, now| {
+                    table.charge(now);
+                    table.trouble = trouble;
+                    Ok(())
+                };
+                let _ = self.change(room, note).await;
+            }
+            let Ok(mv) = chosen else {
+                sleep(GAP).await;
+                continue;
+            };
+            if table.clock.is_none() && table.seats.iter().all(|seat| matches!(seat, Seat::Bot { .. })) {
+                sleep_until((start + PACE).into()).await;
+            }
+            // The move may come after a resignation or a fallen flag, or find the disk full.
+            if self.change(room, move |table, now| table.play(&[side], mv, Some(number), now)).await.is_err()
+            {
+                sleep(GAP).await;
+            }
+        }
+    }
+
+    async fn choose(&self, table: &Table, loaded: &mut Option<Opponent>) -> Result<Move, Refusal> {
+        let (opponents, table, known) = (Arc::clone(&self.opponents), table.clone(), loaded.clone());
+        let search = move |stop: &Stop| {
+            let (position, id) = (table.game.position(), table.bot_to_move().unwrap_or_default());
+            let opponent = known.map_or_else(|| opponents.load(id, position.rules()), Ok)?;
+            let own_clock = (table.clock.zip(table.time_left(table.turn(), Instant::now())))
+                .map(|(clock, left)| Clock { left, increment: clock.increment });
+            let budget = Budget {
+                clocks: own_clock.map(|clock| [clock; 2]),
+                ..searches::budget(opponent.limit, stop)
+            };
+            let mv = opponent.choose(position, &budget, &mut fresh_rng()?);
+            Ok((mv.ok_or_else(|| Refusal::conflict("the game is over"))?, opponent))
+        };
+        let (mv, opponent) = self.searches.run(search).await?;
+        *loaded = Some(opponent);
+        Ok(mv)
+    }
+}

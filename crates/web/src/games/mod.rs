@@ -1,0 +1,11 @@
+//! Games on the server: a table is one game's state, the store keeps every table, and the lobby runs those in use.
+
+mod lobby;
+mod room;
+mod store;
+mod table;
+
+pub(crate) use lobby::Lobby;
+pub(crate) use room::Visit;
+pub(crate) use store::Store;
+pub(crate) use table::{Clock, SIDES, Seat, Table};

@@ -1,0 +1,115 @@
+//! The SQLite file that holds every game: a row for each, written before anyone hears of a change.
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use rusqlite::{Connection, ErrorCode, OptionalExtension};
+
+use super::Table;
+use crate::refusal::Refusal;
+
+const APPLICATION_ID: i32 = i32::from_be_bytes(*b"UTTT");
+const VERSION: i32 = 1;
+/// The most games in one file: a few GiB.
+const MAX_GAMES: i64 = 1_000_000;
+
+pub(crate) struct Store(Mutex<Connection>);
+
+fn explain(fault: rusqlite::Error) -> String {
+    match fault.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy) => "another server is using it".into(),
+        Some(ErrorCode::NotADatabase) => "it is not a file of uttt's games".into(),
+        _ => fault.to_string(),
+    }
+}
+
+fn failure(fault: impl std::fmt::Display) -> Refusal {
+    Refusal::internal(format!("cannot read or store the game: {fault}"))
+}
+
+impl Store {
+    /// Opens or makes the file, and keeps other processes out of it. Any other kind of file is left as it is.
+    pub(crate) fn open(path: &Path) -> Result<Store, String> {
+        // SQLite gives names such as `:memory:` and `file:…` meanings of its own.
+        let connection = Connection::open(Path::new(".").join(path)).map_err(explain)?;
+        let inspect = || {
+            connection.busy_timeout(Duration::from_millis(500))?;
+            connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+            let number = |query: &str| connection.query_row(query, [], |row| row.get::<_, i32>(0));
+            let tables = number("SELECT count(*) FROM sqlite_schema")?;
+            Ok((tables, number("PRAGMA application_id")?, number("PRAGMA user_version")?))
+        };
+        match inspect().map_err(explain)? {
+            (0, 0, 0) | (_, APPLICATION_ID, VERSION) => {}
+            (_, APPLICATION_ID, _) => return Err("a newer uttt wrote it, so upgrade uttt".into()),
+            _ => return Err("it is another program's database".into()),
+        }
+        // A write-ahead log survives the death of the process at once, and that of the machine up to its last sync.
+        let setup = format!(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+             BEGIN EXCLUSIVE;
+             CREATE TABLE IF NOT EXISTS games (id TEXT PRIMARY KEY, state TEXT NOT NULL);
+             PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};
+             COMMIT;"
+        );
+        connection.execute_batch(&setup).map_err(explain)?;
+        Ok(Store(Mutex::new(connection)))
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.0.lock().expect("no query panics")
+    }
+
+    pub(super) fn check_room(&self) -> Result<(), Refusal> {
+        let count = self
+            .connection()
+            .query_row("SELECT max(rowid) FROM games", [], |row| row.get::<_, Option<i64>>(0));
+        if count.map_err(failure)? >= Some(MAX_GAMES) {
+            let reason = format!(
+                "the server's file holds {MAX_GAMES} games; its owner must start it with another --db"
+            );
+            return Err(Refusal::new(StatusCode::INSUFFICIENT_STORAGE, reason));
+        }
+        Ok(())
+    }
+
+    pub(super) fn save(&self, table: &Table) -> Result<(), Refusal> {
+        let state = serde_json::to_string(table).map_err(failure)?;
+        let query = "INSERT INTO games VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET state = ?2";
+        self.connection().execute(query, (&table.id, state)).map(drop).map_err(failure)
+    }
+
+    pub(super) fn load(&self, id: &str) -> Result<Table, Refusal> {
+        let state =
+            self.connection().query_row("SELECT state FROM games WHERE id = ?1", [id], |row| row.get(0));
+        let state: Option<String> = state.optional().map_err(failure)?;
+        let state =
+            state.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "this server has no such game"))?;
+        serde_json::from_str(&state).map_err(failure)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_not_ours_or_not_free_is_refused_and_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let [ours, newer, foreign, text] = ["a", "b", "c", "d"].map(|name| folder.path().join(name));
+        let _first = Store::open(&ours).unwrap();
+        Store::open(&newer).unwrap().connection().execute_batch("PRAGMA user_version = 2").unwrap();
+        Connection::open(&foreign).unwrap().execute_batch("CREATE TABLE notes (text)").unwrap();
+        std::fs::write(&text, "my notes").unwrap();
+        assert_eq!(Store::open(&ours).err().unwrap(), "another server is using it");
+        for (path, reason) in
+            [(newer, "a newer uttt"), (foreign, "another program's"), (text, "not a file of")]
+        {
+            let before = std::fs::read(&path).unwrap();
+            assert!(Store::open(&path).err().unwrap().contains(reason));
+            assert_eq!(std::fs::read(&path).unwrap(), before);
+        }
+    }
+}

@@ -1,0 +1,356 @@
+//! One game's state, and the referee's rules for changing it. Nothing here waits or reads a clock.
+
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
+use uttt_game::{Game, Move, Outcome, Record, Rules, Side, grid};
+
+use crate::refusal::Refusal;
+
+pub(crate) const SIDES: [Side; 2] = [Side::X, Side::O];
+/// Until each side has moved, no clock runs, and a game that is given up has no winner.
+const OPENING_MOVES: usize = 2;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub(crate) enum Seat {
+    Human {
+        name: String,
+        token: String,
+    },
+    Bot {
+        name: String,
+        opponent: String,
+    },
+    /// Free for the first who follows the game's link.
+    Invite,
+}
+
+impl Seat {
+    pub(crate) fn name(&self) -> Option<&str> {
+        match self {
+            Seat::Human { name, .. } | Seat::Bot { name, .. } => Some(name),
+            Seat::Invite => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Clock {
+    pub(crate) initial: Duration,
+    pub(crate) increment: Duration,
+    /// Each side's time when the turn began.
+    left: [Duration; 2],
+}
+
+impl Clock {
+    pub(crate) fn new(initial: Duration, increment: Duration) -> Clock {
+        Clock { initial, increment, left: [initial; 2] }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Reason {
+    Line,
+    Boards,
+    Draw,
+    Resignation,
+    Time,
+    Abandoned,
+    Aborted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ending {
+    winner: Option<Side>,
+    reason: Reason,
+}
+
+/// A game as its rules and its moves, which are checked again when it is read.
+mod stored_game {
+    use serde::de::Error;
+    use serde::{Deserializer, Serializer};
+
+    use super::{Deserialize, Game, Rules, Serialize};
+
+    pub(super) fn serialize<S: Serializer>(game: &Game, serializer: S) -> Result<S::Ok, S::Error> {
+        (game.position().rules(), game.notation()).serialize(serializer)
+    }
+
+    pub(super) fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Game, D::Error> {
+        let (rules, moves) = <(Rules, String)>::deserialize(deserializer)?;
+        Game::parse(rules, &moves).map_err(D::Error::custom)
+    }
+}
+
+/// Its JSON is the stored format. What is skipped starts afresh on loading, so nobody pays for a restart.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Table {
+    pub(crate) id: String,
+    /// Rises with every change.
+    pub(crate) version: u64,
+    #[serde(with = "stored_game")]
+    pub(crate) game: Game,
+    /// For each position so far, the chances that X wins, of a draw, and that O wins.
+    pub(crate) chances: Vec<[f32; 3]>,
+    pub(crate) seats: [Seat; 2],
+    /// Whether it is between two people on different devices, who can abandon it.
+    is_online: bool,
+    pub(crate) clock: Option<Clock>,
+    pub(crate) ending: Option<Ending>,
+    #[serde(skip, default = "Instant::now")]
+    turn_began: Instant,
+    /// For each side that has left, when its time to return runs out.
+    #[serde(skip)]
+    pub(crate) return_by: [Option<Instant>; 2],
+    /// Why the bot to move cannot.
+    #[serde(skip)]
+    pub(crate) trouble: Option<String>,
+}
+
+impl Table {
+    pub(crate) fn new(
+        id: String,
+        rules: Rules,
+        seats: [Seat; 2],
+        clock: Option<Clock>,
+        now: Instant,
+    ) -> Table {
+        Table {
+            id,
+            version: 0,
+            game: Game::new(rules),
+            chances: Vec::new(),
+            is_online: seats.contains(&Seat::Invite),
+            seats,
+            clock,
+            ending: None,
+            turn_began: now,
+            return_by: [None; 2],
+            trouble: None,
+        }
+    }
+
+    /// Whether both seats are taken and the game has not ended.
+    pub(crate) fn is_playing(&self) -> bool {
+        self.ending.is_none() && !self.seats.contains(&Seat::Invite)
+    }
+
+    /// Whether the game will change with no request: by a bot's move, a clock or a player's absence.
+    pub(crate) fn needs_referee(&self) -> bool {
+        let bot_will_move = self.bot_to_move().is_some() && self.trouble.is_none();
+        bot_will_move || self.running_clock().is_some() || self.is_playing() && self.is_online
+    }
+
+    /// The sides that `token` may move.
+    pub(crate) fn sides(&self, token: &str) -> Vec<Side> {
+        let holds = |side: &Side| match &self.seats[side.index()] {
+            Seat::Human { token: own, .. } => own.as_bytes().ct_eq(token.as_bytes()).into(),
+            _ => false,
+        };
+        SIDES.into_iter().filter(holds).collect()
+    }
+
+    pub(crate) fn turn(&self) -> Side {
+        self.game.position().side_to_move()
+    }
+
+    /// The id of the bot whose turn it is.
+    pub(crate) fn bot_to_move(&self) -> Option<&str> {
+        match &self.seats[self.turn().index()] {
+            Seat::Bot { opponent, .. } if self.is_playing() => Some(opponent),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn running_clock(&self) -> Option<Side> {
+        let has_begun = self.clock.is_some() && self.game.moves().len() >= OPENING_MOVES;
+        (has_begun && self.is_playing() && self.trouble.is_none()).then(|| self.turn())
+    }
+
+    pub(crate) fn time_left(&self, side: Side, now: Instant) -> Option<Duration> {
+        let spent = if self.running_clock() == Some(side) { now - self.turn_began } else { Duration::ZERO };
+        self.clock.map(|clock| clock.left[side.index()].saturating_sub(spent))
+    }
+
+    /// Charges the side to move for its time so far.
+    pub(crate) fn charge(&mut self, now: Instant) {
+        let (side, left) = (self.turn(), self.time_left(self.turn(), now));
+        if let Some((clock, left)) = self.clock.as_mut().zip(left) {
+            clock.left[side.index()] = left;
+        }
+        self.turn_began = now;
+    }
+
+    fn end(&mut self, winner: Option<Side>, reason: Reason, now: Instant) {
+        self.charge(now);
+        (self.ending, self.return_by, self.trouble) = (Some(Ending { winner, reason }), [None; 2], None);
+    }
+
+    fn check_playing(&self) -> Result<(), Refusal> {
+        match self.ending {
+            Some(_) => Err(Refusal::conflict("the game is over")),
+            None if !self.is_playing() => Err(Refusal::conflict("the other player has not joined yet")),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn join(&mut self, seat: Seat) -> Result<(), Refusal> {
+        let free =
+            self.seats.iter_mut().find(|seat| **seat == Seat::Invite).filter(|_| self.ending.is_none());
+        *free.ok_or_else(|| Refusal::conflict("this game has no free seat"))? = seat;
+        Ok(())
+    }
+
+    /// Makes a move for whoever holds `sides`. `number`, from 1, keeps a repeated request from counting twice.
+    pub(crate) fn play(
+        &mut self,
+        sides: &[Side],
+        mv: Move,
+        number: Option<usize>,
+        now: Instant,
+    ) -> Result<(), Refusal> {
+        self.check_playing()?;
+        let (side, next) = (self.turn(), self.game.moves().len() + 1);
+        if let Some(number) = number.filter(|&number| number != next) {
+            return Err(Refusal::conflict(format!("the next move is number {next}, not {number}")));
+        }
+        if !sides.contains(&side) {
+            return Err(Refusal::conflict(format!("it is {side}'s turn")));
+        }
+        if self.time_left(side, now) == Some(Duration::ZERO) {
+            return Err(Refusal::conflict("your time has run out"));
+        }
+        let illegal = |fault| Refusal::bad(format!("{mv} is illegal: {fault}"));
+        let position = self.game.position().try_play(mv).map_err(illegal)?;
+        self.charge(now);
+        if let Some(clock) = self.clock.as_mut().filter(|_| next > OPENING_MOVES) {
+            clock.left[side.index()] += clock.increment;
+        }
+        self.game.play(mv).map_err(illegal)?;
+        match position.outcome() {
+            Some(Outcome::Win(winner)) => {
+                let reason =
+                    if grid::has_line(position.won_boards(winner)) { Reason::Line } else { Reason::Boards };
+                self.end(Some(winner), reason, now);
+            }
+            Some(Outcome::Draw) => self.end(None, Reason::Draw, now),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Gives up for whoever holds `sides`: for the side to move, if that is both.
+    pub(crate) fn resign(&mut self, sides: &[Side], now: Instant) -> Result<(), Refusal> {
+        if self.ending.is_none() && self.game.moves().len() < OPENING_MOVES {
+            self.end(None, Reason::Aborted, now);
+            return Ok(());
+        }
+        self.check_playing()?;
+        let loser = if sides.contains(&self.turn()) { self.turn() } else { self.turn().other() };
+        self.end(Some(loser.other()), Reason::Resignation, now);
+        Ok(())
+    }
+
+    /// Applies what time alone decides. `return_by` holds the deadline of each side that is away.
+    pub(crate) fn tick(&mut self, return_by: [Option<Instant>; 2], now: Instant) {
+        if let Some(side) =
+            self.running_clock().filter(|&side| self.time_left(side, now) == Some(Duration::ZERO))
+        {
+            self.end(Some(side.other()), Reason::Time, now);
+        }
+        if !(self.is_online && self.is_playing()) {
+            return;
+        }
+        self.return_by = return_by;
+        if let Some(gone) =
+            SIDES.into_iter().find(|side| return_by[side.index()].is_some_and(|limit| limit <= now))
+        {
+            let has_won =
+                return_by[gone.other().index()].is_none() && self.game.moves().len() >= OPENING_MOVES;
+            self.end(has_won.then(|| gone.other()), Reason::Abandoned, now);
+        }
+    }
+
+    pub(crate) fn record(&self) -> Record {
+        let mut record = Record::new(self.game.clone());
+        for (key, seat) in ["x", "o"].into_iter().zip(&self.seats) {
+            seat.name().into_iter().for_each(|name| record.tag(key, name));
+        }
+        if let Some(Clock { initial, increment, .. }) = self.clock {
+            record.tag("clock", format!("{}s+{}s", initial.as_secs_f64(), increment.as_secs_f64()));
+        }
+        if let Some(Ending { winner, reason }) = self.ending.filter(|_| record.result.is_none()) {
+            record.result = winner.map(Outcome::Win);
+            record.tag("ending", format!("{reason:?}").to_lowercase());
+        }
+        record
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    fn human(token: &str) -> Seat {
+        Seat::Human { name: token.into(), token: token.into() }
+    }
+
+    /// An online game with ten seconds each and two more a move, after `moves`.
+    fn table(moves: &[&str], now: Instant) -> Table {
+        let clock = Some(Clock::new(10 * SECOND, 2 * SECOND));
+        let mut table = Table::new("id".into(), Rules::Standard, [human("a"), Seat::Invite], clock, now);
+        table.join(human("b")).unwrap();
+        moves.iter().for_each(|mv| table.play(&SIDES, mv.parse().unwrap(), None, now).unwrap());
+        table
+    }
+
+    fn ending(winner: Option<Side>, reason: Reason) -> Option<Ending> {
+        Some(Ending { winner, reason })
+    }
+
+    #[test]
+    fn a_move_costs_its_time_and_earns_the_increment() {
+        let now = Instant::now();
+        let mut table = table(&["e5", "d4"], now);
+        table.play(&[Side::X], "b2".parse().unwrap(), Some(3), now + 3 * SECOND).unwrap();
+        let left = SIDES.map(|side| table.time_left(side, now + 4 * SECOND));
+        assert_eq!(left, [Some(9 * SECOND); 2]);
+    }
+
+    #[test]
+    fn a_late_move_is_refused_and_loses() {
+        let now = Instant::now();
+        let (mut table, late) = (table(&["e5", "d4"], now), now + 10 * SECOND);
+        assert!(table.play(&[Side::X], "b2".parse().unwrap(), None, late).is_err());
+        table.tick([None; 2], late);
+        assert_eq!(table.ending, ending(Some(Side::O), Reason::Time));
+        assert_eq!(table.record().result, Some(Outcome::Win(Side::O)));
+    }
+
+    #[test]
+    fn no_clock_runs_before_both_have_moved() {
+        let now = Instant::now();
+        let mut table = table(&["e5"], now);
+        table.tick([None; 2], now + 100 * SECOND);
+        assert_eq!((table.ending, table.time_left(Side::O, now + 100 * SECOND)), (None, Some(10 * SECOND)));
+        table.resign(&[Side::X], now).unwrap();
+        assert_eq!(table.ending, ending(None, Reason::Aborted));
+    }
+
+    #[test]
+    fn only_a_player_who_stayed_wins_an_abandoned_game() {
+        let now = Instant::now();
+        for (other, winner) in [(None, Some(Side::O)), (Some(now + 5 * SECOND), None)] {
+            let mut table = table(&["e5", "d4"], now);
+            table.tick([Some(now + SECOND), other], now);
+            assert_eq!(table.ending, None);
+            table.tick([Some(now + SECOND), other], now + SECOND);
+            assert_eq!(table.ending, ending(winner, Reason::Abandoned));
+        }
+    }
+}

@@ -1,0 +1,111 @@
+"""The built binary, a server, and a headless Chromium.
+
+`UTTT` names the binary (target/release/uttt), and `CHROMIUM` the browser (chromium on the path).
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import urllib.request
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).resolve().parents[2]
+UTTT = os.environ.get("UTTT", ROOT / "target/release/uttt")
+# Only a hang takes this many milliseconds.
+PATIENCE = 90_000
+expect.set_options(timeout=PATIENCE)
+
+
+class Folder:
+    """A test's folder, and the commands that run in it."""
+
+    def __init__(self, path):
+        self.path = path
+        self.processes = []
+
+    def start(self, *args):
+        self.processes.append(
+            subprocess.Popen([UTTT, *args], cwd=self.path, stdout=subprocess.PIPE, text=True)
+        )
+        return self.processes[-1]
+
+    def run(self, *args):
+        process = self.start(*args)
+        output = process.communicate()[0]
+        assert process.returncode == 0
+        return output
+
+    def serve(self, *args):
+        return Server(self, args)
+
+
+class Server:
+    def __init__(self, folder, args):
+        self.folder, self.args = folder, args
+        self.url = "http://127.0.0.1:0"
+        self.start()
+
+    def start(self):
+        self.process = self.folder.start("serve", "--port", self.url.rsplit(":", 1)[1], *self.args)
+        self.url = self.process.stdout.readline().strip().rstrip("/")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def call(self, route, body=None):
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(
+            f"{self.url}/api/{route}", data, {"content-type": "application/json"}
+        )
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+            return json.load(response)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = Folder(tmp_path)
+    yield folder
+    for process in folder.processes:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def launch():
+    """Playwright's Chromium, and the options that start the system's own."""
+    path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
+    assert path, "these tests need Chromium on the path, or its path in CHROMIUM"
+    with sync_playwright() as playwright:
+        yield playwright.chromium, {"executable_path": path}
+
+
+@pytest.fixture(scope="session")
+def browser(launch):
+    chromium, options = launch
+    return chromium.launch(**options)
+
+
+@pytest.fixture
+def visitor(browser):
+    """Makes a page in a browser profile of its own. A script's error or a breach of the page's policy fails the test."""
+    contexts, faults = [], []
+
+    def make(**options):
+        context = browser.new_context(**options)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE)
+        context.on("weberror", lambda fault: faults.append(fault.error.message))
+        context.on(
+            "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
+        )
+        return context.new_page()
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert faults == []

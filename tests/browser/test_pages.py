@@ -1,0 +1,115 @@
+"""The guide, the review, and what every page owes its visitors."""
+
+import re
+
+import pytest
+from conftest import ROOT
+from player import expect_moves, play, square, start_game
+from playwright.sync_api import expect
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+# A game between two weak bots.
+BLUNDERS = (
+    "d6 b8 e5 e4 d2 a4 a3 b7 e2 e6 e7 f3 i8 h6 d9 a7 a2 a5 a6 c7 h2 d5 c5 i4 i2 g5 b5 f5 "
+    "i6 g7 a1 i5 h5 d4 f4 i3 g8 b4 f2 g4 g2"
+)
+
+
+def legal_squares(within):
+    return set(within.locator(".square.legal").evaluate_all("all => all.map(each => each.dataset.move)"))
+
+
+def test_the_four_lessons(folder, visitor):
+    page = visitor(**PHONE)
+    page.goto(folder.serve().url + "/guide")
+    first, second, third, fourth = [page.locator(f"#lesson-{number}") for number in range(1, 5)]
+
+    def answer(lesson, move, feedback):
+        square(lesson, move).tap()
+        expect(lesson.get_by_role("status")).to_contain_text(feedback)
+
+    answer(first, "e5", "Not that one")
+    answer(first, "f4", "confined to the top right")
+    assert legal_squares(first) == {column + row for column in "ghi" for row in "123"}
+    answer(first, "h2", "Right")
+
+    expect(second.locator(".cover.playable")).to_have_count(8)
+    centre = second.locator(".cover[data-side=x]")
+    expect(centre).to_have_css("opacity", "1")
+    square(second, "e4").tap(force=True)
+    expect(centre).to_have_css("opacity", "0.16")
+    answer(second, "a9", "Right")
+
+    answer(third, "a1", "leaves the board open")
+    answer(third, "b3", "Right")
+    expect(third.locator(".cover").first).to_have_attribute("data-side", "x")
+
+    answer(fourth, "b7", "does not win")
+    answer(fourth, "a9", "may play anywhere")
+    expect(fourth.locator(".cover.playable")).to_have_count(8)
+    expect(page.locator(".solved")).to_have_count(3)
+    fourth.get_by_role("button", name="Try it again").click()
+    answer(fourth, "c9", "Right")
+    assert legal_squares(fourth) == {column + row for column in "ghi" for row in "789"}
+    expect(page.locator(".solved")).to_have_count(4)
+
+
+def test_a_pasted_or_opened_record_is_reviewed_and_a_bad_one_is_kept(folder, visitor):
+    page = visitor()
+    page.goto(folder.serve().url + "/review")
+    page.fill("#record", "e5 e5")
+    page.get_by_role("button", name="Review").click()
+    expect(page.get_by_role("alert")).to_contain_text("move 2: e5 is illegal")
+    expect(page.locator("#record")).to_have_value("e5 e5")
+
+    record = f"X: <i>Zoë</i>\r\nMoves: {BLUNDERS.upper()}\r\n".encode("utf-16")
+    page.set_input_files("#file", {"name": "game.txt", "mimeType": "text/plain", "buffer": record})
+    expect(page.locator("#record")).to_have_value(re.compile("Zoë"))
+    page.get_by_role("button", name="Review").click()
+    expect_moves(page, len(BLUNDERS.split()))
+    expect(page.locator("#near .name")).to_have_text("<i>Zoë</i>")
+    page.locator("#turns button").last.click()
+    expect(page.locator("#verdict")).to_contain_text("The game turned here")
+    expect(page.locator(".hint.best")).to_have_count(1)
+    expect(page.locator("#graph circle")).to_have_count(page.locator("#turns button").count())
+
+
+@pytest.mark.parametrize(
+    "options", [{"color_scheme": "light"}, {"color_scheme": "dark", **PHONE}], ids=["light", "dark"]
+)
+def test_no_page_breaks_a_rule_of_accessibility_or_overflows(folder, visitor, options):
+    folder.run("train", "--config", "smoke", "--set", "generations=2", "--run", "mine")
+    server, page = folder.serve("mine"), visitor(reduced_motion="reduce", **options)
+    axe = (ROOT / "node_modules/axe-core/axe.min.js").read_text()
+    game = start_game(page, server, minutes=60, name="W" * 40).split("/")[1]
+    assert play(page) and play(page)
+    for path, ready in [
+        (f"/game/{game}", "#history button"),
+        ("/", "#games a"),
+        (f"/review?game={game}", ".hint"),
+        ("/review", "#paste"),
+        ("/guide", "#lesson-4 .legal"),
+        ("/dashboard", "figure"),
+    ]:
+        page.goto(server.url + path, referer=server.url + "/guide")
+        expect(page.locator(ready).first).to_be_visible()
+        page.evaluate(axe)
+        violations = page.evaluate("async () => (await axe.run()).violations")
+        assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == [], path
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], path
+
+
+def test_the_page_can_be_installed_and_opens_without_its_server(folder, launch):
+    (chromium, options), server = launch, folder.serve()
+    # A private window may install nothing.
+    with chromium.launch_persistent_context(folder.path / "profile", **options) as profile:
+        page = profile.new_page()
+        page.goto(server.url + "/guide")
+        page.evaluate("async () => { await navigator.serviceWorker.ready; }")
+        page.reload()
+        assert profile.new_cdp_session(page).send("Page.getInstallabilityErrors") == {
+            "installabilityErrors": []
+        }
+        server.kill()
+        page.reload()
+        expect(page.get_by_role("heading", name="The rules")).to_be_visible()

@@ -1,0 +1,70 @@
+"""Watching a run: on the dashboard, in a report, and in TensorBoard."""
+
+import json
+import signal
+import time
+
+import pytest
+from playwright.sync_api import expect
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+
+def metrics(run):
+    path = run / "metrics.jsonl"
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+
+def smoke_until(folder, name, generations):
+    """Starts a smoke run, and freezes it once it has logged so many generations."""
+    trainer = folder.start("train", "--config", "smoke", "--run", name)
+    while len(metrics(folder.path / name)) < generations:
+        assert trainer.poll() is None
+        time.sleep(0.005)
+    trainer.send_signal(signal.SIGSTOP)
+    return trainer
+
+
+def test_the_dashboard_follows_a_live_run_beside_a_finished_one(folder, visitor):
+    folder.run("train", "--config", "smoke", "--set", "generations=3", "--run", "done")
+    trainer, page = smoke_until(folder, "live", 2), visitor()
+    page.goto(folder.serve("done", "live").url + "/dashboard")
+    generation = page.get_by_role("row", name="live").locator(".generation")
+    loss = page.locator("figure", has_text="Policy loss")
+    early = len(metrics(folder.path / "live"))
+    assert early < 12
+    expect(generation).to_have_text(str(early))
+
+    trainer.send_signal(signal.SIGCONT)
+    expect(generation).to_have_text("12")
+    expect(loss).to_contain_text(f"live, latest: {metrics(folder.path / 'live')[-1]['policy_loss']:.3f}")
+    expect(loss.locator("circle")).to_have_count(3 + 12)
+    expect(page.locator(".heat")).to_have_count(2)
+    page.get_by_role("checkbox", name="done").uncheck()
+    expect(loss.locator("circle")).to_have_count(12)
+
+    requests = []
+    folder.run("report", "live", "--out", "report.html")
+    page.goto("about:blank")
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((folder.path / "report.html").as_uri())
+    expect(loss.locator("circle")).to_have_count(12)
+    assert requests == [page.url]
+
+
+def test_tensorboard_reads_a_run_and_follows_it_through_a_kill_and_a_resume(folder):
+    trainer, run = smoke_until(folder, "run", 4), folder.path / "run"
+    trainer.kill()
+    trainer.wait()
+    following = EventAccumulator(str(run)).Reload()
+    assert [event.step for event in following.Scalars("learner/policy_loss")][:3] == [1, 2, 3]
+    with next(run.glob("*tfevents*")).open("ab") as events:
+        events.write(b"a torn record")
+
+    folder.run("train", "--run", "run")
+    reader, rows = EventAccumulator(str(run)).Reload(), metrics(run)
+    losses = reader.Scalars("learner/policy_loss")
+    assert [event.step for event in losses] == list(range(1, 13))
+    assert [event.value for event in losses] == pytest.approx([row["policy_loss"] for row in rows])
+    assert [event.wall_time for event in losses] == [row["time"] for row in rows]
+    assert [event.step for event in reader.Scalars("score/greedy")] == [1, 2, 4, 8, 12]
+    assert following.Reload().Scalars("learner/policy_loss")[-1].step == 12

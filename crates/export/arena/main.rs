@@ -80,7 +80,11 @@ fn main() {
                 }
                 tree.simulate(&mut guide, None);
             }
-            tree.ranked_moves().iter().map(|node| node.mv).find(|mv| offered.contains(mv)).unwrap_or(first)
+            tree.ranked_moves::<Puct>()
+                .iter()
+                .map(|node| node.mv)
+                .find(|mv| offered.contains(mv))
+                .unwrap_or(first)
         };
         println!("{} {}", mv.row(), mv.column());
         (position, time) = (advance(position, mv), LATER_TURNS);

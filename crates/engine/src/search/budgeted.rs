@@ -56,14 +56,14 @@ impl Tree {
         while self.root().proof.is_none() && !progress.is_done {
             advance(self, &mut progress);
             if std::mem::take(&mut progress.owes_report) {
-                report(&self.findings(&progress, G::HAS_PRIORS));
+                report(&self.findings::<G>(&progress));
             }
         }
-        self.findings(&progress, G::HAS_PRIORS)
+        self.findings::<G>(&progress)
     }
 
-    fn findings(&self, progress: &Progress, has_priors: bool) -> Analysis {
-        let moves = self.ranked_moves();
+    fn findings<G: Guide>(&self, progress: &Progress) -> Analysis {
+        let moves = self.ranked_moves::<G>();
         let line = |first: &Node| {
             let reply = |node: &&Node| {
                 let best = self.nodes.get(node.children())?.iter().max_by(|a, b| a.preference(b));
@@ -77,7 +77,7 @@ impl Tree {
             proof: self.root().proof.map(Verdict::for_opponent),
             nodes: progress.meter.nodes,
             depth: progress.depth,
-            candidates: moves.iter().map(|node| node.candidate(line(node), has_priors)).collect(),
+            candidates: moves.iter().map(|node| node.candidate(line(node), G::HAS_PRIORS)).collect(),
         }
     }
 }

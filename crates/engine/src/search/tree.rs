@@ -126,6 +126,8 @@ pub(crate) trait Guide {
     /// The most simulations that follow one selection. Choices change slowly once they have many visits,
     /// and selecting at every level of a deep line costs as much as the network.
     const MAX_REPEATS: u32;
+    /// Whether to play the move with the best lower bound on its value, and not the most visited.
+    const PLAYS_BY_VALUE: bool;
 
     /// How much each child of `parent` deserves the next simulation. `is_ours` if the root's side chooses among them.
     fn urgency(&self, parent: &Node, is_ours: bool) -> impl Fn(&Node) -> f32;
@@ -160,6 +162,17 @@ fn select<G: Guide>(guide: &G, parent: &Node, children: &[Node], depth: usize) -
         best = if urgency > best.1 { (index, urgency) } else { best };
     }
     best.0
+}
+
+/// The place of the unproven move with the best lower bound on its value. `moves` starts with the most visited.
+///
+/// Visits follow a sharp prior, and are slow to turn when the values disagree with it.
+fn surest(moves: &[Node]) -> usize {
+    let least_visits = moves[0].visits.div_ceil(8).max(1);
+    let bound = |place: usize| moves[place].value - (moves[place].visits as f32).sqrt().recip();
+    let rivals =
+        (1..moves.len()).filter(|&place| moves[place].proof.is_none() && moves[place].visits >= least_visits);
+    rivals.fold(0, |best, place| if bound(place) > bound(best) { place } else { best })
 }
 
 /// Nodes in one array: the root first, and each node's children side by side.
@@ -367,12 +380,16 @@ impl Tree {
     }
 
     /// The root's children, the one to play first.
-    pub(super) fn ranked_moves(&self) -> Vec<Node> {
+    pub(super) fn ranked_moves<G: Guide>(&self) -> Vec<Node> {
         let mut moves = self.root_children().to_vec();
         moves.sort_by(|a, b| b.preference(a));
+        let open = moves.iter().position(|node| node.proof.is_none());
+        if let Some(open) = open.filter(|_| G::PLAYS_BY_VALUE) {
+            let surest = surest(&moves[open..]);
+            moves[open..=open + surest].rotate_right(1);
+        }
         // A proven draw gets no more visits, so it competes by value.
         let draw = moves.iter().position(|node| node.proof == Some(Verdict::Draw));
-        let open = moves.iter().position(|node| node.proof.is_none());
         if let Some((draw, open)) = draw.zip(open).filter(|_| self.root().proof.is_none()) {
             let best = if moves[open].value > 0.0 { open } else { draw };
             moves[..=best].rotate_right(1);

@@ -110,6 +110,17 @@ def test_a_player_who_leaves_may_return_and_loses_by_staying_away(folder, visito
     expect(host.locator("#status")).to_have_text("You win by abandonment.")
 
 
+def test_the_wait_for_a_friend_is_no_absence(folder, visitor):
+    server, host, guest = folder.serve("--abandon-after", "6s"), visitor(), visitor()
+    route = start_game(host, server, "A friend online")
+    guest.goto(host.input_value("#link"))
+    host.close()
+    guest.wait_for_timeout(6500)
+    game = server.call(f"{route}/join", {})["game"]
+    left = server.call(f"{route}?after={game['version']}")
+    assert left["status"] == "playing" and left["x"]["seconds_to_return"] > 0
+
+
 def test_two_bots_play_for_a_spectator(folder, visitor):
     page = visitor()
     start_game(page, folder.serve(), "Watch two bots", x="champion-6", o="jardinerito")

@@ -49,7 +49,7 @@ fn malformed_requests_are_refused_with_their_cause() {
         ("move", json!({ "rules": "chess" }), "standard"),
         ("move", json!({ "opponent": "secret.uttt" }), "offers no opponent"),
         ("move", json!({ "opponent": "ugi:touch made" }), "offers no opponent"),
-        ("review", json!({ "record": "" }), "holds 0 games"),
+        ("review", json!({ "record": "" }), "holds no game"),
         ("review", json!({ "record": "e5", "game": 0 }), "no game 0"),
         ("review", json!({ "record": "rules: go\nmoves: e5" }), "line 1"),
         ("games", json!({ "x": human }), "missing field `o`"),
@@ -227,7 +227,7 @@ fn bad_arguments_are_refused_before_anything_is_written() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("empty")).unwrap();
     sandbox.run("serve --port 0 ugi:bot").fails(2, "name runs, checkpoints or model files");
-    sandbox.run("serve --port 0 missing.uttt").fails(1, "no player or file");
+    sandbox.run("serve --port 0 missing.uttt").fails(1, "no run or model file missing.uttt");
     sandbox.run("serve --port 0 empty").fails(1, "is not a run");
     sandbox.run("report empty --out report.html").fails(1, "is not a run");
     assert_eq!(std::fs::read_dir(sandbox.path(".")).unwrap().count(), 1);

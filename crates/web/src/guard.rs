@@ -14,8 +14,6 @@ use uttt_game::text::excerpt;
 
 use crate::refusal::Refusal;
 
-/// The largest body of a request, in bytes.
-pub(crate) const MAX_BODY: usize = 64 << 10;
 /// The longest that a request may take, from its headers to its answer.
 const MAX_TIME: Duration = Duration::from_secs(60);
 

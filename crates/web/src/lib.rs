@@ -31,6 +31,9 @@ pub enum WebError {
     /// A run cannot be read.
     #[error("{0}")]
     Run(#[from] uttt_run::RunError),
+    /// Nothing has this path.
+    #[error("there is no run or model file {0}; a run can be named once `uttt train` has started it")]
+    Missing(PathBuf),
     /// The directory is not a run.
     #[error("{0} is not a run; name a directory that `uttt train` has worked in")]
     NoRun(PathBuf),

@@ -161,6 +161,9 @@ impl Opponents {
             {
                 continue;
             }
+            if !path.exists() {
+                return Err(WebError::Missing(path.clone()));
+            }
             if path.is_dir() {
                 runs.push((id, RunDir::new(path), limit));
             } else {

@@ -7,6 +7,9 @@ use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 
+/// The largest body of a request, in bytes.
+pub(crate) const MAX_BODY: usize = 64 << 10;
+
 /// A status and its reason, sent as `{"error": reason}`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Refusal {
@@ -59,7 +62,7 @@ impl From<JsonRejection> for Refusal {
     fn from(rejection: JsonRejection) -> Refusal {
         match rejection.status() {
             status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                Refusal::new(status, format!("the body is larger than {} KiB", crate::guard::MAX_BODY >> 10))
+                Refusal::new(status, format!("the body is larger than {} KiB", MAX_BODY >> 10))
             }
             StatusCode::UNPROCESSABLE_ENTITY => Refusal::bad(rejection.body_text()),
             status => Refusal::new(status, rejection.body_text()),

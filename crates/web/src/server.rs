@@ -21,6 +21,7 @@ use uttt_engine::Stop;
 use crate::dashboard::Dashboard;
 use crate::games::{Lobby, Store};
 use crate::opponents::Opponents;
+use crate::refusal::MAX_BODY;
 use crate::searches::Searches;
 use crate::{WebError, api, guard, pages};
 
@@ -77,7 +78,7 @@ impl Server {
         let router = api::router(lobby, opponents, searches)
             .merge(pages::router(dashboard))
             .method_not_allowed_fallback(api::wrong_method)
-            .layer(DefaultBodyLimit::max(guard::MAX_BODY))
+            .layer(DefaultBodyLimit::max(MAX_BODY))
             .layer(middleware::from_fn_with_state(Arc::from(options.hosts), guard::guard));
         Ok(Server { listener, address, router, runtime })
     }

@@ -41,7 +41,7 @@ export async function send(path, body, token) {
     ...(token && { authorization: `Bearer ${token}` }),
   };
   // Longer than the server's longest wait, so only a dead connection takes this long.
-  const signal = AbortSignal.timeout(30_000);
+  const signal = AbortSignal.timeout(body ? 65_000 : 30_000);
   const request = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal };
   // Without this, a browser makes a second tab's request wait for the first tab's.
   const response = await fetch(path, { ...request, cache: "no-store" }).catch(() => {
@@ -71,4 +71,13 @@ export async function call(route, body, token) {
 export async function positionAfter(moves) {
   const { positions } = /** @type {{ positions: Frame[] }} */ (await call("positions", { moves }));
   return positions[moves.length];
+}
+
+/**
+ * Whether this browser has a seat in the game, and the other one is for a person elsewhere.
+ * @param {Game} game
+ * @returns {boolean}
+ */
+export function isWithFriend({ you, x, o }) {
+  return you.length === 1 && x.kind !== "bot" && o.kind !== "bot";
 }

@@ -1,7 +1,7 @@
 // A game's page. The server referees; this page shows what it says, and always keeps one request open for news.
 
 /** @import { Game, Seated, Side } from "./api.js" */
-import { Refusal, UNREACHABLE, call } from "./api.js";
+import { Refusal, UNREACHABLE, call, isWithFriend } from "./api.js";
 import { complain, find, pause, say, set, typed } from "./dom.js";
 import { keepTicket, recall, remember, tickets } from "./saved.js";
 import { showSeats } from "./seats.js";
@@ -96,6 +96,8 @@ async function act(action, body) {
 async function follow() {
   let isConnected = false;
   while (game?.status !== "over") {
+    // A browser has six connections for all its tabs, so one in the background keeps its own only for a friend.
+    while (game && document.hidden && !isWithFriend(game)) await pause(200);
     try {
       show(
         await call(isConnected ? `${route}?after=${game.version}` : route, undefined, token()),
@@ -104,7 +106,7 @@ async function follow() {
       if (!isConnected) complain();
       isConnected = true;
     } catch (fault) {
-      if (fault instanceof Refusal && fault.status < 500) return complain(fault);
+      if (fault instanceof Refusal && [400, 403, 404].includes(fault.status)) return complain(fault);
       complain(`${fault instanceof Refusal ? `${fault.message}.` : UNREACHABLE} Trying again…`);
       isConnected = false;
       await pause(1000);
@@ -157,7 +159,9 @@ find("#join").addEventListener("submit", async (event) => {
   }
 });
 
-find("#resign").addEventListener("click", async () => {
+find("#resign").addEventListener("click", async (event) => {
+  // A double click confirms nothing.
+  if (event.detail > 1) return;
   if (isResigning || game.moves.length < 2) return act("resign", {});
   isResigning = true;
   showActions();

@@ -1,7 +1,7 @@
 // The first page: starting a game, and getting back to one.
 
 /** @import { Game, Seated } from "./api.js" */
-import { call, positionAfter } from "./api.js";
+import { call, isWithFriend, positionAfter } from "./api.js";
 import { Board } from "./board.js";
 import { complain, find, make, typed } from "./dom.js";
 import { keepTicket, recall, remember, tickets } from "./saved.js";
@@ -93,9 +93,11 @@ async function listGames() {
   const games = answers.flatMap((answer) =>
     answer.status === "fulfilled" ? [/** @type {Game} */ (answer.value)] : [],
   );
-  // Whoever comes from outside the site, as after closing the tab, goes back to their game.
+  // Whoever comes from outside the site, as after closing the tab, goes back to their last game, or to a friend who waits.
   const isArriving = !document.referrer.startsWith(location.origin);
-  if (isArriving && games[0] && !games[0].ending) return location.replace(`/game/${games[0].id}`);
+  const playing = games.filter((game) => game.status === "playing");
+  const unfinished = playing.find((game) => game === games[0] || isWithFriend(game));
+  if (isArriving && unfinished) return location.replace(`/game/${unfinished.id}`);
   const row = (/** @type {Game} */ game) => {
     const names = make(
       "span",

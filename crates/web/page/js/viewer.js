@@ -56,12 +56,17 @@ export class Viewer {
   }
 
   /**
-   * Takes a game, or more of it. A new move brings the board to the latest position.
+   * Takes a game, or more of it. A new move is shown at once, unless a spectator is looking back.
    * @param {Content} content
    */
   load(content) {
     const { moves, positions, firstNumber = 1, marked = [] } = content;
-    const listed = this.#content.moves.length;
+    const before = this.#content.moves;
+    // After a power cut, the server may know fewer moves than the page.
+    const differing = before.findIndex((move, place) => move !== moves[place]);
+    const listed = differing < 0 ? before.length : differing;
+    const isFollowing = this.index >= listed || content.active;
+    [...find("#history").children].slice(listed).forEach((stale) => stale.remove());
     this.#content = content;
     for (let place = listed; place < moves.length; place++) {
       const [number, side, isMarked] = [firstNumber + place, positions[place].turn, marked.includes(place)];
@@ -80,7 +85,7 @@ export class Viewer {
       find("#history").append(make("li", {}, button));
     }
     find("#viewer").hidden = false;
-    this.go(moves.length > listed ? moves.length : this.index);
+    this.go(moves.length > listed && isFollowing ? moves.length : this.index);
   }
 
   /** @param {number} index */

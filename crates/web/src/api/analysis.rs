@@ -107,7 +107,10 @@ pub(super) async fn review(State(app): State<App>, body: Body<ReviewRequest>) ->
     let text =
         text::decode(request.record.as_bytes()).ok_or_else(|| Refusal::bad("the record is not text"))?;
     let records = Record::parse_all(&text, request.rules).map_err(Refusal::bad)?;
-    let (count, number) = (records.len(), request.game.unwrap_or(records.len().max(1)));
+    if records.is_empty() {
+        return Err(Refusal::bad("the text holds no game; give a record, or moves such as e5 d4"));
+    }
+    let (count, number) = (records.len(), request.game.unwrap_or(records.len()));
     let record = records.into_iter().nth(number.wrapping_sub(1));
     let record = record
         .ok_or_else(|| Refusal::bad(format!("the text holds {count} games, so it has no game {number}")))?;

@@ -10,7 +10,7 @@ use uttt_engine::{Budget, Clock, Limit, Stop};
 use uttt_game::{Move, Position, Rng, Side};
 
 use super::room::Room;
-use super::{SIDES, Seat, Store, Table, Visit};
+use super::{SIDES, Store, Table, Visit};
 use crate::frame;
 use crate::opponents::{Opponent, Opponents, fresh_rng};
 use crate::refusal::{Refusal, blocking};
@@ -148,11 +148,15 @@ impl Lobby {
 
     /// Ends the game on time or by absence. Returns when the room has left memory.
     async fn referee(self: &Arc<Self>, room: &Arc<Room>) {
+        let mut began = Instant::now();
         loop {
             sleep(TICK).await;
             let (now, table) = (Instant::now(), room.table.borrow().clone());
+            // Absence counts only once both seats are taken.
+            began = if table.is_playing() { began } else { now };
             let left_at = |side| {
-                room.quiet_since(Some(side)).filter(|&since| now - since > GAP.min(self.abandon_after))
+                let since = room.quiet_since(Some(side))?.max(began);
+                (now - since > GAP.min(self.abandon_after)).then_some(since)
             };
             let return_by = SIDES.map(|side| left_at(side).map(|since| since + self.abandon_after));
             let tick = move |table: &mut Table, now| {
@@ -185,48 +189,52 @@ impl Lobby {
         while let Ok(table) =
             changes.wait_for(|table| table.bot_to_move().is_some()).await.map(|table| table.clone())
         {
-            let (side, number, start) = (table.turn(), table.game.moves().len() + 1, Instant::now());
-            let chosen = self.choose(&table, &mut loaded[side.index()]).await;
+            let start = Instant::now();
+            let chosen = self.choose(&table, &mut loaded[table.turn().index()]).await;
             let trouble = chosen.as_ref().err().map(|refusal| refusal.reason.clone());
             if trouble != table.trouble {
-                let note = move |table: &mut Table, now| {
-                    table.charge(now);
+                let note = move |table: &mut Table, _| {
                     table.trouble = trouble;
                     Ok(())
                 };
                 let _ = self.change(room, note).await;
             }
-            let Ok(mv) = chosen else {
+            let Ok((mv, spent)) = chosen else {
                 sleep(GAP).await;
                 continue;
             };
-            if table.clock.is_none() && table.seats.iter().all(|seat| matches!(seat, Seat::Bot { .. })) {
+            if table.has_only_bots() {
                 sleep_until((start + PACE).into()).await;
             }
-            // The move may come after a resignation or a fallen flag, or find the disk full.
-            if self.change(room, move |table, now| table.play(&[side], mv, Some(number), now)).await.is_err()
-            {
+            // The move may come after a resignation, or find the disk full.
+            if self.change(room, move |table, now| table.play_for_bot(mv, spent, now)).await.is_err() {
                 sleep(GAP).await;
             }
         }
     }
 
-    async fn choose(&self, table: &Table, loaded: &mut Option<Opponent>) -> Result<Move, Refusal> {
+    /// The move of the bot whose turn it is, and the time that its search took.
+    async fn choose(
+        &self,
+        table: &Table,
+        loaded: &mut Option<Opponent>,
+    ) -> Result<(Move, Duration), Refusal> {
         let (opponents, table, known) = (Arc::clone(&self.opponents), table.clone(), loaded.clone());
         let search = move |stop: &Stop| {
             let (position, id) = (table.game.position(), table.bot_to_move().unwrap_or_default());
-            let opponent = known.map_or_else(|| opponents.load(id, position.rules()), Ok)?;
-            let own_clock = (table.clock.zip(table.time_left(table.turn(), Instant::now())))
+            let (opponent, start) =
+                (known.map_or_else(|| opponents.load(id, position.rules()), Ok)?, Instant::now());
+            let own_clock = (table.clock.zip(table.time_left(table.turn(), start)))
                 .map(|(clock, left)| Clock { left, increment: clock.increment });
             let budget = Budget {
                 clocks: own_clock.map(|clock| [clock; 2]),
                 ..searches::budget(opponent.limit, stop)
             };
             let mv = opponent.choose(position, &budget, &mut fresh_rng()?);
-            Ok((mv.ok_or_else(|| Refusal::conflict("the game is over"))?, opponent))
+            Ok((mv.ok_or_else(|| Refusal::conflict("the game is over"))?, start.elapsed(), opponent))
         };
-        let (mv, opponent) = self.searches.run(search).await?;
+        let (mv, spent, opponent) = self.searches.run(search).await?;
         *loaded = Some(opponent);
-        Ok(mv)
+        Ok((mv, spent))
     }
 }

@@ -138,10 +138,14 @@ impl Table {
         self.ending.is_none() && !self.seats.contains(&Seat::Invite)
     }
 
-    /// Whether the game will change with no request: by a bot's move, a clock or a player's absence.
+    pub(crate) fn has_only_bots(&self) -> bool {
+        self.seats.iter().all(|seat| matches!(seat, Seat::Bot { .. }))
+    }
+
+    /// Whether the game must go on with nobody looking: by a bot's reply, a clock or a player's absence.
     pub(crate) fn needs_referee(&self) -> bool {
-        let bot_will_move = self.bot_to_move().is_some() && self.trouble.is_none();
-        bot_will_move || self.running_clock().is_some() || self.is_playing() && self.is_online
+        let bot_will_reply = self.bot_to_move().is_some() && self.trouble.is_none() && !self.has_only_bots();
+        bot_will_reply || self.running_clock().is_some() || self.is_playing() && self.is_online
     }
 
     /// The sides that `token` may move.
@@ -165,9 +169,10 @@ impl Table {
         }
     }
 
+    /// The person whose time is passing. A bot pays only for its search, and not for waiting its turn at a thread.
     pub(crate) fn running_clock(&self) -> Option<Side> {
         let has_begun = self.clock.is_some() && self.game.moves().len() >= OPENING_MOVES;
-        (has_begun && self.is_playing() && self.trouble.is_none()).then(|| self.turn())
+        (has_begun && self.is_playing() && self.bot_to_move().is_none()).then(|| self.turn())
     }
 
     pub(crate) fn time_left(&self, side: Side, now: Instant) -> Option<Duration> {
@@ -176,7 +181,7 @@ impl Table {
     }
 
     /// Charges the side to move for its time so far.
-    pub(crate) fn charge(&mut self, now: Instant) {
+    fn charge(&mut self, now: Instant) {
         let (side, left) = (self.turn(), self.time_left(self.turn(), now));
         if let Some((clock, left)) = self.clock.as_mut().zip(left) {
             clock.left[side.index()] = left;
@@ -240,6 +245,20 @@ impl Table {
             None => {}
         }
         Ok(())
+    }
+
+    /// Makes a bot's move, which took it `spent` to find.
+    pub(crate) fn play_for_bot(&mut self, mv: Move, spent: Duration, now: Instant) -> Result<(), Refusal> {
+        self.check_playing()?;
+        let side = self.turn();
+        if let Some(clock) = self.clock.as_mut().filter(|_| self.game.moves().len() >= OPENING_MOVES) {
+            clock.left[side.index()] = clock.left[side.index()].saturating_sub(spent);
+        }
+        if self.time_left(side, now) == Some(Duration::ZERO) {
+            self.end(Some(side.other()), Reason::Time, now);
+            return Ok(());
+        }
+        self.play(&[side], mv, None, now)
     }
 
     /// Gives up for whoever holds `sides`: for the side to move, if that is both.
@@ -330,6 +349,18 @@ mod tests {
         table.tick([None; 2], late);
         assert_eq!(table.ending, ending(Some(Side::O), Reason::Time));
         assert_eq!(table.record().result, Some(Outcome::Win(Side::O)));
+    }
+
+    #[test]
+    fn a_bot_pays_for_its_search_and_not_for_its_wait() {
+        let now = Instant::now();
+        for (spent, left, ended) in [(3, 9, None), (10, 0, ending(Some(Side::O), Reason::Time))] {
+            let (mut table, late) = (table(&["e5", "d4"], now), now + 100 * SECOND);
+            table.seats[0] = Seat::Bot { name: "Randy".into(), opponent: "randy".into() };
+            table.tick([None; 2], late);
+            table.play_for_bot("b2".parse().unwrap(), spent * SECOND, late).unwrap();
+            assert_eq!((table.time_left(Side::X, late), table.ending), (Some(left * SECOND), ended));
+        }
     }
 
     #[test]

@@ -12,6 +12,8 @@ const PRESETS: &[(&str, &str)] = &[
     ("quick", include_str!("../configs/quick.toml")),
     ("smoke", include_str!("../configs/smoke.toml")),
     ("standard", include_str!("../configs/standard.toml")),
+    ("champion", include_str!("../configs/champion.toml")),
+    ("champion-codingame", include_str!("../configs/champion-codingame.toml")),
 ];
 
 fn main() -> ExitCode {

@@ -41,7 +41,7 @@ impl Guide for Uct<'_> {
     const STRIDE: u64 = 16;
     const HAS_PRIORS: bool = false;
     const MAX_REPEATS: u32 = 0;
-    const PLAYS_BY_VALUE: bool = false;
+    const DRAW_WORTH: Option<f32> = None;
 
     #[inline]
     fn urgency(&self, parent: &Node, _is_ours: bool) -> impl Fn(&Node) -> f32 {

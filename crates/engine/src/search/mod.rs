@@ -51,7 +51,7 @@ impl Guide for Puct {
     const STRIDE: u64 = 16;
     const HAS_PRIORS: bool = true;
     const MAX_REPEATS: u32 = 15;
-    const PLAYS_BY_VALUE: bool = true;
+    const DRAW_WORTH: Option<f32> = Some(-DRAW_AVERSION);
 
     #[inline]
     fn urgency(&self, parent: &Node, is_ours: bool) -> impl Fn(&Node) -> f32 {

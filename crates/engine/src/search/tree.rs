@@ -126,8 +126,8 @@ pub(crate) trait Guide {
     /// The most simulations that follow one selection. Choices change slowly once they have many visits,
     /// and selecting at every level of a deep line costs as much as the network.
     const MAX_REPEATS: u32;
-    /// Whether to play the move with the best lower bound on its value, and not the most visited.
-    const PLAYS_BY_VALUE: bool;
+    /// If set, the move to play is the one with the surest value, a draw being worth this. Else it is the most visited.
+    const DRAW_WORTH: Option<f32>;
 
     /// How much each child of `parent` deserves the next simulation. `is_ours` if the root's side chooses among them.
     fn urgency(&self, parent: &Node, is_ours: bool) -> impl Fn(&Node) -> f32;
@@ -167,12 +167,12 @@ fn select<G: Guide>(guide: &G, parent: &Node, children: &[Node], depth: usize) -
 /// The place of the unproven move with the best lower bound on its value. `moves` starts with the most visited.
 ///
 /// Visits follow a sharp prior, and are slow to turn when the values disagree with it.
-fn surest(moves: &[Node]) -> usize {
+fn surest(moves: &[Node], draw_worth: f32) -> usize {
     let least_visits = moves[0].visits.div_ceil(8).max(1);
-    let bound = |place: usize| moves[place].value - (moves[place].visits as f32).sqrt().recip();
+    let bound = |node: &Node| node.value + draw_worth * node.draw - (node.visits as f32).sqrt().recip();
     let rivals =
         (1..moves.len()).filter(|&place| moves[place].proof.is_none() && moves[place].visits >= least_visits);
-    rivals.fold(0, |best, place| if bound(place) > bound(best) { place } else { best })
+    rivals.fold(0, |best, place| if bound(&moves[place]) > bound(&moves[best]) { place } else { best })
 }
 
 /// Nodes in one array: the root first, and each node's children side by side.
@@ -384,8 +384,8 @@ impl Tree {
         let mut moves = self.root_children().to_vec();
         moves.sort_by(|a, b| b.preference(a));
         let open = moves.iter().position(|node| node.proof.is_none());
-        if let Some(open) = open.filter(|_| G::PLAYS_BY_VALUE) {
-            let surest = surest(&moves[open..]);
+        if let Some((open, draw_worth)) = open.zip(G::DRAW_WORTH) {
+            let surest = surest(&moves[open..], draw_worth);
             moves[open..=open + surest].rotate_right(1);
         }
         // A proven draw gets no more visits, so it competes by value.

@@ -8,6 +8,13 @@ use std::process::ExitCode;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// Hands the calling thread's free memory back to the system. The allocator would wait for more allocations first.
+#[expect(unsafe_code, reason = "the allocator has no safe wrapper for this")]
+fn release_memory() {
+    // Safety: any thread may call it at any time, and it takes no pointer.
+    unsafe { libmimalloc_sys::mi_collect(true) }
+}
+
 const PRESETS: &[(&str, &str)] = &[
     ("quick", include_str!("../configs/quick.toml")),
     ("smoke", include_str!("../configs/smoke.toml")),
@@ -17,5 +24,5 @@ const PRESETS: &[(&str, &str)] = &[
 ];
 
 fn main() -> ExitCode {
-    uttt_cli::main(&uttt_cli::Assets { presets: PRESETS, champions: champions::CHAMPIONS })
+    uttt_cli::main(&uttt_cli::Assets { presets: PRESETS, champions: champions::CHAMPIONS, release_memory })
 }

@@ -24,13 +24,15 @@ pub use uttt_arena::Champions;
 
 use crate::args::{PLAYERS_HELP, Usage};
 
-/// The files that the binary carries.
+/// What only the binary has: its embedded files and its allocator.
 #[derive(Clone, Copy, Debug)]
 pub struct Assets {
     /// Each preset's name and TOML. The first holds the defaults.
     pub presets: &'static [(&'static str, &'static str)],
     /// The bundled models.
     pub champions: Champions,
+    /// Hands the calling thread's free memory back to the system.
+    pub release_memory: fn(),
 }
 
 /// Train an Ultimate Tic-Tac-Toe bot by self-play, rate it and play it.

@@ -57,6 +57,7 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         store: args.db.clone(),
         abandon_after: args.abandon_after,
         threads: args.threads.count(),
+        release_memory: assets.release_memory,
     };
     let server = Server::open(options).map_err(explain)?;
     let mut address = server.address();

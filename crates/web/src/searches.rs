@@ -55,6 +55,11 @@ impl Searches {
         Ok(Searches { pool, requests: Semaphore::new(MAX_REQUESTS), turns: Semaphore::new(threads) })
     }
 
+    /// Has every thread do `chore` between searches.
+    pub(crate) fn on_each_thread(&self, chore: fn()) {
+        self.pool.spawn_broadcast(move |_| chore());
+    }
+
     /// Runs `work` when a thread is free. Dropping the future raises the flag that `work` is given.
     pub(crate) async fn run<T: Send + 'static>(
         &self,

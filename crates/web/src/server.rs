@@ -31,6 +31,8 @@ const MAX_CONNECTIONS: usize = 900;
 const MAX_IDLE: Duration = Duration::from_secs(15);
 /// The largest request line and headers, in bytes.
 const MAX_HEAD: usize = 32 << 10;
+/// How often free memory is handed back.
+const RELEASE_EVERY: Duration = Duration::from_secs(3);
 /// The threads that wait for the disk.
 const DISK_THREADS: usize = 4;
 
@@ -51,6 +53,8 @@ pub struct Options {
     pub abandon_after: Duration,
     /// The threads that search.
     pub threads: usize,
+    /// Hands the calling thread's free memory back to the system, so that a busy minute leaves no trace.
+    pub release_memory: fn(),
 }
 
 /// A server that has its files and its port.
@@ -74,6 +78,7 @@ impl Server {
         let (address, listener) = listening.map_err(|fault| WebError::Listen(options.address, fault))?;
         let store = Store::open(&options.store).map_err(|reason| WebError::Store(options.store, reason))?;
         let searches = Arc::new(Searches::new(options.threads)?);
+        runtime.spawn(release(options.release_memory, Arc::clone(&searches)));
         let lobby = Lobby::new(store, Arc::clone(&opponents), Arc::clone(&searches), options.abandon_after);
         let router = api::router(lobby, opponents, searches)
             .merge(pages::router(dashboard))
@@ -96,6 +101,14 @@ impl Server {
                 sleep(Duration::from_millis(100)).await;
             }
         });
+    }
+}
+
+async fn release(release_memory: fn(), searches: Arc<Searches>) {
+    loop {
+        sleep(RELEASE_EVERY).await;
+        searches.on_each_thread(release_memory);
+        release_memory();
     }
 }
 

@@ -4,10 +4,11 @@ use std::process::Command;
 
 use crate::sandbox::{Running, Sandbox, tag_values};
 
-/// A sandbox with the exported champion, built as `bot`.
-fn built(flags: &[&str]) -> Sandbox {
+/// A sandbox with `model` exported, and built as `bot`.
+fn built(model: &str, flags: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.run("export champion --format codingame --out bot.rs").ok();
+    sandbox.write("quick.uttt", include_bytes!("../data/quick.uttt"));
+    sandbox.run(&format!("export {model} --format codingame --out bot.rs")).ok();
     let source = sandbox.text("bot.rs");
     assert!(source.is_ascii() && source.len() <= 100_000);
     let output =
@@ -19,23 +20,41 @@ fn built(flags: &[&str]) -> Sandbox {
 #[test]
 fn the_file_builds_in_later_editions() {
     for edition in ["2021", "2024"] {
-        built(&["--edition", edition, "--emit", "metadata"]);
+        built("champion", &["--edition", edition, "--emit", "metadata"]);
     }
 }
 
-#[test]
-fn the_file_plays_like_the_engine_and_also_the_first_league() {
-    let sandbox = built(&["-O"]);
-    let games = |player: &str, out: &str| {
-        let flags = "--rules codingame --games 40 --threads 1 --margin 60s";
-        sandbox.run(&format!("gauntlet '{player}' --against greedy {flags} --out {out}")).ok();
-        let records = sandbox.text(&format!("{out}/games.txt"));
-        assert!(!records.contains("forfeit"));
-        tag_values(&records, "moves").into_iter().map(str::to_owned).collect::<Vec<_>>()
+/// The moves of 40 games of `player`, which must forfeit none.
+fn games(sandbox: &Sandbox, player: &str, out: &str) -> Vec<String> {
+    let flags = "--rules codingame --games 40 --threads 1 --margin 60s";
+    sandbox.run(&format!("gauntlet '{player}' --against greedy {flags} --out {out}")).ok();
+    let records = sandbox.text(&format!("{out}/games.txt"));
+    assert!(!records.contains("forfeit"));
+    tag_values(&records, "moves").into_iter().map(str::to_owned).collect()
+}
+
+/// For each of some games of `model` and of its file, the moves until they part, as a share of the game.
+fn agreement(sandbox: &Sandbox, model: &str) -> Vec<f64> {
+    let ours = games(sandbox, &format!("{model}@2"), "inside");
+    let share = |(ours, theirs): (&String, String)| {
+        ours.bytes().zip(theirs.bytes()).take_while(|(a, b)| a == b).count() as f64 / ours.len() as f64
     };
+    ours.iter().zip(games(sandbox, "codingame:./bot 2", "outside")).map(share).collect()
+}
+
+#[test]
+fn the_file_plays_like_the_engine() {
     // The file's weights are rounded, which now and then decides between two equal moves.
-    let (ours, theirs) = (games("champion@2", "inside"), games("codingame:./bot 2", "outside"));
-    assert!(ours.iter().zip(&theirs).filter(|(ours, theirs)| ours == theirs).count() >= 25);
+    let shares = agreement(&built("quick.uttt", &["-O"]), "quick.uttt");
+    assert!(shares.iter().filter(|&&share| share == 1.0).count() >= 25, "{shares:?}");
+}
+
+#[test]
+fn the_champions_file_is_close_to_it_and_also_plays_the_first_league() {
+    let sandbox = built("champion", &["-O"]);
+    // Its weights are rounded more coarsely. Misread ones would part right after the opening.
+    let shares = agreement(&sandbox, "champion");
+    assert!(shares.iter().sum::<f64>() > 0.6 * shares.len() as f64, "{shares:?}");
 
     // An opponent that takes the first free cell loses, whoever starts. Its `0 0` could also open an ultimate game.
     for bot_starts in [true, false] {

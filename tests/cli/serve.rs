@@ -178,8 +178,10 @@ fn games_and_connections_have_limits() {
 
     let files = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
-    let wait = format!("GET {}?after={}", first.route, server.get(&first.route).json()["version"]);
-    let _open: Vec<TcpStream> = (0..900).map(|_| server.open(&wait, "", "")).collect();
+    // A finished game never changes, so these requests stay open.
+    let ended = server.act(&first, "resign", json!({})).json();
+    let wait = format!("GET {}?after={}", first.route, ended["version"]);
+    let _open: Vec<TcpStream> = (0..910).map(|_| server.open(&wait, "", "")).collect();
     read(TcpStream::connect(&server.address).unwrap()).refused(503, "900 connections");
 }
 

@@ -205,20 +205,20 @@ impl Opponents {
         found.ok_or_else(|| Refusal::bad(format!("this server offers no opponent {}", excerpt(id))))
     }
 
-    /// The champion for `rules`, within `limit`.
-    pub(crate) fn champion(&self, rules: Rules, limit: Limit) -> Opponent {
-        Opponent {
-            kind: self.champions[usize::from(rules == Rules::Codingame)].clone(),
-            limit,
-            temperature: 0.0,
-        }
+    fn champion(&self, rules: Rules) -> BotKind {
+        self.champions[usize::from(rules == Rules::Codingame)].clone()
+    }
+
+    /// The champion's analysis, or `None` if the game is over.
+    pub(crate) fn judge(&self, position: &Position, budget: &Budget) -> Option<Analysis> {
+        Bot::new(self.champion(position.rules()), 0).search(position, budget, &mut |_| {})
     }
 
     pub(crate) fn load(&self, id: &str, rules: Rules) -> Result<Opponent, Refusal> {
         let offer = self.find(id)?;
         let kind = match offer.source {
             Source::Ready(kind) => kind,
-            Source::Champion => self.champion(rules, Limit::Nodes(1)).kind,
+            Source::Champion => self.champion(rules),
             Source::File(path) => self.load_file(path)?,
         };
         Ok(Opponent {

@@ -116,10 +116,9 @@ pub(super) async fn review(State(app): State<App>, body: Body<ReviewRequest>) ->
         .ok_or_else(|| Refusal::bad(format!("the text holds {count} games, so it has no game {number}")))?;
     let search = move |stop: &_| {
         let (game, mut analyses, mut chances) = (&record.game, Vec::new(), Vec::new());
-        let (champion, budget) =
-            (app.opponents.champion(game.position().rules(), REVIEW), budget(REVIEW, stop));
+        let budget = budget(REVIEW, stop);
         let moves = uttt_engine::review(game, |game| {
-            let analysis = champion.analyze(game.position(), &budget, &mut Rng::new(0));
+            let analysis = app.opponents.judge(game.position(), &budget);
             analyses.push(Summary::new(game.position(), analysis.as_ref(), TOP_MOVES));
             let found = analysis.and_then(|analysis| Some((analysis.best_move, analysis.wdl?)));
             chances.push(frame::chances(game.position(), found.map(|(_, wdl)| wdl)));

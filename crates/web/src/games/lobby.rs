@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, sleep_until};
 use uttt_engine::{Budget, Clock, Limit, Stop};
-use uttt_game::{Move, Position, Rng, Side};
+use uttt_game::{Move, Position, Side};
 
 use super::room::Room;
 use super::{SIDES, Store, Table, Visit};
@@ -133,10 +133,8 @@ impl Lobby {
 
     /// The chances that X wins, of a draw, and that O wins.
     fn glance(&self, position: &Position) -> [f32; 3] {
-        let (champion, budget) =
-            (self.opponents.champion(position.rules(), GLANCE), Budget::new(GLANCE, &Stop::default()));
-        let found = champion.analyze(position, &budget, &mut Rng::new(0)).and_then(|analysis| analysis.wdl);
-        frame::chances(position, found)
+        let analysis = self.opponents.judge(position, &Budget::new(GLANCE, &Stop::default()));
+        frame::chances(position, analysis.and_then(|analysis| analysis.wdl))
     }
 
     async fn attend(self: Arc<Self>, room: Arc<Room>) {

@@ -19,8 +19,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
+
+import runs
 
 # Long enough for finished games and idle threads to leave the server's memory.
 REST_SECONDS = 15
@@ -74,8 +75,7 @@ def play(address: str, opponent: str, seed: int, everyone: threading.Barrier) ->
 
 
 def memory(pid: int, key: str) -> str:
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return f"{next(int(line.split()[1]) for line in lines if line.startswith(key)) / 1024:.0f} MiB"
+    return f"{runs.status_mib(pid, key):.0f} MiB"
 
 
 def play_round(args: argparse.Namespace, address: str, pid: int, number: int) -> None:
@@ -98,10 +98,7 @@ def play_round(args: argparse.Namespace, address: str, pid: int, number: int) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--uttt", default="uttt", help="the binary")
+    parser = runs.parser(__doc__)
     parser.add_argument("--games", type=int, default=200, help="the games played at once")
     parser.add_argument("--rounds", type=int, default=3, help="how often to play them")
     parser.add_argument("--opponent", default="champion-7", help="the bot's id")

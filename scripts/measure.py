@@ -17,6 +17,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import runs
+
 ENDGAMES = Path(__file__).resolve().parent.parent / "crates/engine/tests/data/endgames.tsv"
 
 
@@ -81,8 +83,7 @@ def curve(args: argparse.Namespace) -> None:
     from matplotlib import rcParams
     from matplotlib.figure import Figure
 
-    lines = (args.run / "metrics.jsonl").read_text().splitlines()
-    minutes = {row["generation"]: row["seconds"] / 60 for row in map(json.loads, lines)}
+    minutes = {row["generation"]: row["seconds"] / 60 for row in runs.metrics(args.run)}
     points: list[tuple[float, float, float, float]] = []
     for checkpoint in sorted(args.run.glob("checkpoints/gen-*.ckpt")):
         time = minutes.get(int(checkpoint.stem.removeprefix("gen-")), 0)
@@ -106,10 +107,7 @@ def curve(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--uttt", default="uttt", help="the binary")
+    parser = runs.parser(__doc__)
     parser.add_argument("--games", type=int, default=200, help="the games of each match")
     commands = parser.add_subparsers(required=True)
     first = commands.add_parser("matches", help="a model's matches, and its score on solved endgames")

@@ -2,6 +2,7 @@
 //!
 //! With `default-features = false`, this crate builds without burn. It is the project's one stable Rust
 //! interface: the `uttt-*` crates behind it are its parts, and may change in any release.
+//! So may the methods that this documentation hides.
 //!
 //! ```
 //! use uttt::{Bot, Game, Limit, Rules};
@@ -21,9 +22,12 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use uttt_engine::{Analysis, Candidate, Clock, Limit, Wdl};
+pub use uttt_engine::{Analysis, Candidate, Clock, Limit, ParseLimitError, Wdl};
 use uttt_engine::{BotKind, Model, Network};
-pub use uttt_game::{Game, IllegalMove, Move, MovesError, Outcome, Position, Rules, Side, Verdict};
+pub use uttt_game::{
+    Game, IllegalMove, Move, MoveSet, MovesError, Outcome, ParseMoveError, Position, PositionError, Rules,
+    Side, Verdict,
+};
 
 /// A model with its tree search. It keeps its tree from one move of a game to the next.
 pub struct Bot(uttt_engine::Bot);

@@ -7,7 +7,7 @@ use crate::sandbox::{Running, Sandbox, tag_values};
 /// A sandbox with `model` exported, and built as `bot`.
 fn built(model: &str, flags: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("quick.uttt", include_bytes!("../data/quick.uttt"));
+    sandbox.write("quick.uttt", include_bytes!("../data/format-1/quick.uttt"));
     sandbox.run(&format!("export {model} --format codingame --out bot.rs")).ok();
     let source = sandbox.text("bot.rs");
     assert!(source.is_ascii() && source.len() <= 100_000);

@@ -5,11 +5,23 @@
 
 mod analyze;
 mod arena_export;
+#[cfg(all(feature = "nats", feature = "train"))]
+mod cluster;
+#[cfg(all(feature = "nats", feature = "train"))]
+mod cluster_access;
+mod completions;
 mod engine;
 mod faulty_engines;
+mod formats;
 mod gauntlet;
+#[cfg(feature = "train")]
+mod long_runs;
 mod models;
+#[cfg(all(feature = "nats", feature = "train"))]
+mod nats;
 mod play;
+#[cfg(feature = "train")]
+mod runs;
 mod sandbox;
 mod serve;
 mod server;

@@ -1,4 +1,8 @@
 //! Running the binary in a folder of its own.
+#![cfg_attr(
+    not(all(feature = "nats", feature = "train")),
+    allow(dead_code, reason = "some tests are left out")
+)]
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
@@ -85,11 +89,47 @@ impl Sandbox {
         fs::read_to_string(self.path(name)).unwrap_or_default()
     }
 
-    /// Starts the binary with arguments as a shell would split them. `$UTTT` in a mock engine is the binary.
-    pub(crate) fn start(&self, args: &str) -> Running {
+    /// The names of the files in and below a folder.
+    pub(crate) fn files(&self, folder: &str) -> Vec<String> {
+        let below = |entry: fs::DirEntry| {
+            let name = format!("{folder}/{}", entry.file_name().display());
+            if entry.path().is_dir() { self.files(&name) } else { vec![name] }
+        };
+        fs::read_dir(self.path(folder)).unwrap().flatten().flat_map(below).collect()
+    }
+
+    /// Copies the files of a folder, which may be outside the sandbox.
+    pub(crate) fn copy(&self, from: &str, to: &str) {
+        for name in self.files(from) {
+            let copy = self.path(&name.replacen(from, to, 1));
+            fs::create_dir_all(copy.parent().unwrap()).unwrap();
+            fs::write(copy, self.bytes(&name)).unwrap();
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn await_text(&self, name: &str, text: &str) {
+        wait_until(|| self.text(name).contains(text));
+    }
+
+    /// The binary, with arguments as a shell would split them. `$UTTT` in a mock engine is the binary.
+    pub(crate) fn command(&self, args: &str) -> Command {
         let mut command = Command::new(BINARY);
         command.args(shlex::split(args).unwrap()).current_dir(self.0.path()).env("UTTT", BINARY);
-        Running::start(command.env_remove("CLICOLOR_FORCE"))
+        for name in ["CLICOLOR_FORCE", "NATS_USER", "NATS_PASSWORD", "NATS_TOKEN"] {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    pub(crate) fn start(&self, args: &str) -> Running {
+        Running::start(&mut self.command(args))
+    }
+
+    /// Starts the binary with its standard error in a file, which can be read while it runs.
+    pub(crate) fn start_logged(&self, args: &str, log: &str) -> Running {
+        let log = fs::File::create(self.path(log)).unwrap();
+        Running(Some(self.command(args).stdout(Stdio::piped()).stderr(log).spawn().unwrap()))
     }
 
     pub(crate) fn run(&self, args: &str) -> Ended {
@@ -143,6 +183,10 @@ impl Running {
 
     pub(crate) fn wait(mut self) -> Ended {
         self.0.take().unwrap().wait_with_output().unwrap().into()
+    }
+
+    pub(crate) fn id(&mut self) -> u32 {
+        self.child().id()
     }
 
     pub(crate) fn signal(mut self, signal: Signal) -> Ended {

@@ -1,32 +1,9 @@
-//! `uttt train`: that it learns, repeats exactly, resumes, and refuses bad settings.
+//! `uttt train`: that it learns, repeats exactly, can be extended, and refuses bad settings.
 
-use std::time::Duration;
-use std::{fs, thread};
+use std::fs;
 
-use rustix::process::Signal;
-use serde_json::Value;
-
-use crate::sandbox::{Sandbox, wait_until};
-
-/// A run of a fraction of a second.
-const TINY: &str = "train --config smoke --set generations=8 --set selfplay.games=30 \
-    --set evaluation.games=2 --set evaluation.selection_games=4 --set evaluation.simulations=8";
-
-fn metrics(sandbox: &Sandbox, run: &str) -> Vec<Value> {
-    let text = sandbox.text(&format!("{run}/metrics.jsonl"));
-    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
-}
-
-/// The best model and the newest one, which shows a difference even if no model was promoted after it arose.
-fn models(sandbox: &Sandbox, run: &str) -> [Vec<u8>; 2] {
-    sandbox.run(&format!("export {run}/checkpoints/gen-000008.ckpt --out {run}.uttt --force")).ok();
-    [sandbox.bytes(&format!("{run}/best.uttt")), sandbox.bytes(&format!("{run}.uttt"))]
-}
-
-fn unbroken(sandbox: &Sandbox) -> [Vec<u8>; 2] {
-    sandbox.run(&format!("{TINY} --run whole --threads 1")).ok();
-    models(sandbox, "whole")
-}
+use crate::runs::{TINY, metrics, models, unbroken};
+use crate::sandbox::Sandbox;
 
 #[test]
 fn a_short_run_clearly_beats_its_untrained_self() {
@@ -52,7 +29,7 @@ fn a_short_run_clearly_beats_its_untrained_self() {
 #[test]
 fn the_thread_count_changes_nothing_and_the_seed_does() {
     let sandbox = Sandbox::new();
-    let expected = unbroken(&sandbox);
+    let expected = unbroken(&sandbox, "");
     for (run, flags, is_same) in
         [("two", "--threads 2", true), ("many", "--threads 64", true), ("other", "--seed 2", false)]
     {
@@ -62,40 +39,9 @@ fn the_thread_count_changes_nothing_and_the_seed_does() {
 }
 
 #[test]
-fn a_run_that_is_killed_again_and_again_ends_the_same() {
-    let sandbox = Sandbox::new();
-    let expected = unbroken(&sandbox);
-    let mut kills = 0;
-    loop {
-        let running = sandbox.start(&format!("{TINY} --run broken"));
-        thread::sleep(Duration::from_millis(3 * kills));
-        if running.signal(Signal::KILL).code == Some(0) {
-            break;
-        }
-        kills += 1;
-    }
-    assert!(kills > 2 && models(&sandbox, "broken") == expected);
-    let generations: Vec<Value> =
-        metrics(&sandbox, "broken").iter().map(|row| row["generation"].clone()).collect();
-    assert_eq!(generations, Vec::from_iter(1..=8));
-}
-
-#[test]
-fn ctrl_c_says_how_to_resume_and_a_second_trainer_is_refused() {
-    let sandbox = Sandbox::new();
-    for signal in [Signal::INT, Signal::TERM] {
-        let done = metrics(&sandbox, "long").len();
-        let running = sandbox.start(&format!("{TINY} --run long --set generations=100000"));
-        wait_until(|| metrics(&sandbox, "long").len() > done + 1);
-        sandbox.run("train --run long").fails(1, "another trainer");
-        running.signal(signal).fails(1, "train --run long");
-    }
-}
-
-#[test]
 fn a_finished_run_reports_and_can_be_extended() {
     let sandbox = Sandbox::new();
-    let expected = unbroken(&sandbox);
+    let expected = unbroken(&sandbox, "");
     sandbox.run("train --run whole").ok().logs("is finished").prints("The best model is generation");
     assert!(models(&sandbox, "whole") == expected);
     sandbox.run("train --run whole --set generations=9").ok().logs("generations changes from 8 to 9");
@@ -105,23 +51,9 @@ fn a_finished_run_reports_and_can_be_extended() {
     );
     sandbox.run("train --run whole").ok();
     assert_eq!(metrics(&sandbox, "whole").len(), 10);
+    sandbox.write("mine.toml", "[selfplay]\ngames = 31\n");
+    sandbox.run("train --run whole --config mine.toml").fails(1, "selfplay.games = 31, but the run has 30");
     sandbox.run("train --run whole --seed 5").fails(1, "seed = 1, which cannot change to 5");
-}
-
-#[test]
-fn a_damaged_checkpoint_falls_back_and_damaged_games_are_skipped() {
-    let sandbox = Sandbox::new();
-    let expected = unbroken(&sandbox);
-    let spoil = |name: &str| {
-        let mut bytes = sandbox.bytes(name);
-        bytes[1000] ^= 1;
-        sandbox.write(name, bytes);
-    };
-    spoil("whole/checkpoints/gen-000008.ckpt");
-    sandbox.run("train --run whole").ok().logs("gen-000008.ckpt is damaged");
-    assert!(models(&sandbox, "whole") == expected);
-    spoil("whole/games/gen-000008.games");
-    sandbox.run("train --run whole --set generations=9").ok().logs("gen-000008.games");
 }
 
 #[test]
@@ -156,6 +88,7 @@ fn a_bad_setting_fails_before_any_work() {
     ] {
         sandbox.run(&format!("train --set {setting}")).fails(2, message);
     }
+    sandbox.run("train --set selfplay.games=5 --max-time 0s").fails(2, "above zero");
     sandbox.run("train --config quikc").fails(2, "quick, smoke, standard");
     sandbox.write("mine.toml", "[selfplay]\nsimulatons = 5\n");
     sandbox.run("train --config mine.toml").fails(1, "selfplay.simulations");
@@ -170,4 +103,35 @@ fn a_folder_of_other_files_is_not_overwritten() {
     sandbox.write("mine/config.toml", "precious = true");
     sandbox.run("train --config smoke --run mine").fails(1, "does not belong to a uttt run");
     assert_eq!(sandbox.text("mine/config.toml"), "precious = true");
+}
+
+#[test]
+fn a_device_that_cannot_be_had_fails_before_any_work() {
+    let sandbox = Sandbox::new();
+    sandbox.run("train --device cuda").fails(2, "the devices are cpu, gpu");
+    let remedy = if cfg!(feature = "wgpu") { "try --device gpu" } else { "--features wgpu" };
+    sandbox.run("train --device gpu:99").fails(1, remedy);
+    assert!(!sandbox.path("runs").exists());
+}
+
+/// It needs a software graphics driver, such as Mesa's for Vulkan.
+#[cfg(feature = "wgpu")]
+#[test]
+fn a_run_moves_between_the_cpu_and_wgpu_with_the_same_losses() {
+    let sandbox = Sandbox::new();
+    unbroken(&sandbox, "--set generations=3");
+    for (generation, device) in [(1, "software"), (2, "cpu"), (3, "software")] {
+        sandbox.run(&format!("{TINY} --set generations=3 --run moved --device {device}")).ok();
+        let [ours, theirs] = ["moved", "whole"].map(|run| metrics(&sandbox, run).remove(generation - 1));
+        for key in ["policy_loss", "value_loss"] {
+            assert!(
+                (ours[key].as_f64().unwrap() - theirs[key].as_f64().unwrap()).abs() < 0.05,
+                "{ours} {theirs}"
+            );
+        }
+        // The next device goes on from this generation.
+        (generation + 1..=3).for_each(|later| {
+            fs::remove_file(sandbox.path(&format!("moved/checkpoints/gen-{later:06}.ckpt"))).unwrap()
+        });
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use uttt_engine::{Bot, Classic, Limit};
-use uttt_game::{Game, Position, Rng, Rules, Symmetry, text};
+use uttt_game::{Game, Rng, Rules, Symmetry, parse_game, text};
 
 /// The largest openings file.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -43,11 +43,10 @@ impl Openings {
     pub fn parse(text: &str, rules: Rules) -> Result<Openings, String> {
         let opening = |line: &str| {
             let line = line.split(" #").next().unwrap_or(line);
-            let game = if line.contains('/') || text::words(line).next().is_some_and(|word| word.len() > 80) {
-                Position::parse(rules, line).map(Game::from_position).map_err(|fault| fault.to_string())?
-            } else {
-                Game::parse(rules, line).map_err(|fault| fault.to_string())?
-            };
+            let is_position =
+                line.contains('/') || text::words(line).next().is_some_and(|word| word.len() > 80);
+            let game =
+                if is_position { parse_game(rules, Some(line), "") } else { parse_game(rules, None, line) }?;
             if game.position().is_over() { Err("the game is already over".to_owned()) } else { Ok(game) }
         };
         let lines = text::lines(text).filter(|(_, line)| text::words(line).next().is_some());

@@ -1,6 +1,6 @@
 //! Test suites: positions with their exact values, to score a player on.
 
-use uttt_game::{Game, Move, Position, Rules, Verdict, text};
+use uttt_game::{Game, Move, Rules, Verdict, parse_game, text};
 
 /// A position with its solution.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,8 +55,7 @@ pub fn parse_suite(text: &str, rules: Rules) -> Result<Vec<Problem>, String> {
             row.get(column + shift).map(|field| field.trim_matches('"')).ok_or("it has too few columns")
         };
         let start = position.map(field).transpose()?.filter(|start| !start.is_empty());
-        let start = start.map_or(Ok(Position::new(rules)), |start| Position::parse(rules, start))?;
-        let game = Game::from_position(start).with_moves(moves.map_or(Ok(""), field)?)?;
+        let game = parse_game(rules, start, moves.map_or(Ok(""), field)?)?;
         let best_moves: Vec<Move> =
             text::words(field(best_moves)?).map(str::parse).collect::<Result<_, _>>()?;
         for &mv in &best_moves {

@@ -72,6 +72,17 @@ struct Desk<'a> {
     error: Option<ArenaError>,
 }
 
+/// Makes one thread's panic end the others' games too.
+struct StopOnPanic<'a>(&'a Stop);
+
+impl Drop for StopOnPanic<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.raise();
+        }
+    }
+}
+
 impl Tournament {
     /// Checks that every outside engine starts.
     pub fn check_engines(&self, stop: &Stop) -> Result<(), ArenaError> {
@@ -125,6 +136,7 @@ impl Tournament {
 
     fn work(&self, desk: &Mutex<Desk<'_>>, stop: &Stop, on_event: &(dyn Fn(Event<'_>) + Sync)) {
         let lock = || -> MutexGuard<'_, Desk<'_>> { desk.lock().unwrap_or_else(PoisonError::into_inner) };
+        let _alarm = StopOnPanic(stop);
         // Outside engines are kept from game to game. Built-in players are made anew, so that nothing can leak.
         let mut idle: Vec<(usize, Box<dyn Player>)> = Vec::new();
         while !stop.is_raised() {

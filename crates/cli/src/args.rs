@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use uttt_arena::{Contestant, Patience, Spec, SpecError};
 use uttt_engine::{Budget, Limit, Player, Stop};
-use uttt_game::{Game, Position, Rules};
+use uttt_game::{Game, Rules, parse_game};
 
 use crate::{Assets, terminal};
 
@@ -57,13 +57,8 @@ pub(crate) struct PositionArgs {
 
 impl PositionArgs {
     pub(crate) fn game(&self) -> Result<Game> {
-        let rules = self.rules.rules;
-        let start = self
-            .position
-            .as_ref()
-            .map_or(Ok(Position::new(rules)), |text| Position::parse(rules, text))
-            .map_err(usage)?;
-        Game::from_position(start).with_moves(self.moves.as_deref().unwrap_or_default()).map_err(usage)
+        parse_game(self.rules.rules, self.position.as_deref(), self.moves.as_deref().unwrap_or_default())
+            .map_err(usage)
     }
 }
 

@@ -7,6 +7,8 @@ mod board;
 mod engine;
 mod export;
 mod gauntlet;
+#[cfg(any(feature = "nats", feature = "train"))]
+mod nats;
 mod play;
 mod report;
 mod serve;
@@ -15,11 +17,13 @@ mod table;
 mod terminal;
 #[cfg(feature = "train")]
 mod train;
+#[cfg(feature = "nats")]
+mod worker;
 
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 pub use uttt_arena::Champions;
 
 use crate::args::{PLAYERS_HELP, Usage};
@@ -50,10 +54,13 @@ enum Command {
     Train(train::Args),
     /// Not in this build, which leaves out the `train` feature
     #[cfg(not(feature = "train"))]
-    Train {
-        #[arg(allow_hyphen_values = true, hide = true)]
-        _ignored: Vec<String>,
-    },
+    Train(Ignored),
+    /// Play self-play games for trainers that have the same --nats
+    #[cfg(feature = "nats")]
+    Worker(worker::Args),
+    /// Not in this build, which leaves out the `nats` feature
+    #[cfg(not(feature = "nats"))]
+    Worker(Ignored),
     /// Rate players by their games against others
     #[command(after_help = PLAYERS_HELP)]
     Gauntlet(gauntlet::Args),
@@ -84,6 +91,34 @@ enum Command {
     Serve(serve::Args),
     /// Write the charts of runs as one HTML file
     Report(report::Args),
+    /// Print the script that completes uttt's commands in a shell
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+/// The arguments of a command that is not in this build.
+#[cfg(not(all(feature = "nats", feature = "train")))]
+#[derive(clap::Args)]
+struct Ignored {
+    #[arg(allow_hyphen_values = true, hide = true)]
+    _ignored: Vec<String>,
+}
+
+#[cfg(not(all(feature = "nats", feature = "train")))]
+fn left_out(feature: &str) -> anyhow::Error {
+    anyhow::anyhow!(
+        "this uttt was built without the `{feature}` feature; build it again with its default features"
+    )
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // The generator panics if it cannot write, so it is given memory.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "uttt", &mut script);
+    terminal::print(String::from_utf8_lossy(&script).trim_end())
 }
 
 /// Runs the command that the process's arguments name. The code is 0 for success, 2 for wrong usage and 1 otherwise.
@@ -92,9 +127,11 @@ pub fn main(assets: &Assets) -> ExitCode {
         #[cfg(feature = "train")]
         Command::Train(args) => train::run(args, assets),
         #[cfg(not(feature = "train"))]
-        Command::Train { .. } => Err(anyhow::anyhow!(
-            "this uttt was built without training; build it again with its default features"
-        )),
+        Command::Train(_) => Err(left_out("train")),
+        #[cfg(feature = "nats")]
+        Command::Worker(args) => worker::run(args),
+        #[cfg(not(feature = "nats"))]
+        Command::Worker(_) => Err(left_out("nats")),
         Command::Gauntlet(args) => gauntlet::run(args, assets),
         Command::Export(args) => export::run(args, assets),
         Command::Play(args) => play::run(args, assets),
@@ -107,6 +144,7 @@ pub fn main(assets: &Assets) -> ExitCode {
         Command::Bench(args) => bench::run(args, assets),
         Command::Serve(args) => serve::run(args, assets),
         Command::Report(args) => report::run(args),
+        Command::Completions { shell } => completions(shell),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

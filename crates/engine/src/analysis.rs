@@ -77,6 +77,7 @@ pub struct Analysis {
 
 impl Analysis {
     /// A move that comes with no reasons.
+    #[doc(hidden)]
     pub fn bare(best_move: Move) -> Analysis {
         Analysis { best_move, wdl: None, proof: None, nodes: 0, depth: 0, candidates: Vec::new() }
     }

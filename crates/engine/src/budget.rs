@@ -52,6 +52,7 @@ impl Clock {
 
 impl Limit {
     /// Whether a search under this limit gives the same move on a slower machine.
+    #[doc(hidden)]
     pub fn is_repeatable(self) -> bool {
         matches!(self, Limit::Nodes(_) | Limit::Depth(_))
     }

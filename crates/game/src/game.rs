@@ -23,6 +23,13 @@ pub enum MovesError {
     Illegal(usize, Move, IllegalMove),
 }
 
+/// Reads a game from the text of its start, if that is not the empty board, and of its moves.
+pub fn parse_game(rules: Rules, start: Option<&str>, moves: &str) -> Result<Game, String> {
+    let start = start.map_or(Ok(Position::new(rules)), |text| Position::parse(rules, text));
+    let game = Game::from_position(start.map_err(|fault| fault.to_string())?).with_moves(moves);
+    game.map_err(|fault| fault.to_string())
+}
+
 impl Game {
     /// A game on the empty board.
     pub fn new(rules: Rules) -> Game {

@@ -21,7 +21,7 @@ pub mod source;
 mod symmetry;
 pub mod text;
 
-pub use game::{Game, MovesError};
+pub use game::{Game, MovesError, parse_game};
 pub use moves::{Move, MoveSet, ParseMoveError};
 pub use position::{IllegalMove, Position};
 pub use record::{Record, RecordError};

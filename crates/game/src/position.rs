@@ -96,24 +96,28 @@ impl Position {
 
     /// The cells of `board` that hold `side`'s mark, a bit for each.
     #[inline]
+    #[doc(hidden)]
     pub fn cells(&self, side: Side, board: usize) -> u16 {
         local(self.marks[side.index()], board)
     }
 
     /// The cells of `board` that hold no mark, a bit for each.
     #[inline]
+    #[doc(hidden)]
     pub fn empty_cells(&self, board: usize) -> u16 {
         local(!(self.marks[0] | self.marks[1]), board)
     }
 
     /// The boards that `side` has won, a bit for each.
     #[inline]
+    #[doc(hidden)]
     pub fn won_boards(&self, side: Side) -> u16 {
         self.won[side.index()]
     }
 
     /// The boards that are neither won nor full, a bit for each.
     #[inline]
+    #[doc(hidden)]
     pub fn open_boards(&self) -> u16 {
         !self.closed & FULL
     }
@@ -126,6 +130,7 @@ impl Position {
 
     /// The boards in which the next move may be made, a bit for each.
     #[inline]
+    #[doc(hidden)]
     pub fn playable_boards(&self) -> u16 {
         self.playable
     }
@@ -138,6 +143,7 @@ impl Position {
 
     /// The number of empty cells in open boards.
     #[inline]
+    #[doc(hidden)]
     pub fn open_cells(&self) -> usize {
         (squares(self.open_boards()) & !(self.marks[0] | self.marks[1])).count_ones() as usize
     }
@@ -187,6 +193,7 @@ impl Position {
     /// Returns the position after `mv`, which must come from [`Position::legal_moves`].
     #[inline]
     #[must_use]
+    #[doc(hidden)]
     pub fn play(self, mv: Move) -> Position {
         debug_assert!(self.legal_moves().contains(mv), "the move is not legal");
         let board = mv.board();
@@ -214,12 +221,14 @@ impl Position {
 
     /// The empty cells of `board` on which `side` would get three in a row, a bit for each.
     #[inline]
+    #[doc(hidden)]
     pub fn threats(&self, side: Side, board: usize) -> u16 {
         grid::completing(self.cells(side, board)) & self.empty_cells(board)
     }
 
     /// A legal move that wins the game by three boards in a row, if there is one.
     #[inline]
+    #[doc(hidden)]
     pub fn winning_move(&self) -> Option<Move> {
         let decisive = grid::completing(self.won_boards(self.side)) & self.playable;
         grid::places(decisive).find_map(|board| {
@@ -229,6 +238,7 @@ impl Position {
 
     /// A legal move, each as likely as any other; `None` once the game is over.
     #[inline]
+    #[doc(hidden)]
     pub fn random_move(&self, rng: &mut Rng) -> Option<Move> {
         if let Some(board) = self.forced_board() {
             let empty = self.empty_cells(board);
@@ -239,6 +249,7 @@ impl Position {
     }
 
     /// The unfinished positions of one random game after another, without end.
+    #[doc(hidden)]
     pub fn random_walk(rules: Rules, mut rng: Rng) -> impl Iterator<Item = Position> {
         let start = Position::new(rules);
         let next = move |position: &Position| {
@@ -249,6 +260,7 @@ impl Position {
 
     /// A hash for transposition tables. It ignores the cells of closed boards, which cannot matter again.
     #[inline]
+    #[doc(hidden)]
     pub fn key(&self) -> u64 {
         #[inline]
         fn fold(a: u64, b: u64) -> u64 {

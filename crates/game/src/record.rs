@@ -85,6 +85,16 @@ impl Record {
         Ok(records)
     }
 
+    /// The record with this number, from 1, or else the last; with its number. The error continues "the file…".
+    pub fn pick(records: Vec<Record>, number: Option<usize>) -> Result<(usize, Record), String> {
+        let (count, number) = (records.len(), number.unwrap_or(records.len()));
+        match records.into_iter().nth(number.wrapping_sub(1)) {
+            Some(record) => Ok((number, record)),
+            None if count == 0 => Err("holds no game; give a record, or moves such as e5 d4".into()),
+            None => Err(format!("holds {count} games, so it has no game {number}")),
+        }
+    }
+
     fn from_fields(mut fields: Fields, mut rules: Rules) -> Result<Record, RecordError> {
         let first_line = fields.values().map(|(line, _)| *line).min().unwrap_or(1);
         if let Some((line, version)) = fields.remove(HEADER) {

@@ -20,7 +20,7 @@ pub enum RunError {
         fault: LoadError,
     },
     /// A file could not be written.
-    #[error("cannot write {path}: {fault}")]
+    #[error("cannot write {path}: {fault}{}", remedy(fault))]
     Write {
         /// The file.
         path: PathBuf,
@@ -38,6 +38,15 @@ pub enum RunError {
         "{0} holds no best.uttt; name a run that has finished a generation, a checkpoint or a model file"
     )]
     NoModel(PathBuf),
+}
+
+fn remedy(fault: &io::Error) -> &'static str {
+    match fault.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            "; make room, and the same command resumes from the last checkpoint"
+        }
+        _ => "",
+    }
 }
 
 impl RunError {

@@ -1,7 +1,7 @@
 //! The one process that may change a run.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use uttt_engine::Model;
@@ -78,18 +78,29 @@ impl RunWriter {
         append(&self.dir.events(), &tensorboard::event(metrics))
     }
 
-    /// Drops the metrics after `generation`, and any line that a crash tore, and returns the rest.
-    pub fn rewind_metrics(&self, generation: u32) -> Result<Vec<Metrics>, RunError> {
-        let (text, mut kept, mut history) = (self.dir.metrics_text()?, String::new(), Vec::new());
+    /// Drops the metrics after `generation`, and any line that a crash tore, and returns the last that is left.
+    pub fn rewind_metrics(&self, generation: u32) -> Result<Option<Metrics>, RunError> {
+        if let Some(last) = self.whole_last_metrics().filter(|last| last.generation == generation) {
+            return Ok(Some(last));
+        }
+        let (text, mut kept, mut last) = (self.dir.metrics_text()?, String::new(), None);
         let mut events = tensorboard::header();
         for (line, metrics) in metrics::parse(&text).filter(|(_, metrics)| metrics.generation <= generation) {
             kept.extend([line, "\n"]);
             events.extend(tensorboard::event(&metrics));
-            history.push(metrics);
+            last = Some(metrics);
         }
         save_if_changed(&self.dir.metrics(), kept.as_bytes())?;
         save_if_changed(&self.dir.events(), &events)?;
-        Ok(history)
+        Ok(last)
+    }
+
+    /// The metrics that both files end with, if they do. It reads their ends alone, so a long run resumes as fast as a short one.
+    fn whole_last_metrics(&self) -> Option<Metrics> {
+        let end = tail(&self.dir.metrics()).ok()?;
+        let line = end.strip_suffix(b"\n")?.rsplit(|&byte| byte == b'\n').next()?;
+        let last = serde_json::from_slice(line).ok()?;
+        tail(&self.dir.events()).ok()?.ends_with(&tensorboard::event(&last)).then_some(last)
     }
 
     /// Deletes the checkpoints that `keep` refuses.
@@ -106,6 +117,15 @@ impl RunWriter {
         let mut unwanted = self.dir.generations(series).into_iter().filter(|&generation| !keep(generation));
         unwanted.try_for_each(|generation| remove(&self.dir.file(series, generation)))
     }
+}
+
+/// Enough of the end of a file to hold any generation's metrics.
+fn tail(path: &Path) -> io::Result<Vec<u8>> {
+    const LENGTH: u64 = 64 << 10;
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LENGTH)))?;
+    file.take(LENGTH).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn save(path: &Path, bytes: &[u8]) -> Result<(), RunError> {

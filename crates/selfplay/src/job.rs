@@ -1,19 +1,23 @@
 //! Playing the games.
 
-use std::ops::Range;
+use std::num::NonZeroU32;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use uttt_engine::store::LoadError;
 use uttt_engine::{Exploration, Network, Search, Stop};
 use uttt_game::{Move, Position, Rng, Rules};
 
+use crate::shard::FORMAT;
 use crate::{SelfPlayGame, Shard, Step};
 
 /// Keeps self-play's random numbers apart from other uses of the run's seed.
 const STREAM: u64 = u64::from_le_bytes(*b"selfplay");
 
 /// Some games to play.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     /// The rules.
     pub rules: Rules,
@@ -23,30 +27,71 @@ pub struct Job {
     pub generation: u32,
     /// Their numbers within it.
     pub games: Range<u32>,
-    /// Each game opens with up to this many random moves, at most 16.
+    /// Each game opens with up to this many random moves.
     pub random_moves: u32,
     /// How each later move is searched.
     pub exploration: Exploration,
 }
 
 impl Job {
+    /// The allowed numbers of games in a generation.
+    pub const GAMES: RangeInclusive<u32> = 1..=100_000;
+    /// The allowed `random_moves`. No game can end within them.
+    pub const RANDOM_MOVES: RangeInclusive<u32> = 0..=16;
+    /// The allowed `exploration.simulations`.
+    pub const SIMULATIONS: RangeInclusive<u32> = 2..=100_000;
+    /// The allowed `exploration.candidates`.
+    pub const CANDIDATES: RangeInclusive<u32> = 2..=81;
+    /// The allowed `exploration.value_weight`.
+    pub const VALUE_WEIGHT: RangeInclusive<f64> = 0.001..=10.0;
+
+    /// Whether every setting is within its range.
+    pub fn is_sound(&self) -> bool {
+        let Exploration { simulations, candidates, value_weight } = self.exploration;
+        Job::GAMES.contains(&self.games.end)
+            && Job::RANDOM_MOVES.contains(&self.random_moves)
+            && Job::SIMULATIONS.contains(&simulations)
+            && Job::CANDIDATES.contains(&candidates)
+            && Job::VALUE_WEIGHT.contains(&value_weight.into())
+    }
+
+    /// Smaller jobs of up to `size` games, which together give the same games.
+    pub fn parts(&self, size: NonZeroU32) -> impl Iterator<Item = Job> {
+        self.games.clone().step_by(size.get() as usize).map(move |first| Job {
+            games: first..first.saturating_add(size.get()).min(self.games.end),
+            ..self.clone()
+        })
+    }
+
+    /// Reads a shard that was played elsewhere, and checks that it has this job's rules and openings.
+    pub fn check(&self, bytes: &[u8]) -> Result<Shard, LoadError> {
+        let shard = Shard::from_bytes(bytes)?;
+        let openings = self.games.clone().map(|number| self.start(number).0);
+        if shard.rules == self.rules && openings.eq(shard.games.iter().map(|game| &game.opening[..])) {
+            Ok(shard)
+        } else {
+            Err(FORMAT.damaged("it holds the games of another job"))
+        }
+    }
+
     /// Plays the games on the current rayon pool, calling `on_game` after each. `None` if `stop` came first.
     pub fn run(&self, network: &Arc<Network>, stop: &Stop, on_game: &(dyn Fn() + Sync)) -> Option<Shard> {
         // Short tasks let a thread that is done with the learner share the last games.
         let games = self.games.clone().into_par_iter().with_max_len(4).map(|number| {
-            let mut rng = Rng::derive(self.seed, &[STREAM, self.generation.into(), number.into()]);
-            let opening = self.random_opening(&mut rng);
+            let (opening, mut rng) = self.start(number);
             self.play(network, opening, &mut rng, stop).inspect(|_| on_game())
         });
         Some(Shard { rules: self.rules, games: games.collect::<Option<_>>()? })
     }
 
-    fn random_opening(&self, rng: &mut Rng) -> Vec<Move> {
+    /// A game's random opening, and the random numbers for the rest of it.
+    fn start(&self, number: u32) -> (Vec<Move>, Rng) {
+        let mut rng = Rng::derive(self.seed, &[STREAM, self.generation.into(), number.into()]);
         let length = rng.below(self.random_moves as usize + 1);
         let moves = (0..length).scan(Position::new(self.rules), |position, _| {
-            position.random_move(rng).inspect(|&mv| *position = position.play(mv))
+            position.random_move(&mut rng).inspect(|&mv| *position = position.play(mv))
         });
-        moves.collect()
+        (moves.collect(), rng)
     }
 
     fn play(
@@ -153,6 +198,17 @@ mod tests {
         let all = run(1, 0..12);
         assert_eq!(all[5..], run(64, 5..12));
         assert!(all.windows(2).all(|pair| pair[0] != pair[1]));
+    }
+
+    #[test]
+    fn parts_give_the_same_games_and_each_accepts_only_its_own() {
+        let run = |job: &Job| job.run(&network(), &Stop::default(), &|| {}).unwrap();
+        let parts: Vec<Job> = job().parts(NonZeroU32::new(5).unwrap()).collect();
+        let shards: Vec<Shard> = parts.iter().map(run).collect();
+        assert!(shards.iter().flat_map(|shard| &shard.games).eq(&run(&job()).games));
+        for (index, shard) in shards.iter().enumerate() {
+            assert_eq!(parts[1].check(&shard.to_bytes()).is_ok(), index == 1);
+        }
     }
 
     #[test]

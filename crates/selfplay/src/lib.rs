@@ -4,7 +4,9 @@
 //! independent of its thread count, and lets it resume exactly.
 
 mod job;
+mod remote;
 mod shard;
 
 pub use job::Job;
+pub use remote::{Remote, Watcher};
 pub use shard::{SelfPlayGame, Shard, Step, policy_target};

@@ -8,7 +8,7 @@ use uttt_engine::store::{Format, LoadError};
 use uttt_engine::{Explored, Wdl};
 use uttt_game::{Move, Position, Rules, Verdict};
 
-const FORMAT: Format = Format { magic: *b"UTTTGAME", version: 1, noun: "file of games" };
+pub(crate) const FORMAT: Format = Format { magic: *b"UTTTGAME", version: 1, noun: "file of games" };
 
 /// A searched move.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! Gradient steps on samples from the replay window.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use burn::tensor::{Device, Tensor};
 use uttt_engine::network::Layout;
 use uttt_engine::{Model, Stop};
@@ -7,8 +9,9 @@ use uttt_game::Rng;
 use uttt_run::Learning;
 
 use crate::batch::Batch;
+use crate::device::Gpu;
 use crate::fused::{Outputs, Pass};
-use crate::network::{Logits, Net, tensor, values};
+use crate::network::{Inputs, Logits, Net, tensor, values};
 use crate::optimizer::Optimizer;
 use crate::replay::Replay;
 use crate::{Settings, TrainError};
@@ -21,16 +24,20 @@ pub(crate) struct Learner {
     weights: Vec<f32>,
     optimizer: Optimizer,
     device: Device,
+    is_on_gpu: bool,
     layout: Layout,
     tape: Vec<f32>,
 }
 
 impl Learner {
     /// `saved` is an earlier [`Learner::optimizer_state`], or empty for a fresh start.
-    pub(crate) fn new(model: &Model, saved: &[u8]) -> Result<Learner, TrainError> {
-        let (layout, device) = (Layout::new(model.size()), Device::flex().autodiff());
+    ///
+    /// A GPU computes only the gradients. The weights and the optimiser stay on the CPU, so a checkpoint suits either.
+    pub(crate) fn new(model: &Model, saved: &[u8], gpu: Option<&Gpu>) -> Result<Learner, TrainError> {
+        let (layout, weights) = (Layout::new(model.size()), model.weights().to_vec());
+        let device = gpu.map_or_else(Device::flex, |gpu| gpu.device.clone()).autodiff();
         let optimizer = Optimizer::new(&layout, saved).map_err(TrainError::Optimizer)?;
-        Ok(Learner { weights: model.weights().to_vec(), optimizer, device, layout, tape: Vec::new() })
+        Ok(Learner { weights, optimizer, device, is_on_gpu: gpu.is_some(), layout, tape: Vec::new() })
     }
 
     pub(crate) fn optimizer_state(&mut self) -> Result<Vec<u8>, TrainError> {
@@ -56,7 +63,8 @@ impl Learner {
             let batch = Batch::new(&replay.draw(size, &mut rng));
             figures.learning_rate =
                 settings.learning_rate(f64::from(generation - 1) + f64::from(step) / f64::from(steps));
-            let ((policy_loss, value_loss), gradient) = self.gradient(&batch);
+            let ((policy_loss, value_loss), gradient) =
+                if self.is_on_gpu { self.whole_gradient(&batch)? } else { self.fused_gradient(&batch) };
             if !(policy_loss + value_loss).is_finite() {
                 return Err(TrainError::Diverged(generation, "the loss is not a number".into()));
             }
@@ -76,8 +84,25 @@ impl Learner {
         Ok(Some((model, figures)))
     }
 
-    /// The losses and their gradient. burn runs the encoder before the fused pass, and the loss after it.
-    fn gradient(&mut self, batch: &Batch) -> ((f32, f32), Vec<f32>) {
+    /// The losses and their gradient, all by burn.
+    fn whole_gradient(&self, batch: &Batch) -> Result<((f32, f32), Vec<f32>), TrainError> {
+        let compute = || {
+            let (net, inputs) =
+                (Net::new(&self.weights, &self.device), Inputs::new(&batch.features, &self.device));
+            let (losses, loss) = combine(net.logits(&self.layout, net.table(&self.layout), inputs), batch);
+            (losses, values(net.weights.grad_remove(&mut loss.backward()).expect("the loss depends on them")))
+        };
+        // burn's operations cannot return an error, so a GPU that is lost or full makes them panic.
+        catch_unwind(AssertUnwindSafe(compute)).map_err(|_| {
+            TrainError::Device(
+                "it failed in a training step; resume with a smaller learner.batch, or with --device cpu"
+                    .into(),
+            )
+        })
+    }
+
+    /// The same, faster on a CPU. burn runs the encoder before the fused pass, and the loss after it.
+    fn fused_gradient(&mut self, batch: &Batch) -> ((f32, f32), Vec<f32>) {
         let (net, device) = (Net::new(&self.weights, &self.device), &self.device);
         let table = net.table(&self.layout);
         let encoded = values(table.clone());
@@ -114,7 +139,6 @@ mod tests {
 
     use super::*;
     use crate::Config;
-    use crate::network::Inputs;
 
     fn start(size: Size) -> (Settings, Model, Replay) {
         let defaults = Config { origin: String::new(), text: include_str!("../tests/data/tiny.toml").into() };
@@ -127,18 +151,22 @@ mod tests {
 
     #[test]
     fn the_fused_pass_gives_burns_losses_and_gradient() {
+        compare_with_fused_pass(None);
+    }
+
+    /// It needs a software graphics driver, such as Mesa's for Vulkan.
+    #[cfg(feature = "wgpu")]
+    #[test]
+    fn wgpu_gives_the_same_losses_and_gradient() {
+        compare_with_fused_pass(crate::Device::Software.open().unwrap().as_ref());
+    }
+
+    fn compare_with_fused_pass(gpu: Option<&Gpu>) {
         for width in Size::WIDTHS {
             let (_, model, replay) = start(Size { width, rounds: 2 });
             let batch = Batch::new(&replay.draw(50, &mut Rng::new(2)));
-            let mut learner = Learner::new(&model, &[]).unwrap();
-            let (losses, ours) = learner.gradient(&batch);
-            let Learner { weights, layout, device, .. } = learner;
-            let net = Net::new(&weights, &device);
-            let (expected, loss) = combine(
-                net.logits(&layout, net.table(&layout), Inputs::new(&batch.features, &device)),
-                &batch,
-            );
-            let burns = values(net.weights.grad(&loss.backward()).unwrap());
+            let (losses, ours) = Learner::new(&model, &[], None).unwrap().fused_gradient(&batch);
+            let (expected, burns) = Learner::new(&model, &[], gpu).unwrap().whole_gradient(&batch).unwrap();
             assert!((losses.0 - expected.0).abs() + (losses.1 - expected.1).abs() < 1e-4);
             assert!(burns.iter().filter(|slope| slope.abs() > 1e-4).count() > burns.len() / 4);
             assert!(
@@ -152,7 +180,7 @@ mod tests {
     fn a_diverging_learner_stops_with_an_error() {
         let ((mut settings, model, replay), stop) = (start(Size::SMALLEST), Stop::default());
         let learn =
-            |settings: &Settings| Learner::new(&model, &[]).unwrap().learn(&replay, settings, 1, &stop);
+            |settings: &Settings| Learner::new(&model, &[], None).unwrap().learn(&replay, settings, 1, &stop);
         assert!(matches!(learn(&settings), Ok(Some(_))));
         // Settings refuse this rate, so only a test can ask for it.
         settings.learner.learning_rate = 1e6;

@@ -8,7 +8,7 @@ use uttt_game::Rng;
 use uttt_run::{Checkpoint, RunDir, RunError};
 
 use crate::settings::Layer;
-use crate::{Config, Settings, SettingsError, TrainError};
+use crate::{Config, Device, Settings, SettingsError, TrainError};
 
 /// What the user asked for.
 #[derive(Clone, Debug)]
@@ -23,6 +23,10 @@ pub struct Request {
     pub assignments: Vec<String>,
     /// The model that a new run starts from.
     pub init: Option<Model>,
+    /// The threads for self-play, the learner and evaluation.
+    pub threads: usize,
+    /// Where the learner runs.
+    pub device: Device,
 }
 
 /// The settings that the data of a run depend on.
@@ -44,9 +48,7 @@ impl Request {
             .map(|checkpoint| Config { origin: "the checkpoint".into(), text: checkpoint.settings.clone() });
         let trained_with = trained_with.map(|config| config.resolve(&self.defaults)).transpose()?;
 
-        let saved = (dir.is_run() && dir.config().exists())
-            .then(|| Layer::parse(&Config::read(&dir.config())?))
-            .transpose()?;
+        let saved = saved_settings(&dir, &defaults)?;
         let (Some(checkpoint), Some(trained_with)) = (checkpoint, trained_with) else {
             // A run that was killed before its first checkpoint still has its settings.
             let layers: Vec<&Layer> = config
@@ -128,6 +130,18 @@ impl Request {
         };
         Ok((settings, checkpoint))
     }
+}
+
+/// The run's `config.toml`. A damaged one cannot be told from a mistyped edit, so it is refused and not replaced.
+fn saved_settings(dir: &RunDir, defaults: &Settings) -> Result<Option<Layer>, SettingsError> {
+    let read = || {
+        let layer = Layer::parse(&Config::read(&dir.config())?)?;
+        defaults.clone().overlaid(&layer).map(|_| layer)
+    };
+    let saved = (dir.is_run() && dir.config().exists()).then(read).transpose();
+    saved.map_err(|fault| {
+        fault.with_remedy("correct it, or delete it to resume with the checkpoint's settings")
+    })
 }
 
 /// Checks a `--config` against the settings of a run that exists. It may lengthen the run, and must otherwise agree.

@@ -3,51 +3,23 @@
 //! Generation g plays its games with the model of g − 1 while the learner trains on the games up to g − 1,
 //! so that both keep a core busy. Neither looks at the other, so the thread count changes nothing.
 
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use rayon::ThreadPool;
-use uttt_arena::{ArenaError, Champions};
+use uttt_arena::Champions;
+use uttt_engine::store::LoadError;
 use uttt_engine::{Model, Network, Stop};
 use uttt_run::{Checkpoint, Learning, Metrics, RunDir, RunError, RunWriter};
-use uttt_selfplay::Shard;
+use uttt_selfplay::{Remote, Shard, Watcher};
 
+use crate::device::Gpu;
 use crate::evaluation::Evaluator;
 use crate::learner::Learner;
 use crate::replay::{self, Replay};
 use crate::settings::RECENT_CHECKPOINTS;
-use crate::{Reference, Request, Settings, SettingsError};
-
-/// Why a run could not start or go on. The files of its last whole generation are untouched.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum TrainError {
-    /// A setting cannot be used.
-    #[error("{0}")]
-    Settings(#[from] SettingsError),
-    /// A file of the run cannot be read or written.
-    #[error("{0}")]
-    Run(#[from] RunError),
-    /// An evaluation match failed.
-    #[error("{0}")]
-    Arena(#[from] ArenaError),
-    /// The run has started before, and cannot go on for this reason.
-    #[error(
-        "no checkpoint to resume from: {0}; to train on from its best model, start another run with --run and --init"
-    )]
-    NoCheckpoint(String),
-    /// The weights became unusable in this generation.
-    #[error(
-        "training diverged in generation {0}: {1}; the last good model is kept, so resume with a lower learner.learning_rate"
-    )]
-    Diverged(u32, String),
-    /// burn could not save or load its optimiser.
-    #[error("cannot save or load the optimiser's state: {0}")]
-    Optimizer(String),
-    /// The threads could not be started.
-    #[error("cannot start the threads: {0}")]
-    Threads(#[from] rayon::ThreadPoolBuildError),
-}
+use crate::{Reference, Request, Settings, TrainError};
 
 /// News from a run in progress.
 #[derive(Clone, Debug)]
@@ -70,7 +42,9 @@ pub struct Trainer {
     writer: RunWriter,
     /// The last whole generation.
     state: Checkpoint,
-    history: Vec<Metrics>,
+    /// The wall time of the generations so far.
+    seconds: f64,
+    gpu: Option<Gpu>,
     evaluator: Option<Evaluator>,
     pool: ThreadPool,
     stop: Stop,
@@ -81,15 +55,15 @@ impl Trainer {
     pub fn open(
         request: &Request,
         champions: &Champions,
-        threads: usize,
         stop: &Stop,
         on_note: &dyn Fn(&str),
     ) -> Result<Trainer, TrainError> {
-        let (dir, mut notes) = (RunDir::new(&request.dir), Vec::new());
+        let (dir, threads, mut notes) = (RunDir::new(&request.dir), request.threads, Vec::new());
         let early_lock = dir.is_run().then(|| RunWriter::lock(dir.clone())).transpose()?;
         let (settings, state) = request.starting_point(&mut notes)?;
         let has_work = state.generation < settings.generations;
         let evaluator = has_work.then(|| Evaluator::new(&settings, champions, threads, stop)).transpose()?;
+        let gpu = request.device.open()?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let writer = early_lock.map_or_else(|| RunWriter::lock(dir), Ok)?;
         notes.iter().for_each(|note| on_note(note));
@@ -100,8 +74,8 @@ impl Trainer {
         } else {
             writer.save_best(&state.best)?;
         }
-        let history = writer.rewind_metrics(state.generation)?;
-        Ok(Trainer { settings, writer, state, history, evaluator, pool, stop: stop.clone() })
+        let seconds = writer.rewind_metrics(state.generation)?.map_or(0.0, |last| last.seconds);
+        Ok(Trainer { settings, writer, state, seconds, gpu, evaluator, pool, stop: stop.clone() })
     }
 
     /// The settings in force.
@@ -119,19 +93,21 @@ impl Trainer {
         self.state.best_generation
     }
 
-    /// The metrics of the generations that are done.
-    pub fn history(&self) -> &[Metrics] {
-        &self.history
+    /// The name of the GPU that the learner runs on, if it runs on one.
+    pub fn gpu(&self) -> Option<&str> {
+        self.gpu.as_ref().map(|gpu| gpu.name.as_str())
     }
 
     /// Trains until the run is finished or stopped. A stop loses only the generation in progress.
-    pub fn run(&mut self, on_event: OnEvent<'_>) -> Result<(), TrainError> {
+    /// Self-play goes to `remote`, if there is one.
+    pub fn run(&mut self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<(), TrainError> {
         let Some(mut evaluator) = self.evaluator.take() else { return Ok(()) };
-        let mut replay = self.load_replay(on_event);
-        let mut learner = Learner::new(&self.state.model, &self.state.optimizer)?;
+        let mut replay = self.load_replay(remote, on_event)?;
+        let mut learner = Learner::new(&self.state.model, &self.state.optimizer, self.gpu.as_ref())?;
         while self.state.generation < self.settings.generations {
             let (start, generation) = (Instant::now(), self.state.generation + 1);
-            let Some((shard, model, learning)) = self.play_and_learn(&mut replay, &mut learner, on_event)?
+            let Some((shard, model, learning)) =
+                self.play_and_learn(&mut replay, &mut learner, remote, on_event)?
             else {
                 break;
             };
@@ -158,11 +134,10 @@ impl Trainer {
             if evaluation.as_ref().is_some_and(|evaluation| evaluation.promoted) {
                 (next.best, next.best_generation) = (next.model.clone(), generation);
             }
-            let seconds =
-                self.history.last().map_or(0.0, |last| last.seconds) + start.elapsed().as_secs_f64();
+            self.seconds += start.elapsed().as_secs_f64();
             let metrics = Metrics {
                 generation,
-                seconds,
+                seconds: self.seconds,
                 time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
                 self_play,
                 games_per_second,
@@ -173,7 +148,6 @@ impl Trainer {
             };
             self.commit(&shard, &metrics, next)?;
             on_event(Event::Generation(&metrics));
-            self.history.push(metrics);
         }
         Ok(())
     }
@@ -187,19 +161,56 @@ impl Trainer {
         );
     }
 
-    fn load_replay(&self, on_event: OnEvent<'_>) -> Replay {
-        let mut replay = Replay::default();
-        for generation in self.settings.window(self.state.generation).take_while(|_| !self.stop.is_raised()) {
-            let path = self.writer.dir().games(generation);
-            match Shard::load(&path) {
-                Ok(shard) => self.remember(&mut replay, generation, &shard, self.state.generation),
-                Err(fault) => on_event(Event::Note(&format!(
-                    "going on without the games in {}: {fault}",
-                    path.display()
-                ))),
-            }
+    /// The games of `generation`, as `model` plays them; `None` after a stop.
+    fn play(
+        &self,
+        generation: u32,
+        model: &Model,
+        remote: Option<&dyn Remote>,
+        on_event: OnEvent<'_>,
+    ) -> Option<Shard> {
+        let (job, stop) = (self.settings.job(generation), &self.stop);
+        let watcher =
+            Watcher { on_game: &|| on_event(Event::Game), on_note: &|note| on_event(Event::Note(note)) };
+        match remote {
+            Some(remote) => remote.play(&job, model, stop, watcher),
+            None => self.pool.install(|| job.run(&Arc::new(Network::new(model)), stop, watcher.on_game)),
         }
-        replay
+    }
+
+    /// The replay window. Damaged games are played again, and absent ones left out: a wider window has never had them.
+    fn load_replay(&self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<Replay, TrainError> {
+        let (mut replay, mut absent, dir) = (Replay::default(), Vec::new(), self.writer.dir());
+        for generation in self.settings.window(self.state.generation).take_while(|_| !self.stop.is_raised()) {
+            let path = dir.games(generation);
+            let shard = match Shard::load(&path) {
+                Ok(shard) => shard,
+                Err(LoadError::Io(fault)) if fault.kind() == ErrorKind::NotFound => {
+                    absent.push(path);
+                    continue;
+                }
+                Err(fault @ (LoadError::Io(_) | LoadError::Newer(..))) => {
+                    return Err(RunError::reading(&path)(fault).into());
+                }
+                Err(_) => {
+                    on_event(Event::Note(&format!("{} is damaged; playing its games again", path.display())));
+                    // With the model that first played them, they come out the same.
+                    let first = Checkpoint::load(&dir.checkpoint(generation - 1)).ok();
+                    let model = &first.as_ref().unwrap_or(&self.state).model;
+                    let Some(shard) = self.play(generation, model, remote, on_event) else { break };
+                    self.writer.save_games(generation, &shard.to_bytes())?;
+                    shard
+                }
+            };
+            self.remember(&mut replay, generation, &shard, self.state.generation);
+        }
+        if let Some(newest) = absent.last() {
+            let (count, newest) = (absent.len(), newest.display());
+            on_event(Event::Note(&format!(
+                "going on without {count} absent file(s) of games, up to {newest}"
+            )));
+        }
+        Ok(replay)
     }
 
     /// The next generation's games and model, or `None` after a stop. The games join the replay window.
@@ -207,14 +218,18 @@ impl Trainer {
         &self,
         replay: &mut Replay,
         learner: &mut Learner,
+        remote: Option<&dyn Remote>,
         on_event: OnEvent<'_>,
     ) -> Result<Option<(Shard, Model, Learning)>, TrainError> {
-        let (generation, stop) = (self.state.generation + 1, &self.stop);
-        let network = Arc::new(Network::new(&self.state.model));
-        let play = || self.settings.job(generation).run(&network, stop, &|| on_event(Event::Game));
-        let mut learn = |replay: &Replay| learner.learn(replay, &self.settings, generation, stop);
-        // With no games yet, the learner has to wait for these.
-        let (learned, shard) = self.pool.join(|| (replay.newest_len() > 0).then(|| learn(replay)), play);
+        let (generation, mut learned) = (self.state.generation + 1, None);
+        let mut learn = |replay: &Replay| learner.learn(replay, &self.settings, generation, &self.stop);
+        let shard = self.pool.in_place_scope(|scope| {
+            // With no games yet, the learner has to wait for these.
+            if replay.newest_len() > 0 {
+                scope.spawn(|_| learned = Some(learn(replay)));
+            }
+            self.play(generation, &self.state.model, remote, on_event)
+        });
         let Some(shard) = shard else { return Ok(None) };
         self.remember(replay, generation, &shard, generation);
         Ok(learned.unwrap_or_else(|| learn(replay))?.map(|(model, learning)| (shard, model, learning)))
@@ -231,5 +246,42 @@ impl Trainer {
         self.writer.prune_checkpoints(|generation| self.settings.keeps_checkpoint(generation, newest))?;
         let oldest_needed = *self.settings.window((newest + 1).saturating_sub(RECENT_CHECKPOINTS)).start();
         self.writer.prune_games(|generation| generation >= oldest_needed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+    use crate::{Config, Device};
+
+    #[test]
+    fn a_panic_in_self_play_ends_the_run_and_the_run_resumes() {
+        for threads in [1, 2, 64] {
+            let folder = tempfile::tempdir().unwrap();
+            let request = Request {
+                dir: folder.path().into(),
+                defaults: Config {
+                    origin: String::new(),
+                    text: include_str!("../tests/data/tiny.toml").into(),
+                },
+                config: None,
+                assignments: vec!["generations=2".into()],
+                init: None,
+                threads,
+                device: Device::Cpu,
+            };
+            let champions = Champions { standard: &[], codingame: &[] };
+            let open = || Trainer::open(&request, &champions, &Stop::default(), &|_| {}).unwrap();
+            // In the second generation, the learner runs beside the games.
+            let is_second = || RunDir::new(folder.path()).checkpoint(1).exists();
+            let panics = |event: Event<'_>| assert!(!(matches!(event, Event::Game) && is_second()));
+            assert!(catch_unwind(AssertUnwindSafe(|| open().run(None, &panics))).is_err());
+            let mut trainer = open();
+            assert_eq!(trainer.generation(), 1);
+            trainer.run(None, &|_| {}).unwrap();
+            assert_eq!(trainer.generation(), 2);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use uttt_engine::{Judged, review};
 use uttt_game::{Game, Record};
@@ -15,10 +15,9 @@ use crate::{Assets, board, terminal};
 pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
     let records = Record::parse_all(&read(path)?, args.position.rules.rules)
         .with_context(|| format!("cannot read {}", path.display()))?;
-    let (count, number) = (records.len(), args.game.map_or(records.len().max(1), |number| number as usize));
-    let record = records
-        .get(number - 1)
-        .with_context(|| format!("{} holds {count} games, so it has no game {number}", path.display()))?;
+    let count = records.len();
+    let (number, record) = Record::pick(records, args.game.map(|number| number as usize))
+        .map_err(|reason| anyhow!("{} {reason}", path.display()))?;
     let moves = judge(&record.game, &mut Analyst::start(args, record.game.position().rules(), assets)?)?;
     let turning: Vec<&Judged> = moves.iter().filter(|judged| judged.turning_point).collect();
     if args.json {

@@ -26,6 +26,10 @@ impl SettingsError {
         SettingsError { origin: printable(origin), reason: reason.into() }
     }
 
+    pub(crate) fn with_remedy(self, remedy: &str) -> SettingsError {
+        SettingsError { reason: format!("{}; {remedy}", self.reason), ..self }
+    }
+
     /// Whether the fault is in an argument, not in a file.
     pub fn is_usage(&self) -> bool {
         self.origin == COMMAND_LINE
@@ -150,17 +154,21 @@ impl Settings {
     /// These settings under `layers`, the last on top, checked.
     pub(crate) fn with(mut self, layers: &[&Layer]) -> Result<Settings, SettingsError> {
         for layer in layers {
-            for (key, value) in &layer.entries {
-                self = self
-                    .with_value(key, value.clone())
-                    .map_err(|reason| SettingsError::new(&layer.origin, reason))?;
-            }
+            self = self.overlaid(layer)?;
         }
         self.validate().map_err(|reason| {
             let culprit = layers.iter().rev().find(|layer| reason.split(' ').any(|word| layer.sets(word)));
             SettingsError::new(culprit.map_or("the settings", |layer| &layer.origin), reason)
         })?;
         Ok(self)
+    }
+
+    /// These settings under one layer. Its keys and types are checked, but no range.
+    pub(crate) fn overlaid(self, layer: &Layer) -> Result<Settings, SettingsError> {
+        let mut entries = layer.entries.iter();
+        let overlaid =
+            entries.try_fold(self, |settings, (key, value)| settings.with_value(key, value.clone()));
+        overlaid.map_err(|reason| SettingsError::new(&layer.origin, reason))
     }
 
     fn with_value(&self, key: &str, value: Value) -> Result<Settings, String> {

@@ -10,6 +10,7 @@ pub use layers::{Config, SettingsError};
 use serde::{Deserialize, Serialize};
 use uttt_engine::{Exploration, Size};
 use uttt_game::Rules;
+use uttt_selfplay::Job;
 
 /// Everything that decides what a run learns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,11 +129,11 @@ impl Settings {
             return Err(format!("network.width must be 32 or 64, not {}", network.width));
         }
         within("network.rounds", network.rounds, 1..=Size::MAX_ROUNDS)?;
-        within("selfplay.games", selfplay.games, 1..=100_000)?;
-        within("selfplay.simulations", selfplay.simulations, 2..=100_000)?;
-        within("selfplay.candidates", selfplay.candidates, 2..=81)?;
-        within("selfplay.value_weight", selfplay.value_weight, 0.001..=10.0)?;
-        within("selfplay.random_moves", selfplay.random_moves, 0..=16)?;
+        within("selfplay.games", selfplay.games, Job::GAMES)?;
+        within("selfplay.simulations", selfplay.simulations, Job::SIMULATIONS)?;
+        within("selfplay.candidates", selfplay.candidates, Job::CANDIDATES)?;
+        within("selfplay.value_weight", selfplay.value_weight, Job::VALUE_WEIGHT)?;
+        within("selfplay.random_moves", selfplay.random_moves, Job::RANDOM_MOVES)?;
         within("replay.share", replay.share, 0.001..=1.0)?;
         within("replay.generations", replay.generations, 1..=10_000)?;
         let window = u64::from(selfplay.games) * u64::from(replay.generations);
@@ -166,17 +167,10 @@ impl Settings {
         self.selfplay.games
     }
 
-    pub(crate) fn job(&self, generation: u32) -> uttt_selfplay::Job {
+    pub(crate) fn job(&self, generation: u32) -> Job {
         let SelfPlay { games, simulations, candidates, value_weight, random_moves } = self.selfplay;
         let exploration = Exploration { simulations, candidates, value_weight: value_weight as f32 };
-        uttt_selfplay::Job {
-            rules: self.rules,
-            seed: self.seed,
-            generation,
-            games: 0..games,
-            random_moves,
-            exploration,
-        }
+        Job { rules: self.rules, seed: self.seed, generation, games: 0..games, random_moves, exploration }
     }
 
     /// The generations in the replay window once `newest` is played.

@@ -5,7 +5,7 @@ use axum::extract::State;
 use serde::Deserialize;
 use serde_json::json;
 use uttt_engine::{Limit, Summary};
-use uttt_game::{Game, Position, Record, Rng, Rules, text};
+use uttt_game::{Game, Record, Rng, Rules, parse_game, text};
 
 use super::{Answer, App, Body};
 use crate::frame::{self, frames};
@@ -35,14 +35,12 @@ enum LimitText {
 }
 
 fn game(rules: Rules, start: Option<&str>, moves: Option<&Moves>) -> Result<Game, Refusal> {
-    let start =
-        start.map_or(Ok(Position::new(rules)), |text| Position::parse(rules, text)).map_err(Refusal::bad)?;
     let moves = match moves {
         Some(Moves::Text(text)) => text.clone(),
         Some(Moves::List(list)) => text::join(list),
         None => String::new(),
     };
-    Game::from_position(start).with_moves(&moves).map_err(Refusal::bad)
+    parse_game(rules, start, &moves).map_err(Refusal::bad)
 }
 
 #[derive(Deserialize)]
@@ -107,13 +105,9 @@ pub(super) async fn review(State(app): State<App>, body: Body<ReviewRequest>) ->
     let text =
         text::decode(request.record.as_bytes()).ok_or_else(|| Refusal::bad("the record is not text"))?;
     let records = Record::parse_all(&text, request.rules).map_err(Refusal::bad)?;
-    if records.is_empty() {
-        return Err(Refusal::bad("the text holds no game; give a record, or moves such as e5 d4"));
-    }
-    let (count, number) = (records.len(), request.game.unwrap_or(records.len()));
-    let record = records.into_iter().nth(number.wrapping_sub(1));
-    let record = record
-        .ok_or_else(|| Refusal::bad(format!("the text holds {count} games, so it has no game {number}")))?;
+    let count = records.len();
+    let (number, record) =
+        Record::pick(records, request.game).map_err(|reason| Refusal::bad(format!("the text {reason}")))?;
     let search = move |stop: &_| {
         let (game, mut analyses, mut chances) = (&record.game, Vec::new(), Vec::new());
         let budget = budget(REVIEW, stop);

@@ -1,0 +1,197 @@
+//! `uttt train`.
+
+mod progress;
+mod summary;
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+use uttt_arena::Spec;
+use uttt_engine::Stop;
+use uttt_game::{Rules, text};
+use uttt_run::RunDir;
+use uttt_selfplay::Remote;
+use uttt_train::{Config, Device, Request, TrainError, Trainer};
+
+use self::progress::Progress;
+use self::summary::summary;
+use crate::args::{ThreadsArg, parse_positive_time, spec_error, usage};
+use crate::nats::NatsArgs;
+use crate::{Assets, play, terminal};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// smoke (seconds), quick (minutes), standard (about 20 minutes on two cores), champion (over an hour), or a TOML file [default: quick]
+    #[arg(long, value_name = "PRESET|FILE")]
+    config: Option<PathBuf>,
+    /// The run directory. If it holds a run, that run is resumed [default: runs/ and the preset's name]
+    #[arg(long, value_name = "DIR")]
+    run: Option<PathBuf>,
+    /// Decides the first weights and every random choice [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    seed: Option<u64>,
+    /// standard or codingame [default: standard]
+    #[arg(long)]
+    rules: Option<Rules>,
+    /// Change a setting, such as generations=100 or selfplay.games=500
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Start from this model, checkpoint or run, or from champion
+    #[arg(long, value_name = "MODEL")]
+    init: Option<Spec>,
+    /// Stop after this long, such as 90m or 3h50m, and exit with 0. The same command resumes
+    #[arg(long, value_name = "TIME", value_parser = parse_positive_time)]
+    max_time: Option<Duration>,
+    /// Where the learner runs: cpu, gpu, gpu:N or software. All but cpu need the wgpu feature
+    #[arg(long, default_value = "cpu")]
+    device: Device,
+    #[command(flatten)]
+    threads: ThreadsArg,
+    #[command(flatten)]
+    nats: NatsArgs,
+    /// The games in each job for a worker, up to 1000. It does not change the result
+    #[arg(long, value_name = "N", default_value = "16", requires = "nats", value_parser = parse_job_games)]
+    job_games: NonZeroU32,
+}
+
+fn parse_job_games(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse().ok().filter(|games: &NonZeroU32| games.get() <= 1000).ok_or("it must be from 1 to 1000")
+}
+
+impl Args {
+    /// The workers that `--nats` reaches, if it was given.
+    #[cfg(feature = "nats")]
+    fn workers(&self, stop: &Stop) -> Result<Option<Box<dyn Remote>>> {
+        let Some(access) = self.nats.access()? else { return Ok(None) };
+        Ok(Some(Box::new(uttt_cluster::Dispatcher::connect(&access, self.job_games, stop)?)))
+    }
+
+    #[cfg(not(feature = "nats"))]
+    fn workers(&self, _stop: &Stop) -> Result<Option<Box<dyn Remote>>> {
+        self.nats.nats.as_ref().map_or(Ok(None), |_| Err(crate::left_out("nats")))
+    }
+
+    fn request(&self, assets: &Assets) -> Result<Request> {
+        let preset =
+            |&(name, text): &(&str, &str)| Config { origin: format!("the preset {name}"), text: text.into() };
+        let find = |path: &Path| match assets
+            .presets
+            .iter()
+            .find(|(name, _)| path.as_os_str().eq_ignore_ascii_case(name))
+        {
+            Some(found) => Ok(preset(found)),
+            None if path.exists() || path.extension().is_some() => Ok(Config::read(path)?),
+            None => {
+                let names: Vec<&str> = assets.presets.iter().map(|(name, _)| *name).collect();
+                Err(usage(format!(
+                    "there is no preset or file {}; the presets are {}",
+                    text::excerpt(&path.to_string_lossy()),
+                    names.join(", ")
+                )))
+            }
+        };
+        let flags =
+            [self.seed.map(|seed| format!("seed={seed}")), self.rules.map(|rules| format!("rules={rules}"))];
+        let init = self
+            .init
+            .as_ref()
+            .map(|spec| spec.model(self.rules.unwrap_or_default(), &assets.champions).map_err(spec_error));
+        Ok(Request {
+            dir: self.run.clone().unwrap_or_else(|| self.default_dir(assets.presets[0].0)),
+            defaults: preset(&assets.presets[0]),
+            config: self.config.as_deref().map(find).transpose()?,
+            assignments: self.set.iter().cloned().chain(flags.into_iter().flatten()).collect(),
+            init: init.transpose()?,
+            threads: self.threads.count(),
+            device: self.device,
+        })
+    }
+
+    /// A directory that differs for each preset, seed and rule set, so that the same command resumes and another does not.
+    fn default_dir(&self, default_preset: &str) -> PathBuf {
+        let stem = self
+            .config
+            .as_deref()
+            .and_then(Path::file_stem)
+            .map_or(default_preset.into(), |stem| stem.to_string_lossy().to_lowercase());
+        let rules = self
+            .rules
+            .filter(|&rules| rules != Rules::Standard)
+            .map_or(String::new(), |rules| format!("-{rules}"));
+        let seed = self.seed.filter(|&seed| seed != 1).map_or(String::new(), |seed| format!("-seed{seed}"));
+        Path::new("runs").join(format!("{stem}{rules}{seed}"))
+    }
+}
+
+/// A flag that is raised with `stop`, or after `time`.
+fn stop_after(stop: &Stop, time: Option<Duration>) -> Stop {
+    let either = stop.child();
+    if let Some(time) = time {
+        let timer = either.clone();
+        std::thread::spawn(move || {
+            std::thread::sleep(time);
+            timer.raise();
+        });
+    }
+    either
+}
+
+pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+    let signalled = terminal::stop_on_signal()?;
+    let (stop, request) = (stop_after(&signalled, args.max_time), args.request(assets)?);
+    let explain = |error: TrainError| match error {
+        TrainError::Settings(fault) if fault.is_usage() => usage(fault),
+        error => anyhow!("{error}"),
+    };
+    let workers = args.workers(&stop)?;
+    let mut trainer =
+        Trainer::open(&request, &assets.champions, &stop, &|note| terminal::warn(note)).map_err(explain)?;
+    let (dir, settings, done) =
+        (request.dir.display().to_string(), trainer.settings().clone(), trainer.generation());
+    let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));
+    let means = format!(
+        "threads: {}{}{}",
+        request.threads,
+        trainer.gpu().map_or(String::new(), |name| format!(", learner: {name}")),
+        if workers.is_some() { ", self-play: workers" } else { "" }
+    );
+    terminal::log(match (done, settings.generations) {
+        (0, all) => format!(
+            "Training in {dir}: {all} generations of {} games, {} rules, {means}.",
+            settings.games(),
+            settings.rules
+        ),
+        (done, all) if done < all => format!("Resuming {dir} after generation {done} of {all}, {means}."),
+        (_, all) => format!("{dir} is finished. To extend it: {resume} --set generations={}", 2 * all),
+    });
+
+    let progress = Progress::new(&settings, done);
+    let result = trainer.run(workers.as_deref(), &|event| progress.show(event));
+    progress.clear();
+    result.map_err(explain)?;
+    if trainer.generation() < settings.generations {
+        let is_unsaved = workers.is_some() || args.device != Device::Cpu;
+        let place = format!(
+            "after generation {} of {}, which is saved. To resume: {resume}{}",
+            trainer.generation(),
+            settings.generations,
+            if is_unsaved { " (with --nats or --device again, which a run does not save)" } else { "" }
+        );
+        if signalled.is_raised() {
+            bail!("stopped {place}");
+        }
+        if trainer.generation() == done {
+            terminal::warn("no generation ended within --max-time; raise it, or lower selfplay.games");
+        }
+        return terminal::print(format!("--max-time is up {place}"));
+    }
+    let run = RunDir::new(&request.dir);
+    terminal::print(summary(&run.history().map_err(|fault| anyhow!("{fault}"))?))?;
+    terminal::print(format!(
+        "\nThe best model is generation {}. Play it:\n  {}",
+        trainer.best_generation(),
+        play::command(&run.best(), settings.rules)
+    ))
+}

@@ -1,0 +1,84 @@
+//! What a run shows while it trains.
+
+use indicatif::{FormattedDuration, MultiProgress, ProgressBar};
+use uttt_run::{Evaluation, Metrics};
+use uttt_train::{Event, Settings};
+
+use crate::terminal;
+
+/// Bars on a terminal, and a line for each generation elsewhere.
+pub(super) struct Progress {
+    bars: MultiProgress,
+    whole: ProgressBar,
+    phase: ProgressBar,
+    games: u64,
+    generations: u32,
+    first: u32,
+}
+
+impl Progress {
+    pub(super) fn new(settings: &Settings, done: u32) -> Progress {
+        let (bars, games, generations) =
+            (MultiProgress::new(), u64::from(settings.games()), settings.generations);
+        let whole = bars.add(
+            terminal::bar("training", generations.into(), "{pos}/{len} generations  {wide_msg}")
+                .with_position(done.into()),
+        );
+        let phase = bars.add(terminal::bar("self-play", games, "{pos}/{len}  {wide_msg}"));
+        Progress { bars, whole, phase, games, generations, first: done }
+    }
+
+    pub(super) fn show(&self, event: Event<'_>) {
+        match event {
+            Event::Game => self.phase.inc(1),
+            Event::Match(uttt_arena::Event::Progress(done, total)) => {
+                self.set_phase("evaluation", done as u64, total as u64)
+            }
+            Event::Match(uttt_arena::Event::Forfeit(name, error)) => {
+                self.bars.suspend(|| terminal::warn(format!("{name} forfeits a game ({error})")))
+            }
+            Event::Note(note) => self.bars.suspend(|| terminal::warn(note)),
+            Event::Generation(metrics) => self.generation(metrics),
+        }
+    }
+
+    fn set_phase(&self, name: &'static str, done: u64, total: u64) {
+        self.phase.update(|state| {
+            state.set_len(total);
+            state.set_pos(done);
+        });
+        self.phase.set_prefix(name);
+    }
+
+    fn generation(&self, metrics: &Metrics) {
+        let Metrics { generation, games_per_second, learning, .. } = metrics;
+        let left = self
+            .whole
+            .elapsed()
+            .mul_f64(f64::from(self.generations - generation) / f64::from(generation - self.first));
+        let left = format!("{} left", FormattedDuration(left));
+        let figures = format!(
+            "{games_per_second:.0} games/s, policy {:.3}, value {:.3}",
+            learning.policy_loss, learning.value_loss
+        );
+        if !terminal::draws_bars() {
+            terminal::log(format!("generation {generation}/{}: {figures}, {left}", self.generations));
+        }
+        self.whole.set_position((*generation).into());
+        self.whole.set_message(left);
+        self.phase.set_message(figures);
+        self.set_phase("self-play", 0, self.games);
+        if let Some(Evaluation { scores, promoted, .. }) = &metrics.evaluation {
+            let scores = scores.iter().map(|score| format!("{} {:.0}%", score.opponent, 100.0 * score.score));
+            let parts: Vec<String> =
+                scores.chain([if *promoted { "new best" } else { "best unchanged" }.into()]).collect();
+            self.bars
+                .suspend(|| terminal::log(format!("generation {generation} scores: {}", parts.join(", "))));
+        }
+    }
+
+    pub(super) fn clear(&self) {
+        self.whole.finish_and_clear();
+        self.phase.finish_and_clear();
+    }
+}

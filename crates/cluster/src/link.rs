@@ -1,0 +1,156 @@
+//! A connection to the server, with what both a trainer and a worker do on it.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use async_nats::connection::State;
+use async_nats::jetstream::consumer::{PullConsumer, pull};
+use async_nats::jetstream::object_store::ObjectStore;
+use async_nats::jetstream::stream::{self, RetentionPolicy, StorageType};
+use async_nats::jetstream::{self, Context};
+use async_nats::{Client, ConnectErrorKind};
+use futures_util::TryStreamExt;
+use tokio::io::AsyncReadExt;
+use tokio::runtime::Runtime;
+use tokio::time::{sleep, timeout};
+use uttt_engine::Stop;
+use uttt_game::text::printable;
+
+use crate::order::{QUEUE, VERSION, jobs_subject};
+use crate::{Access, Address, ClusterError, Fault};
+
+/// How long the server waits for a sign of life before it gives a job to another worker.
+const ACK_WAIT: Duration = Duration::from_secs(10);
+/// The longest download of one object.
+const DOWNLOAD_TIME: Duration = Duration::from_secs(10);
+/// The largest model or shard. Real ones are under 4 MiB.
+const MAX_OBJECT_BYTES: u64 = 64 << 20;
+/// The pause after a failure.
+const PAUSE: Duration = Duration::from_millis(500);
+/// The longest wait for the server when leaving.
+pub(crate) const GRACE: Duration = Duration::from_millis(700);
+/// How often a note that stays true is given again.
+const REMINDER: Duration = Duration::from_secs(60);
+
+pub(crate) struct Link {
+    pub(crate) address: Address,
+    pub(crate) client: Client,
+    pub(crate) jetstream: Context,
+    /// The notes that were given lately, and when.
+    given: Mutex<HashMap<String, Instant>>,
+}
+
+/// A runtime with a thread of its own, which answers the server's pings while the caller does other work.
+pub(crate) fn runtime() -> Result<Runtime, ClusterError> {
+    let built = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+    built.map_err(|fault| ClusterError(format!("cannot start the network's thread: {fault}")))
+}
+
+/// Runs `work` until it ends, or until `grace` after `stop` is raised.
+pub(crate) async fn unless_stopped<T>(
+    stop: &Stop,
+    grace: Duration,
+    work: impl Future<Output = T>,
+) -> Option<T> {
+    let stopped = async {
+        while !stop.is_raised() {
+            sleep(Duration::from_millis(50)).await;
+        }
+        sleep(grace).await;
+    };
+    tokio::select! {
+        value = work => Some(value),
+        () = stopped => None,
+    }
+}
+
+/// The bytes of an object.
+pub(crate) async fn download(store: &ObjectStore, name: &str) -> Result<Vec<u8>, Fault> {
+    let mut bytes = Vec::new();
+    let mut object = store.get(name).await?.take(MAX_OBJECT_BYTES);
+    timeout(DOWNLOAD_TIME, object.read_to_end(&mut bytes)).await??;
+    Ok(bytes)
+}
+
+impl Link {
+    /// Connects and checks that JetStream can be used. From then on, the client reconnects by itself.
+    pub(crate) async fn open(access: &Access, name: &str, stop: &Stop) -> Result<Link, ClusterError> {
+        let address = &access.address;
+        let opening = async {
+            let options = access.options()?.name(name).ping_interval(Duration::from_secs(10));
+            let client = options.connect(&address.server).await.map_err(|fault| {
+                let remedy = match fault.kind() {
+                    ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
+                        "check the password, the token or --nats-creds"
+                    }
+                    ConnectErrorKind::Tls => "check --nats-ca, --nats-cert and --nats-key",
+                    _ => "check the URL, and that `nats-server -js` runs there with the same TLS settings",
+                };
+                let fault = printable(&fault.to_string());
+                ClusterError(format!("cannot connect to the NATS server at {address}: {fault}; {remedy}"))
+            })?;
+            let jetstream = jetstream::new(client.clone());
+            let link = Link { address: address.clone(), client, jetstream, given: Mutex::default() };
+            link.queue().await.map_err(|fault| {
+                ClusterError(format!(
+                    "cannot use JetStream at {address}: {fault}; start nats-server with -js, and allow this account memory storage"
+                ))
+            })?;
+            Ok(link)
+        };
+        let opened = unless_stopped(stop, Duration::ZERO, opening).await;
+        opened.unwrap_or_else(|| Err(ClusterError(format!("stopped while connecting to {address}"))))
+    }
+
+    /// The consumer that the workers of our version share. It and its stream are made if the server lacks them.
+    pub(crate) async fn queue(&self) -> Result<PullConsumer, Fault> {
+        if self.client.connection_state() == State::Disconnected {
+            return Err("not connected".into());
+        }
+        let stream = stream::Config {
+            name: QUEUE.into(),
+            subjects: vec![jobs_subject("*", "*")],
+            retention: RetentionPolicy::WorkQueue,
+            storage: StorageType::Memory,
+            ..stream::Config::default()
+        };
+        let name = format!("workers-{}", *VERSION);
+        let consumer = pull::Config {
+            durable_name: Some(name.clone()),
+            filter_subject: jobs_subject(&VERSION, "*"),
+            ack_wait: ACK_WAIT,
+            // The defaults would allow 512 idle workers and 1,000 busy threads.
+            max_waiting: 1 << 16,
+            max_ack_pending: -1,
+            ..pull::Config::default()
+        };
+        Ok(self.jetstream.get_or_create_stream(stream).await?.get_or_create_consumer(&name, consumer).await?)
+    }
+
+    /// Each subject under `filter` that has jobs which are not done, with their number.
+    pub(crate) async fn queued(&self, filter: &str) -> Result<Vec<(String, usize)>, Fault> {
+        let stream = self.jetstream.get_stream_no_info(QUEUE).await?;
+        Ok(stream.info_with_subjects(filter).await?.try_collect().await?)
+    }
+
+    /// Gives a note, unless the same one was given in the last minute.
+    pub(crate) fn note(&self, on_note: &dyn Fn(&str), note: &str) {
+        let mut given = self.given.lock().expect("no holder panics");
+        given.retain(|_, when| when.elapsed() < REMINDER);
+        if !given.contains_key(note) {
+            given.insert(note.into(), Instant::now());
+            on_note(&printable(note));
+        }
+    }
+
+    /// Reports a failure that may pass, and pauses.
+    pub(crate) async fn endure(&self, on_note: &(dyn Fn(&str) + Sync), fault: Fault) {
+        let note = match self.client.connection_state() {
+            State::Connected => format!("the NATS server at {} failed ({fault}); trying again", self.address),
+            _ => format!("waiting for the NATS server at {}: the connection is lost", self.address),
+        };
+        self.note(on_note, &note);
+        sleep(PAUSE).await;
+    }
+}

@@ -1,0 +1,238 @@
+//! The worker's side: taking jobs from the queue and playing them.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_nats::jetstream::consumer::PullConsumer;
+use async_nats::jetstream::context::GetStreamErrorKind;
+use async_nats::jetstream::object_store::{InfoErrorKind, ObjectStore};
+use async_nats::jetstream::{AckKind, Message};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use rayon::ThreadPool;
+use tokio::time::timeout;
+use uttt_engine::{Model, Network, Stop};
+use uttt_selfplay::Shard;
+
+use crate::link::{self, GRACE, Link, download, unless_stopped};
+use crate::order::{Order, RunId, VERSION, jobs_subject, model_name, shard_name, version_of};
+use crate::{Access, ClusterError, Fault};
+
+/// How long the server holds a request for a job.
+const POLL: Duration = Duration::from_secs(1);
+/// How often the server is told that a job is still being played.
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// The models kept, so that runs which share the workers do not evict each other's.
+const MODELS: usize = 8;
+
+/// How a worker works.
+#[derive(Clone, Copy, Debug)]
+pub struct Shift {
+    /// The jobs played at once.
+    pub threads: usize,
+    /// It leaves after this long with no job.
+    pub max_idle: Option<Duration>,
+}
+
+/// News from a worker.
+#[derive(Clone, Copy, Debug)]
+pub enum News<'a> {
+    /// It is connected, and ready for jobs.
+    Ready,
+    /// It delivered this many games of this generation.
+    Played {
+        /// The games.
+        games: usize,
+        /// Their generation.
+        generation: u32,
+    },
+    /// Something that the user should know.
+    Note(&'a str),
+}
+
+/// What the jobs of one generation of one run share.
+#[derive(Clone)]
+struct Kit {
+    key: (RunId, u32),
+    store: ObjectStore,
+    network: Arc<Network>,
+}
+
+struct Worker<'a> {
+    link: Link,
+    pool: Arc<ThreadPool>,
+    /// The newest first.
+    kits: RefCell<VecDeque<Kit>>,
+    last_busy: Cell<Instant>,
+    stop: &'a Stop,
+    on_news: &'a (dyn Fn(News<'_>) + Sync),
+}
+
+/// Plays jobs until `stop` is raised or the shift ends. Jobs in progress go back to the queue.
+pub fn work(
+    access: &Access,
+    shift: Shift,
+    stop: &Stop,
+    on_news: &(dyn Fn(News<'_>) + Sync),
+) -> Result<(), ClusterError> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(shift.threads).build();
+    let pool = Arc::new(pool.map_err(|fault| ClusterError(format!("cannot start the threads: {fault}")))?);
+    let stop = &stop.child();
+    link::runtime()?.block_on(async {
+        let link = Link::open(access, "uttt worker", stop).await?;
+        let (kits, last_busy) = (RefCell::default(), Cell::new(Instant::now()));
+        let worker = &Worker { link, pool, kits, last_busy, stop, on_news };
+        on_news(News::Ready);
+        let jobs = stream::unfold(None, async |mut queue| {
+            let next = unless_stopped(stop, Duration::ZERO, worker.next_job(&mut queue, shift.max_idle));
+            Some((next.await??, queue))
+        });
+        let working = async {
+            let result = jobs.map(Ok).try_for_each_concurrent(shift.threads, |job| worker.deliver(job)).await;
+            stop.raise();
+            let _ = worker.link.client.flush().await;
+            result
+        };
+        unless_stopped(stop, GRACE, working).await.unwrap_or(Ok(()))
+    })
+}
+
+impl Worker<'_> {
+    fn note(&self, note: &str) {
+        self.link.note(&|note| (self.on_news)(News::Note(note)), note);
+    }
+
+    async fn endure(&self, fault: Fault) {
+        let on_news = self.on_news;
+        self.link.endure(&|note| on_news(News::Note(note)), fault).await;
+    }
+
+    /// The next job that can be played; `None` after `max_idle` with none.
+    async fn next_job(
+        &self,
+        queue: &mut Option<PullConsumer>,
+        max_idle: Option<Duration>,
+    ) -> Option<(Message, Order, Kit)> {
+        loop {
+            match self.take(queue).await {
+                Ok(Some(job)) => return Some(job),
+                Ok(None) => {}
+                Err(fault) => self.endure(fault).await,
+            }
+            if max_idle.is_some_and(|most| self.last_busy.get().elapsed() > most + HEARTBEAT) {
+                return None;
+            }
+        }
+    }
+
+    /// Asks once for a job. Unless one comes, `queue` is looked up afresh next time, in case the server has restarted.
+    async fn take(&self, queue: &mut Option<PullConsumer>) -> Result<Option<(Message, Order, Kit)>, Fault> {
+        let consumer = match queue.take() {
+            Some(consumer) => consumer,
+            None => self.link.queue().await?,
+        };
+        let mut batch = consumer.batch().max_messages(1).expires(POLL).messages().await?;
+        let Ok(Some(message)) = timeout(3 * POLL, batch.next()).await else {
+            return self.mention_other_versions().await.map(|()| None);
+        };
+        let message = message?;
+        *queue = Some(consumer);
+        let (verdict, result) = match Order::from_bytes(&message.payload) {
+            Err(fault) => {
+                self.note(&format!("a job was dropped: {fault}"));
+                (AckKind::Term, Ok(None))
+            }
+            Ok(order) => match self.kit(&order).await {
+                Ok(Some(kit)) => return Ok(Some((message, order, kit))),
+                Ok(None) => (AckKind::Term, Ok(None)),
+                Err(fault) => (AckKind::Nak(None), Err(fault)),
+            },
+        };
+        message.ack_with(verdict).await.and(result)
+    }
+
+    async fn mention_other_versions(&self) -> Result<(), Fault> {
+        let queued = self.link.queued(&jobs_subject("*", "*")).await?;
+        for version in queued.iter().filter_map(|(subject, _)| version_of(subject)) {
+            if version != *VERSION {
+                self.note(&format!(
+                    "jobs wait for version {version}, and this worker has the incompatible version {}; install the trainer's uttt here",
+                    *VERSION
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if the order's generation is over, or its trainer has left.
+    async fn kit(&self, order: &Order) -> Result<Option<Kit>, Fault> {
+        let (key, name) = ((order.run, order.job.generation), model_name(order.job.generation));
+        if let Some(kit) = self.kits.borrow().iter().find(|kit| kit.key == key) {
+            return Ok(Some(kit.clone()));
+        }
+        let jetstream = &self.link.jetstream;
+        if let Err(fault) = jetstream.get_stream(order.run.stream()).await {
+            let is_gone = matches!(fault.kind(), GetStreamErrorKind::JetStream(why) if why.code() == 404);
+            return if is_gone { Ok(None) } else { Err(fault.into()) };
+        }
+        let store = jetstream.get_object_store(order.run.bucket()).await?;
+        if store.info(&name).await.is_err_and(|fault| fault.kind() == InfoErrorKind::NotFound) {
+            return Ok(None);
+        }
+        let model = Model::from_bytes(&download(&store, &name).await?)?;
+        let kit = Kit { key, store, network: Arc::new(Network::new(&model)) };
+        let mut kits = self.kits.borrow_mut();
+        kits.retain(|old| old.key.0 != order.run);
+        kits.truncate(MODELS - 1);
+        kits.push_front(kit.clone());
+        Ok(Some(kit))
+    }
+
+    /// Plays a job and stores its shard. Only a panic in the games is an error.
+    async fn deliver(
+        &self,
+        (message, Order { job, .. }, kit): (Message, Order, Kit),
+    ) -> Result<(), ClusterError> {
+        let (name, generation) = (shard_name(&job), job.generation);
+        let (pool, network, stop) = (Arc::clone(&self.pool), kit.network, self.stop.clone());
+        let playing = tokio::task::spawn_blocking(move || pool.install(|| job.run(&network, &stop, &|| {})));
+        let played = self.keep_alive(&message, playing).await;
+        let verdict = match played.map_err(|fault| ClusterError(format!("a game failed: {fault}")))? {
+            None => AckKind::Nak(None),
+            Some(shard) => match self.keep_alive(&message, upload(&kit.store, &name, &shard)).await {
+                Ok(()) => {
+                    (self.on_news)(News::Played { games: shard.games.len(), generation });
+                    AckKind::Ack
+                }
+                Err(fault) => {
+                    // The next taker of the job then finds out whether its run is still there.
+                    self.kits.borrow_mut().retain(|other| other.key != kit.key);
+                    self.endure(fault).await;
+                    AckKind::Nak(None)
+                }
+            },
+        };
+        // If this is lost, the server hands the job out again, and the trainer counts it once.
+        let _ = message.ack_with(verdict).await;
+        Ok(())
+    }
+
+    /// Tells the server that the job is in hand for as long as `work` takes.
+    async fn keep_alive<T>(&self, message: &Message, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        loop {
+            let ended = timeout(HEARTBEAT, &mut work).await;
+            self.last_busy.set(Instant::now());
+            match ended {
+                Ok(value) => return value,
+                Err(_) => drop(timeout(HEARTBEAT, message.ack_with(AckKind::Progress)).await),
+            }
+        }
+    }
+}
+
+async fn upload(store: &ObjectStore, name: &str, shard: &Shard) -> Result<(), Fault> {
+    store.put(name, &mut &shard.to_bytes()[..]).await?;
+    Ok(())
+}

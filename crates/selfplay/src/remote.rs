@@ -1,0 +1,20 @@
+//! Handing a job to other machines.
+
+use uttt_engine::{Model, Stop};
+
+use crate::{Job, Shard};
+
+/// Who hears of a job's progress.
+#[derive(Clone, Copy)]
+pub struct Watcher<'a> {
+    /// Called once for each game that has arrived.
+    pub on_game: &'a (dyn Fn() + Sync),
+    /// Called with anything that the user should know.
+    pub on_note: &'a (dyn Fn(&str) + Sync),
+}
+
+/// Something that has a job played elsewhere.
+pub trait Remote {
+    /// The games that [`Job::run`] would give, however long they take. `None` if `stop` came first.
+    fn play(&self, job: &Job, model: &Model, stop: &Stop, watcher: Watcher<'_>) -> Option<Shard>;
+}

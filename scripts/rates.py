@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""Measures the parts of training, and prints Markdown. It needs idle cores.
+
+scripts/rates.py queue                  # self-play through NATS and without; needs nats-server
+scripts/rates.py learner --device gpu   # the learner's losses and speed, on the CPU and on a device
+"""
+
+import argparse
+import re
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import runs
+
+NO_MATCHES = ["evaluation.opponents=[]", "evaluation.simulations=1", "evaluation.selection_games=2"]
+
+
+def train(args: argparse.Namespace, run: Path, *flags: str | Path) -> list[Any]:
+    shutil.rmtree(run, ignore_errors=True)
+    common = ["--config", args.config, *runs.settings(*NO_MATCHES, *args.set)]
+    runs.finish([args.uttt, "train", "--run", run, *common, *flags])
+    return runs.metrics(run)
+
+
+def rate(rows: list[Any], key: str) -> float:
+    """How many of `key` a second, after the first generation, which has to warm up."""
+    seconds = sum(row["games"] / row["games_per_second"] for row in rows[1:])
+    return float(sum(row[key] for row in rows[1:]) / seconds)
+
+
+def start_server(stack: ExitStack, folder: Path) -> str:
+    program, log = shutil.which("nats-server") or "/usr/sbin/nats-server", folder / "nats.log"
+    server = stack.enter_context(runs.running([program, "-js", "-a", "127.0.0.1", "-p", "-1", "-sd", folder], log))
+    while server.poll() is None:
+        if found := re.search(r"client connections on (\S+)\n", log.read_text()):
+            return found[1]
+        time.sleep(0.05)
+    raise RuntimeError(log.read_text())
+
+
+def queue(args: argparse.Namespace, folder: Path) -> None:
+    """The learner is all but off, and both ways have the same cores. They take turns."""
+    flags = [*runs.settings("generations=8", "learner.reuse=0.01"), "--threads", str(args.workers)]
+    with ExitStack() as stack:
+        nats = ["--nats", start_server(stack, folder)]
+        for number in range(args.workers):
+            worker: runs.Words = [args.uttt, "worker", *nats, "--threads", "1"]
+            stack.enter_context(runs.running(worker, folder / f"worker-{number}.log"))
+        print("| Games a second, locally | Through the queue | Its cost |\n| --- | --- | --- |")
+        costs = []
+        for _ in range(args.turns):
+            local, spread = (rate(train(args, folder / "run", *flags, *way), "games") for way in ([], nats))
+            costs.append(1 - spread / local)
+            print(f"| {local:.0f} | {spread:.0f} | {costs[-1]:.1%} |", flush=True)
+    print(f"\nThe median cost is {statistics.median(costs):.1%}.")
+
+
+def learner(args: argparse.Namespace, folder: Path) -> None:
+    """Self-play is all but off. Both devices learn from the same games in the first two generations."""
+    flags = runs.settings("generations=4", "selfplay.simulations=2")
+    print("| Device | Policy loss by generation | Value loss | Samples a second |\n" + "| --- " * 4 + "|")
+    for device in dict.fromkeys(["cpu", args.device]):
+        rows = train(args, folder / "run", *flags, "--device", device)
+        losses = [", ".join(f"{row[key]:.5f}" for row in rows) for key in ("policy_loss", "value_loss")]
+        print("|", " | ".join([device, *losses, f"{rate(rows, 'samples'):,.0f}"]), "|", flush=True)
+    print(f"\nA game gave {rows[-1]['positions'] / rows[-1]['games']:.0f} positions.")
+
+
+def main() -> None:
+    parser = runs.parser(__doc__)
+    parser.add_argument("--config", default="quick", help="the preset or file to measure")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting")
+    commands = parser.add_subparsers(required=True)
+    first = commands.add_parser("queue", help="self-play through NATS and without")
+    first.add_argument("--workers", type=int, default=2, help="the workers, of one thread each")
+    first.add_argument("--turns", type=int, default=7, help="how often to time both ways")
+    first.set_defaults(work=queue)
+    second = commands.add_parser("learner", help="the learner on the CPU and on a device")
+    second.add_argument("--device", default="cpu")
+    second.set_defaults(work=learner)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        args.work(args, Path(folder))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (OSError, RuntimeError) as fault:
+        sys.exit(f"error: {fault}")

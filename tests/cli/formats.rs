@@ -1,0 +1,84 @@
+//! Files that a release wrote must open, whole, in every later one. These tests and their files do not change.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::Sandbox;
+use crate::server::{Server, Ticket};
+
+fn format_1() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-1"), ".");
+    sandbox
+}
+
+#[track_caller]
+fn assert_near(value: &Value, expected: f64) {
+    assert!((value.as_f64().unwrap() - expected).abs() < 2e-3, "{value} is not {expected}");
+}
+
+#[test]
+fn a_model_keeps_its_opinion() {
+    let analysis =
+        format_1().run("analyze --rules codingame --moves 'e5 d4' --player quick.uttt@1 --json").json();
+    assert_eq!(analysis["best_move"], "a1");
+    assert_near(&analysis["wdl"][0], 0.6058);
+    assert_near(&analysis["moves"][0]["prior"], 0.9979);
+}
+
+#[test]
+fn a_runs_checkpoint_plays_and_its_metrics_are_charted() {
+    let sandbox = format_1();
+    let analyze = |player: &str| sandbox.run(&format!("analyze --player {player}@1 --json")).json();
+    assert_eq!(analyze("run/checkpoints/gen-000003.ckpt"), analyze("run"));
+    sandbox.run("report run --out report.html").ok();
+    assert!(sandbox.text("report.html").contains(r#"<td class="generation">3</td>"#));
+}
+
+/// The next losses depend on the checkpoint's weights and optimiser, and on every file of games.
+#[cfg(feature = "train")]
+#[test]
+fn a_run_goes_on_from_where_it_was() {
+    let sandbox = format_1();
+    let ended = sandbox.run("train --run run --set generations=5").ok().logs("after generation 3");
+    assert_eq!(ended.log.matches("warning").count(), 1, "{ended:?}");
+    let rows = crate::runs::metrics(&sandbox, "run");
+    assert_eq!((rows.len(), &rows[3]["samples"]), (5, &json!(1472)));
+    assert_near(&rows[3]["policy_loss"], 1.8663);
+    assert_near(&rows[3]["value_loss"], 0.6463);
+}
+
+#[test]
+fn a_gauntlet_resumes_with_all_its_games() {
+    let sandbox = format_1();
+    let ended = sandbox.run("gauntlet greedy --against randy --games 6 --out gauntlet --json");
+    assert_eq!(ended.logs("4 of 6 games are already played").json()["pairings"][0]["distinct_games"], 6);
+}
+
+#[test]
+fn a_record_keeps_every_line() {
+    let sandbox = format_1();
+    let (server, record) = (Server::start(&sandbox, ""), sandbox.text("records.txt"));
+    assert_eq!(server.post("/api/review", json!({ "record": record })).json()["record"], record);
+}
+
+#[test]
+fn a_servers_games_go_on() {
+    let sandbox = format_1();
+    let server = Server::start(&sandbox, "--db games.sqlite");
+    let ticket = Ticket {
+        route: "/api/games/54f05c84faa6df45".into(),
+        token: "7e3ec87dd2ebe9acf211888e85479dc7".into(),
+    };
+    let game = server.act(&ticket, "moves", json!({ "move": "b2" })).json();
+    let kept = json!([
+        game["rules"],
+        game["moves"],
+        game["x"]["name"],
+        game["o"]["name"],
+        game["clock"]["increment"]
+    ]);
+    assert_eq!(kept, json!(["codingame", ["e5", "d4", "b2"], "Crosses", "Noughts", 2.0]));
+    let game = server.get("/api/games/6820bae782b9db57").json();
+    let kept = json!([game["moves"], game["x"]["opponent"], game["ending"]["reason"]]);
+    assert_eq!(kept, json!([["b8"], "greedy", "aborted"]));
+}

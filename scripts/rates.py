@@ -36,7 +36,9 @@ def rate(rows: list[Any], key: str) -> float:
 
 def start_server(stack: ExitStack, folder: Path) -> str:
     program, log = shutil.which("nats-server") or "/usr/sbin/nats-server", folder / "nats.log"
-    server = stack.enter_context(runs.running([program, "-js", "-a", "127.0.0.1", "-p", "-1", "-sd", folder], log))
+    server = stack.enter_context(
+        runs.running([program, "-js", "-a", "127.0.0.1", "-p", "-1", "-sd", folder], log)
+    )
     while server.poll() is None:
         if found := re.search(r"client connections on (\S+)\n", log.read_text()):
             return found[1]

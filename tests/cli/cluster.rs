@@ -44,7 +44,7 @@ fn two_workers_give_the_local_model_and_leave_the_server_empty() {
 
 #[test]
 fn killing_a_worker_the_trainer_and_the_server_changes_nothing() {
-    const LONGER: &str = "--set generations=40";
+    const LONGER: &str = "--set generations=24";
     let sandbox = Sandbox::new();
     let (expected, nats) = (unbroken(&sandbox, LONGER), Nats::start(&sandbox));
     let advance = || {

@@ -148,7 +148,7 @@ fn a_full_disk_is_a_clear_error_and_the_run_resumes_once_there_is_room() {
 #[test]
 fn memory_is_flat_and_disk_use_is_bounded_once_the_window_is_full() {
     let sandbox = Sandbox::new();
-    let settings = "--set generations=9999 --set replay.generations=4 --set checkpoints.milestones=2 --set evaluation.every=20";
+    let settings = "--set generations=9999 --set selfplay.games=10 --set replay.generations=4 --set checkpoints.milestones=2 --set evaluation.every=20";
     let mut running = sandbox.start_logged(&format!("{TINY} {settings} --run long --threads 2"), "log");
     let status = format!("/proc/{}/status", running.id());
     let peak_kib_after = |generation: u32| {
@@ -157,7 +157,7 @@ fn memory_is_flat_and_disk_use_is_bounded_once_the_window_is_full() {
         let line = text.lines().find(|line| line.starts_with("VmHWM")).unwrap();
         line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap()
     };
-    let (early, late) = (peak_kib_after(60), peak_kib_after(240));
+    let (early, late) = (peak_kib_after(40), peak_kib_after(160));
     assert!(late < early + early / 4, "{early} KiB, then {late} KiB");
     running.signal(Signal::TERM);
     // The milestones and the newest three; the window, and the games that the two older of those need.

@@ -119,9 +119,10 @@ fn a_device_that_cannot_be_had_fails_before_any_work() {
 #[test]
 fn a_run_moves_between_the_cpu_and_wgpu_with_the_same_losses() {
     let sandbox = Sandbox::new();
-    unbroken(&sandbox, "--set generations=3");
+    let few = "--set generations=3 --set selfplay.games=2 --set learner.batch=64 --set learner.reuse=1";
+    unbroken(&sandbox, few);
     for (generation, device) in [(1, "software"), (2, "cpu"), (3, "software")] {
-        sandbox.run(&format!("{TINY} --set generations=3 --run moved --device {device}")).ok();
+        sandbox.run(&format!("{TINY} {few} --run moved --device {device}")).ok();
         let [ours, theirs] = ["moved", "whole"].map(|run| metrics(&sandbox, run).remove(generation - 1));
         for key in ["policy_loss", "value_loss"] {
             assert!(

@@ -44,21 +44,32 @@ impl Device {
     #[cfg(feature = "wgpu")]
     pub(crate) fn open(self) -> Result<Option<Gpu>, TrainError> {
         use burn::tensor::DeviceKind;
+        use burn::tensor::wgpu::WgpuInitError;
         use burn::tensor::wgpu::wgpu::DeviceType;
 
-        let (kind, remedy) = match self {
+        let (kind, lack) = match self {
             Device::Cpu => return Ok(None),
-            Device::Gpu(None) => (DeviceKind::DefaultDevice, "install the GPU's Vulkan driver"),
-            Device::Gpu(Some(index)) => (DeviceKind::DiscreteGpu(index.into()), "try --device gpu"),
-            Device::Software => (DeviceKind::Cpu, "install Mesa's Vulkan drivers"),
+            Device::Gpu(None) => {
+                (DeviceKind::DefaultDevice, "there is no GPU; install its Vulkan driver".into())
+            }
+            Device::Gpu(Some(index)) => (
+                DeviceKind::DiscreteGpu(index.into()),
+                format!("there is no discrete GPU {index}; try --device gpu"),
+            ),
+            Device::Software => {
+                (DeviceKind::Cpu, "there is no software driver; install Mesa's for Vulkan".into())
+            }
         };
-        let absent = |why: String| TrainError::Device(format!("{why}; {remedy}, or use --device cpu"));
+        let absent = || TrainError::Device(format!("{lack}, or use --device cpu"));
         let opened = burn::tensor::Device::wgpu_options().device_kind(kind).init_with_setup();
-        let (device, setup) = opened.map_err(|fault| absent(fault.to_string()))?;
+        let (device, setup) = opened.map_err(|fault| match fault {
+            WgpuInitError::AdapterUnavailable { .. } => absent(),
+            fault => TrainError::Device(fault.to_string()),
+        })?;
         let adapter = setup.adapter.get_info();
         // wgpu falls back to a software driver, which is far slower than the CPU learner.
         if adapter.device_type == DeviceType::Cpu && self != Device::Software {
-            return Err(absent(format!("there is no GPU, only the software driver {}", adapter.name)));
+            return Err(absent());
         }
         Ok(Some(Gpu { device, name: format!("{} ({})", adapter.name, adapter.backend) }))
     }

@@ -23,7 +23,7 @@ use crate::{Assets, play, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// smoke (seconds), quick (minutes), standard (about 20 minutes on two cores), champion (over an hour), or a TOML file [default: quick]
+    /// smoke (seconds), quick (minutes), standard (about 15 minutes on two cores), champion (over an hour), or a TOML file [default: quick]
     #[arg(long, value_name = "PRESET|FILE")]
     config: Option<PathBuf>,
     /// The run directory. If it holds a run, that run is resumed [default: runs/ and the preset's name]

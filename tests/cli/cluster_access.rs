@@ -139,6 +139,7 @@ fn a_server_that_cannot_be_used_is_an_error_before_any_work() {
     assert_refused(&sandbox, &flag, 1, "start nats-server with -js");
     assert_refused(&sandbox, &format!("--nats tls://me:{SECRET}@{address}"), 1, "cannot connect");
     assert_refused(&sandbox, &format!("--nats http://me:{SECRET}@{address}"), 2, "the NATS URL must be");
+    assert_refused(&sandbox, &format!("nats://me:{SECRET}@{address}"), 2, "unexpected argument");
     assert_refused(&sandbox, &format!("{flag} --nats-creds notes.txt"), 1, "cannot read notes.txt");
     assert_refused(&sandbox, &format!("{flag} --nats-ca absent.pem"), 1, "cannot read absent.pem");
 }

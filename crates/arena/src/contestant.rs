@@ -253,7 +253,7 @@ impl Contestant {
     }
 
     /// Whether it runs inside this process.
-    pub fn is_built_in(&self) -> bool {
+    pub(crate) fn is_built_in(&self) -> bool {
         matches!(self.source, Source::BuiltIn(_))
     }
 

@@ -23,6 +23,7 @@ mod worker;
 use std::io;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 pub use uttt_arena::Champions;
 
@@ -121,9 +122,21 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
     terminal::print(String::from_utf8_lossy(&script).trim_end())
 }
 
+/// The arguments. A URL that lacks its `--nats` is refused without showing its password.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|mut error| {
+        if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidArg)
+            && let Some((_, host)) = word.rsplit_once('@').filter(|(login, _)| login.contains(':'))
+        {
+            error.insert(ContextKind::InvalidArg, ContextValue::String(format!("…@{host}")));
+        }
+        error.exit()
+    })
+}
+
 /// Runs the command that the process's arguments name. The code is 0 for success, 2 for wrong usage and 1 otherwise.
 pub fn main(assets: &Assets) -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match parse().command {
         #[cfg(feature = "train")]
         Command::Train(args) => train::run(args, assets),
         #[cfg(not(feature = "train"))]

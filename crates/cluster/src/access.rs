@@ -68,16 +68,18 @@ impl Access {
     /// A login in the URL wins over one in `NATS_USER` and `NATS_PASSWORD`, or in `NATS_TOKEN`.
     pub(crate) fn options(&self) -> Result<ConnectOptions, ClusterError> {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let Address { user, password, .. } = self.address.clone();
-        let options = ConnectOptions::new();
-        let mut options =
-            match (user.clone().or(variable("NATS_USER")), password.or(variable("NATS_PASSWORD"))) {
-                (Some(user), Some(password)) => options.user_and_password(user, password),
-                _ => match user.or(variable("NATS_TOKEN")) {
-                    Some(token) => options.token(token),
-                    None => options,
-                },
-            };
+        let (user, password) = match self.address.clone() {
+            Address { user: user @ Some(_), password, .. } => (user, password),
+            _ => match variable("NATS_USER").zip(variable("NATS_PASSWORD")) {
+                Some((user, password)) => (Some(user), Some(password)),
+                None => (variable("NATS_TOKEN"), None),
+            },
+        };
+        let mut options = match (user, password) {
+            (Some(user), Some(password)) => ConnectOptions::with_user_and_password(user, password),
+            (Some(token), None) => ConnectOptions::with_token(token),
+            (None, _) => ConnectOptions::new(),
+        };
         if let Some(path) = &self.credentials {
             options = with_credentials(options, path)?;
         }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use async_nats::RequestErrorKind;
 use async_nats::jetstream::object_store::{self, ObjectStore};
 use async_nats::jetstream::stream::StorageType;
 use futures_util::future::join_all;
@@ -14,8 +13,8 @@ use tokio::time::timeout;
 use uttt_engine::{Model, Stop};
 use uttt_selfplay::{Job, Remote, Shard, Watcher};
 
-use crate::link::{self, GRACE, Link, download, unless_stopped};
-use crate::order::{Order, QUEUE, RunId, VERSION, jobs_subject, model_name, shard_name};
+use crate::link::{self, GRACE, Link, REMINDER, download, unless_stopped};
+use crate::order::{Order, QUEUE, RunId, VERSION, jobs_subject, model_name, shard_name, workers_presence};
 use crate::{Access, ClusterError, Fault};
 
 /// After this long with no shard, the trainer looks at the queue.
@@ -39,43 +38,35 @@ struct Round<'a> {
     missing: BTreeMap<String, Job>,
     /// By the number of their first game.
     shards: BTreeMap<u32, Shard>,
+    /// Whether the queue holds its jobs, as far as is known.
     is_posted: bool,
+    last_arrival: Instant,
     watcher: Watcher<'a>,
 }
 
 impl Dispatcher {
     /// Connects, and deletes what killed trainers left on the server. Each job will have `job_games` games.
-    pub fn connect(access: &Access, job_games: NonZeroU32, stop: &Stop) -> Result<Dispatcher, ClusterError> {
+    /// `None` if `stop` came first.
+    pub fn connect(
+        access: &Access,
+        job_games: NonZeroU32,
+        stop: &Stop,
+    ) -> Result<Option<Dispatcher>, ClusterError> {
         let runtime = link::runtime()?;
-        let run = getrandom::u64().map_err(|fault| ClusterError(format!("no random numbers: {fault}")))?;
-        let link = runtime.block_on(Link::open(access, "uttt train", stop))?;
-        let dispatcher = Dispatcher { link, run: RunId(run), job_games, runtime };
-        let joining = async { dispatcher.stay_present().await.and(dispatcher.sweep().await) };
-        match dispatcher.runtime.block_on(unless_stopped(stop, Duration::ZERO, joining)) {
-            Some(Err(fault)) => Err(ClusterError(format!("cannot use {}: {fault}", access.address))),
-            _ => Ok(dispatcher),
-        }
-    }
-
-    /// Answers other trainers' sweeps from now on.
-    async fn stay_present(&self) -> Result<(), Fault> {
-        let client = self.link.client.clone();
-        let mut calls = client.subscribe(self.run.presence()).await?;
-        tokio::spawn(async move {
-            while let Some(call) = calls.next().await {
-                if let Some(caller) = call.reply {
-                    let _ = client.publish(caller, "".into()).await;
-                }
-            }
-        });
-        Ok(())
+        let run =
+            RunId(getrandom::u64().map_err(|fault| ClusterError(format!("no random numbers: {fault}")))?);
+        let opening = unless_stopped(stop, Duration::ZERO, Link::open(access, "uttt train", run.presence()));
+        let Some(link) = runtime.block_on(opening).transpose()? else { return Ok(None) };
+        let dispatcher = Dispatcher { link, run, job_games, runtime };
+        let swept = dispatcher.runtime.block_on(unless_stopped(stop, Duration::ZERO, dispatcher.sweep()));
+        swept.transpose().map_err(|fault| link::unusable(&access.address, fault))?;
+        Ok(Some(dispatcher))
     }
 
     async fn sweep(&self) -> Result<(), Fault> {
         let streams: Vec<String> = self.link.jetstream.stream_names().try_collect().await?;
         let sweep_one = async |run: RunId| {
-            let answer = timeout(GRACE, self.link.client.request(run.presence(), "".into())).await;
-            if matches!(answer, Ok(Err(fault)) if fault.kind() == RequestErrorKind::NoResponders) {
+            if self.link.is_absent(run.presence()).await {
                 // Another trainer's sweep may come first.
                 let _ = self.remove(run).await;
             }
@@ -92,7 +83,7 @@ impl Dispatcher {
 
     /// Gathers shards until none is missing or none has come for a while. It starts from whatever the server holds.
     async fn gather(&self, round: &mut Round<'_>) -> Result<(), Fault> {
-        let mut queue = self.link.queue().await?;
+        self.link.queue().await?;
         let bucket = object_store::Config {
             bucket: self.run.bucket(),
             storage: StorageType::Memory,
@@ -100,7 +91,7 @@ impl Dispatcher {
         };
         let (store, model) =
             (self.link.jetstream.create_object_store(bucket).await?, model_name(round.generation));
-        if store.info(&model).await.is_err() {
+        if !store.info(&model).await.is_ok_and(|object| !object.deleted) {
             store.put(model.as_str(), &mut &round.model[..]).await?;
         }
         if !round.is_posted {
@@ -111,22 +102,31 @@ impl Dispatcher {
         while let Ok(Some(objects)) = timeout(QUIET, arrivals.next()).await {
             let names =
                 objects.into_iter().flatten().filter(|object| !object.deleted).map(|object| object.name);
-            self.fetch(round, &store, names.collect()).await?;
+            self.fetch(round, &store, names.collect()).await;
             if round.missing.is_empty() {
                 return Ok(());
             }
         }
 
-        if self.link.queued(&jobs_subject(&VERSION, self.run)).await?.is_empty() {
-            round.is_posted = false;
-        } else if queue.info().await.is_ok_and(|queue| queue.num_ack_pending + queue.num_waiting == 0) {
-            let note = format!(
-                "waiting for a worker to play generation {}; start one with `uttt worker --nats {}` (version {})",
-                round.generation, self.link.address, *VERSION
-            );
-            self.link.note(round.watcher.on_note, &note);
-        }
+        round.is_posted = !self.link.queued(&jobs_subject(&VERSION, self.run)).await?.is_empty();
+        self.explain_wait(round).await;
         Ok(())
+    }
+
+    async fn explain_wait(&self, round: &Round<'_>) {
+        let (generation, address, version) = (round.generation, &self.link.address, &*VERSION);
+        let note = if self.link.is_absent(workers_presence()).await {
+            format!(
+                "waiting for a worker to play generation {generation}; start one with `uttt worker --nats {address}` (version {version})"
+            )
+        } else if round.last_arrival.elapsed() > REMINDER {
+            format!(
+                "the workers have sent no games of generation {generation} for over a minute; if its jobs are not that long, see their logs"
+            )
+        } else {
+            return;
+        };
+        self.link.note(round.watcher.on_note, &note);
     }
 
     async fn post(&self, round: &mut Round<'_>) -> Result<(), Fault> {
@@ -139,13 +139,8 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// Downloads and checks those of the named shards that are missing.
-    async fn fetch(
-        &self,
-        round: &mut Round<'_>,
-        store: &ObjectStore,
-        mut names: Vec<String>,
-    ) -> Result<(), Fault> {
+    /// Downloads and checks those of the named shards that are missing. One that fails stays missing.
+    async fn fetch(&self, round: &mut Round<'_>, store: &ObjectStore, mut names: Vec<String>) {
         names.retain(|name| round.missing.contains_key(name));
         for (name, bytes) in names.iter().zip(join_all(names.iter().map(|name| download(store, name))).await)
         {
@@ -155,9 +150,9 @@ impl Dispatcher {
                     shard.games.iter().for_each(|_| (round.watcher.on_game)());
                     round.shards.insert(job.games.start, shard);
                     round.missing.remove(name);
+                    round.last_arrival = Instant::now();
                 }
                 Err(fault) => {
-                    store.delete(name).await?;
                     self.link.note(
                         round.watcher.on_note,
                         &format!("a worker's {name} will be played again: {fault}"),
@@ -165,7 +160,6 @@ impl Dispatcher {
                 }
             }
         }
-        Ok(())
     }
 
     /// Deleting the objects one by one would leave a marker for each.
@@ -183,6 +177,7 @@ impl Remote for Dispatcher {
             missing: job.parts(self.job_games).map(|part| (shard_name(&part), part)).collect(),
             shards: BTreeMap::new(),
             is_posted: false,
+            last_arrival: Instant::now(),
             watcher,
         };
         self.runtime.block_on(unless_stopped(stop, Duration::ZERO, async {

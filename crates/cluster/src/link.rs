@@ -1,6 +1,7 @@
 //! A connection to the server, with what both a trainer and a worker do on it.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -9,8 +10,8 @@ use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::object_store::ObjectStore;
 use async_nats::jetstream::stream::{self, RetentionPolicy, StorageType};
 use async_nats::jetstream::{self, Context};
-use async_nats::{Client, ConnectErrorKind};
-use futures_util::TryStreamExt;
+use async_nats::{Client, ConnectErrorKind, RequestErrorKind};
+use futures_util::{StreamExt, TryStreamExt};
 use tokio::io::AsyncReadExt;
 use tokio::runtime::Runtime;
 use tokio::time::{sleep, timeout};
@@ -31,7 +32,7 @@ const PAUSE: Duration = Duration::from_millis(500);
 /// The longest wait for the server when leaving.
 pub(crate) const GRACE: Duration = Duration::from_millis(700);
 /// How often a note that stays true is given again.
-const REMINDER: Duration = Duration::from_secs(60);
+pub(crate) const REMINDER: Duration = Duration::from_secs(60);
 
 pub(crate) struct Link {
     pub(crate) address: Address,
@@ -47,7 +48,7 @@ pub(crate) fn runtime() -> Result<Runtime, ClusterError> {
     built.map_err(|fault| ClusterError(format!("cannot start the network's thread: {fault}")))
 }
 
-/// Runs `work` until it ends, or until `grace` after `stop` is raised.
+/// Runs `work` until it ends, or until `grace` after `stop` is raised. If that is raised already, it never starts.
 pub(crate) async fn unless_stopped<T>(
     stop: &Stop,
     grace: Duration,
@@ -60,7 +61,7 @@ pub(crate) async fn unless_stopped<T>(
         sleep(grace).await;
     };
     tokio::select! {
-        value = work => Some(value),
+        value = work, if !stop.is_raised() => Some(value),
         () = stopped => None,
     }
 }
@@ -73,34 +74,52 @@ pub(crate) async fn download(store: &ObjectStore, name: &str) -> Result<Vec<u8>,
     Ok(bytes)
 }
 
+pub(crate) fn unusable(address: &Address, fault: impl Display) -> ClusterError {
+    ClusterError(format!(
+        "cannot use JetStream at {address}: {fault}; start nats-server with -js, and allow this account memory storage"
+    ))
+}
+
 impl Link {
     /// Connects and checks that JetStream can be used. From then on, the client reconnects by itself.
-    pub(crate) async fn open(access: &Access, name: &str, stop: &Stop) -> Result<Link, ClusterError> {
+    ///
+    /// For as long as it is connected, it answers calls on the subject `presence`.
+    pub(crate) async fn open(access: &Access, name: &str, presence: String) -> Result<Link, ClusterError> {
         let address = &access.address;
-        let opening = async {
-            let options = access.options()?.name(name).ping_interval(Duration::from_secs(10));
-            let client = options.connect(&address.server).await.map_err(|fault| {
-                let remedy = match fault.kind() {
-                    ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
-                        "check the password, the token or --nats-creds"
-                    }
-                    ConnectErrorKind::Tls => "check --nats-ca, --nats-cert and --nats-key",
-                    _ => "check the URL, and that `nats-server -js` runs there with the same TLS settings",
-                };
-                let fault = printable(&fault.to_string());
-                ClusterError(format!("cannot connect to the NATS server at {address}: {fault}; {remedy}"))
-            })?;
-            let jetstream = jetstream::new(client.clone());
-            let link = Link { address: address.clone(), client, jetstream, given: Mutex::default() };
-            link.queue().await.map_err(|fault| {
-                ClusterError(format!(
-                    "cannot use JetStream at {address}: {fault}; start nats-server with -js, and allow this account memory storage"
-                ))
-            })?;
-            Ok(link)
-        };
-        let opened = unless_stopped(stop, Duration::ZERO, opening).await;
-        opened.unwrap_or_else(|| Err(ClusterError(format!("stopped while connecting to {address}"))))
+        let options = access.options()?.name(name).ping_interval(Duration::from_secs(10));
+        let client = options.connect(&address.server).await.map_err(|fault| {
+            let remedy = match fault.kind() {
+                ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
+                    "check the password, the token or --nats-creds"
+                }
+                ConnectErrorKind::Tls => "check --nats-ca, --nats-cert and --nats-key",
+                _ => "check the URL, and that `nats-server -js` runs there with the same TLS settings",
+            };
+            let fault = printable(&fault.to_string());
+            ClusterError(format!("cannot connect to the NATS server at {address}: {fault}; {remedy}"))
+        })?;
+        let mut calls = client
+            .queue_subscribe(presence, "uttt".into())
+            .await
+            .map_err(|fault| unusable(address, fault))?;
+        let answerer = client.clone();
+        tokio::spawn(async move {
+            while let Some(call) = calls.next().await {
+                if let Some(caller) = call.reply {
+                    let _ = answerer.publish(caller, "".into()).await;
+                }
+            }
+        });
+        let jetstream = jetstream::new(client.clone());
+        let link = Link { address: address.clone(), client, jetstream, given: Mutex::default() };
+        link.queue().await.map_err(|fault| unusable(address, fault))?;
+        Ok(link)
+    }
+
+    /// Whether the server knows that nobody answers on the subject `presence`.
+    pub(crate) async fn is_absent(&self, presence: String) -> bool {
+        let answer = timeout(GRACE, self.client.request(presence, "".into())).await;
+        matches!(answer, Ok(Err(fault)) if fault.kind() == RequestErrorKind::NoResponders)
     }
 
     /// The consumer that the workers of our version share. It and its stream are made if the server lacks them.

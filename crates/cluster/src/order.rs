@@ -22,6 +22,11 @@ pub(crate) fn jobs_subject(version: &str, run: impl fmt::Display) -> String {
     format!("uttt.jobs.{version}.{run}")
 }
 
+/// The subject on which the workers of our version answer.
+pub(crate) fn workers_presence() -> String {
+    format!("uttt.workers.{}", *VERSION)
+}
+
 /// The version in a subject of [`jobs_subject`].
 pub(crate) fn version_of(subject: &str) -> Option<&str> {
     subject.split('.').nth(2)

@@ -11,18 +11,22 @@ use async_nats::jetstream::object_store::{InfoErrorKind, ObjectStore};
 use async_nats::jetstream::{AckKind, Message};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rayon::ThreadPool;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use uttt_engine::{Model, Network, Stop};
-use uttt_selfplay::Shard;
+use uttt_selfplay::Job;
 
 use crate::link::{self, GRACE, Link, download, unless_stopped};
-use crate::order::{Order, RunId, VERSION, jobs_subject, model_name, shard_name, version_of};
+use crate::order::{
+    Order, RunId, VERSION, jobs_subject, model_name, shard_name, version_of, workers_presence,
+};
 use crate::{Access, ClusterError, Fault};
 
 /// How long the server holds a request for a job.
 const POLL: Duration = Duration::from_secs(1);
 /// How often the server is told that a job is still being played.
 const HEARTBEAT: Duration = Duration::from_secs(1);
+/// The server holds a job that was handed back for this long, so that a leaving worker's last request cannot get it.
+const HANDOVER: Duration = Duration::from_millis(300);
 /// The models kept, so that runs which share the workers do not evict each other's.
 const MODELS: usize = 8;
 
@@ -59,6 +63,13 @@ struct Kit {
     network: Arc<Network>,
 }
 
+/// A job in hand.
+struct Task {
+    message: Message,
+    job: Job,
+    kit: Kit,
+}
+
 struct Worker<'a> {
     link: Link,
     pool: Arc<ThreadPool>,
@@ -80,7 +91,9 @@ pub fn work(
     let pool = Arc::new(pool.map_err(|fault| ClusterError(format!("cannot start the threads: {fault}")))?);
     let stop = &stop.child();
     link::runtime()?.block_on(async {
-        let link = Link::open(access, "uttt worker", stop).await?;
+        let opening =
+            unless_stopped(stop, Duration::ZERO, Link::open(access, "uttt worker", workers_presence()));
+        let Some(link) = opening.await.transpose()? else { return Ok(()) };
         let (kits, last_busy) = (RefCell::default(), Cell::new(Instant::now()));
         let worker = &Worker { link, pool, kits, last_busy, stop, on_news };
         on_news(News::Ready);
@@ -109,11 +122,7 @@ impl Worker<'_> {
     }
 
     /// The next job that can be played; `None` after `max_idle` with none.
-    async fn next_job(
-        &self,
-        queue: &mut Option<PullConsumer>,
-        max_idle: Option<Duration>,
-    ) -> Option<(Message, Order, Kit)> {
+    async fn next_job(&self, queue: &mut Option<PullConsumer>, max_idle: Option<Duration>) -> Option<Task> {
         loop {
             match self.take(queue).await {
                 Ok(Some(job)) => return Some(job),
@@ -127,7 +136,7 @@ impl Worker<'_> {
     }
 
     /// Asks once for a job. Unless one comes, `queue` is looked up afresh next time, in case the server has restarted.
-    async fn take(&self, queue: &mut Option<PullConsumer>) -> Result<Option<(Message, Order, Kit)>, Fault> {
+    async fn take(&self, queue: &mut Option<PullConsumer>) -> Result<Option<Task>, Fault> {
         let consumer = match queue.take() {
             Some(consumer) => consumer,
             None => self.link.queue().await?,
@@ -144,7 +153,7 @@ impl Worker<'_> {
                 (AckKind::Term, Ok(None))
             }
             Ok(order) => match self.kit(&order).await {
-                Ok(Some(kit)) => return Ok(Some((message, order, kit))),
+                Ok(Some(kit)) => return Ok(Some(Task { message, job: order.job, kit })),
                 Ok(None) => (AckKind::Term, Ok(None)),
                 Err(fault) => (AckKind::Nak(None), Err(fault)),
             },
@@ -165,18 +174,23 @@ impl Worker<'_> {
         Ok(())
     }
 
+    /// Whether the server knows that a run's object store is gone.
+    async fn has_left(&self, run: RunId) -> bool {
+        let found = timeout(HEARTBEAT, self.link.jetstream.get_stream(run.stream())).await;
+        let Ok(Err(fault)) = found else { return false };
+        matches!(fault.kind(), GetStreamErrorKind::JetStream(why) if why.code() == 404)
+    }
+
     /// `None` if the order's generation is over, or its trainer has left.
     async fn kit(&self, order: &Order) -> Result<Option<Kit>, Fault> {
         let (key, name) = ((order.run, order.job.generation), model_name(order.job.generation));
         if let Some(kit) = self.kits.borrow().iter().find(|kit| kit.key == key) {
             return Ok(Some(kit.clone()));
         }
-        let jetstream = &self.link.jetstream;
-        if let Err(fault) = jetstream.get_stream(order.run.stream()).await {
-            let is_gone = matches!(fault.kind(), GetStreamErrorKind::JetStream(why) if why.code() == 404);
-            return if is_gone { Ok(None) } else { Err(fault.into()) };
+        if self.has_left(order.run).await {
+            return Ok(None);
         }
-        let store = jetstream.get_object_store(order.run.bucket()).await?;
+        let store = self.link.jetstream.get_object_store(order.run.bucket()).await?;
         if store.info(&name).await.is_err_and(|fault| fault.kind() == InfoErrorKind::NotFound) {
             return Ok(None);
         }
@@ -190,49 +204,50 @@ impl Worker<'_> {
     }
 
     /// Plays a job and stores its shard. Only a panic in the games is an error.
-    async fn deliver(
-        &self,
-        (message, Order { job, .. }, kit): (Message, Order, Kit),
-    ) -> Result<(), ClusterError> {
-        let (name, generation) = (shard_name(&job), job.generation);
-        let (pool, network, stop) = (Arc::clone(&self.pool), kit.network, self.stop.clone());
+    async fn deliver(&self, task: Task) -> Result<(), ClusterError> {
+        let (name, generation, given_up) = (shard_name(&task.job), task.job.generation, self.stop.child());
+        let (job, network) = (task.job.clone(), Arc::clone(&task.kit.network));
+        let (pool, stop) = (Arc::clone(&self.pool), given_up.clone());
         let playing = tokio::task::spawn_blocking(move || pool.install(|| job.run(&network, &stop, &|| {})));
-        let played = self.keep_alive(&message, playing).await;
-        let verdict = match played.map_err(|fault| ClusterError(format!("a game failed: {fault}")))? {
-            None => AckKind::Nak(None),
-            Some(shard) => match self.keep_alive(&message, upload(&kit.store, &name, &shard)).await {
-                Ok(()) => {
+        let played = self.keep_alive(&task, &given_up, playing).await;
+        let mut verdict = AckKind::Nak(Some(HANDOVER));
+        if let Some(shard) = played.map_err(|fault| ClusterError(format!("a game failed: {fault}")))? {
+            let mut bytes = &shard.to_bytes()[..];
+            match self.keep_alive(&task, &given_up, task.kit.store.put(name.as_str(), &mut bytes)).await {
+                Ok(_) => {
                     (self.on_news)(News::Played { games: shard.games.len(), generation });
-                    AckKind::Ack
+                    verdict = AckKind::Ack;
                 }
-                Err(fault) => {
-                    // The next taker of the job then finds out whether its run is still there.
-                    self.kits.borrow_mut().retain(|other| other.key != kit.key);
-                    self.endure(fault).await;
-                    AckKind::Nak(None)
-                }
-            },
-        };
+                Err(_) if self.has_left(task.kit.key.0).await => verdict = AckKind::Term,
+                Err(fault) => self.endure(fault.into()).await,
+            }
+        }
+        if !matches!(verdict, AckKind::Ack) {
+            // The next job of its run then finds out whether the run is still there.
+            self.kits.borrow_mut().retain(|other| other.key != task.kit.key);
+        }
         // If this is lost, the server hands the job out again, and the trainer counts it once.
-        let _ = message.ack_with(verdict).await;
+        let _ = task.message.ack_with(verdict).await;
         Ok(())
     }
 
-    /// Tells the server that the job is in hand for as long as `work` takes.
-    async fn keep_alive<T>(&self, message: &Message, work: impl Future<Output = T>) -> T {
-        let mut work = std::pin::pin!(work);
-        loop {
-            let ended = timeout(HEARTBEAT, &mut work).await;
-            self.last_busy.set(Instant::now());
-            match ended {
-                Ok(value) => return value,
-                Err(_) => drop(timeout(HEARTBEAT, message.ack_with(AckKind::Progress)).await),
+    /// Tells the server that the job is in hand for as long as `work` takes. Raises `given_up` if its trainer leaves.
+    async fn keep_alive<T>(&self, task: &Task, given_up: &Stop, work: impl Future<Output = T>) -> T {
+        let beating = async {
+            loop {
+                sleep(HEARTBEAT).await;
+                self.last_busy.set(Instant::now());
+                let _ = task.message.ack_with(AckKind::Progress).await;
+                if self.has_left(task.kit.key.0).await {
+                    given_up.raise();
+                }
             }
-        }
+        };
+        let value = tokio::select! {
+            value = work => value,
+            never = beating => never,
+        };
+        self.last_busy.set(Instant::now());
+        value
     }
-}
-
-async fn upload(store: &ObjectStore, name: &str, shard: &Shard) -> Result<(), Fault> {
-    store.put(name, &mut &shard.to_bytes()[..]).await?;
-    Ok(())
 }

@@ -103,8 +103,7 @@ impl Position {
 
     /// The cells of `board` that hold no mark, a bit for each.
     #[inline]
-    #[doc(hidden)]
-    pub fn empty_cells(&self, board: usize) -> u16 {
+    pub(crate) fn empty_cells(&self, board: usize) -> u16 {
         local(!(self.marks[0] | self.marks[1]), board)
     }
 

@@ -61,11 +61,12 @@ fn parse_job_games(text: &str) -> Result<NonZeroU32, &'static str> {
 }
 
 impl Args {
-    /// The workers that `--nats` reaches, if it was given.
+    /// The workers that `--nats` reaches, if it was given and `stop` did not come first.
     #[cfg(feature = "nats")]
     fn workers(&self, stop: &Stop) -> Result<Option<Box<dyn Remote>>> {
         let Some(access) = self.nats.access()? else { return Ok(None) };
-        Ok(Some(Box::new(uttt_cluster::Dispatcher::connect(&access, self.job_games, stop)?)))
+        let dispatcher = uttt_cluster::Dispatcher::connect(&access, self.job_games, stop)?;
+        Ok(dispatcher.map(|dispatcher| Box::new(dispatcher) as Box<dyn Remote>))
     }
 
     #[cfg(not(feature = "nats"))]

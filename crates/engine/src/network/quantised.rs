@@ -197,10 +197,10 @@ mod tests {
 
     /// The levels that this CPU can run, from the one that every CPU of its family has.
     fn levels() -> Vec<Level> {
-        let mut levels = vec![Level::baseline(), Level::new()];
+        let levels = [Level::baseline(), Level::new()].into_iter();
         #[cfg(target_arch = "x86_64")]
-        levels.extend(Level::new().as_avx2().map(Level::Avx2));
-        levels
+        let levels = levels.chain(Level::new().as_avx2().map(Level::Avx2));
+        levels.collect()
     }
 
     fn evaluate(network: &Network, position: &Position) -> (Features, Evaluation) {

@@ -6,7 +6,7 @@ pub mod ugi;
 use std::io::{self, BufRead, Read};
 
 /// The longest line that either end of a protocol may send. A whole game takes under 300 bytes.
-pub const MAX_LINE: usize = 64 << 10;
+const MAX_LINE: usize = 64 << 10;
 
 /// Why a conversation ended early.
 #[derive(Debug, thiserror::Error)]
@@ -22,7 +22,7 @@ pub enum ProtocolError {
     Player(#[from] crate::PlayerError),
 }
 
-/// The next line that is not blank, trimmed, or `None` at the end. A line longer than [`MAX_LINE`] is an error.
+/// The next line that is not blank, trimmed, or `None` at the end. A line longer than 64 KiB is an error.
 pub fn read_line(input: &mut impl BufRead) -> io::Result<Option<String>> {
     loop {
         let mut bytes = Vec::new();

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use uttt_game::text::{excerpt, join, printable};
-use uttt_game::{Game, Move, Outcome, Position, Rules, Side};
+use uttt_game::{Game, Move, Outcome, Rules, Side, parse_game};
 
 use super::{ProtocolError, read_line};
 use crate::{Analysis, Budget, Candidate, Clock, Fault, Limit, Player, Stop, Wdl};
@@ -60,17 +60,15 @@ pub fn format_position(game: &Game) -> String {
 fn parse_position(rules: Rules, words: &[&str]) -> Result<Game, String> {
     let split = words.iter().position(|&word| word == "moves").unwrap_or(words.len());
     let start = match &words[..split] {
-        ["startpos"] | ["fen", "startpos"] => Position::new(rules),
-        ["fen", text @ ..] => Position::parse(rules, &text.join(" ")).map_err(|fault| fault.to_string())?,
+        ["startpos"] | ["fen", "startpos"] => None,
+        ["fen", text @ ..] => Some(text.join(" ")),
         _ => {
             return Err(
                 "expected `position startpos` or `position fen POSITION`, then perhaps `moves`".into()
             );
         }
     };
-    Game::from_position(start)
-        .with_moves(&join(words[split..].iter().skip(1)))
-        .map_err(|fault| fault.to_string())
+    parse_game(rules, start.as_deref(), &join(words[split..].iter().skip(1)))
 }
 
 fn parse_go(words: &[&str], default: Limit, side: Side) -> Result<Budget, String> {

@@ -55,7 +55,7 @@ impl Config {
     }
 
     /// The settings that result from this text over `defaults`.
-    pub fn resolve(&self, defaults: &Config) -> Result<Settings, SettingsError> {
+    pub(crate) fn resolve(&self, defaults: &Config) -> Result<Settings, SettingsError> {
         Settings::from_defaults(defaults)?.with(&[&Layer::parse(self)?])
     }
 }

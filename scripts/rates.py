@@ -48,19 +48,27 @@ def start_server(stack: ExitStack, folder: Path) -> str:
 
 def queue(args: argparse.Namespace, folder: Path) -> None:
     """The learner is all but off, and both ways have the same cores. They take turns."""
-    flags = [*runs.settings("generations=8", "learner.reuse=0.01"), "--threads", str(args.workers)]
+    flags = [*runs.settings("generations=4", "learner.reuse=0.01"), "--threads", str(args.workers)]
     with ExitStack() as stack:
         nats = ["--nats", start_server(stack, folder)]
         for number in range(args.workers):
             worker: runs.Words = [args.uttt, "worker", *nats, "--threads", "1"]
             stack.enter_context(runs.running(worker, folder / f"worker-{number}.log"))
-        print("| Games a second, locally | Through the queue | Its cost |\n| --- | --- | --- |")
-        costs = []
-        for _ in range(args.turns):
-            local, spread = (rate(train(args, folder / "run", *flags, *way), "games") for way in ([], nats))
-            costs.append(1 - spread / local)
-            print(f"| {local:.0f} | {spread:.0f} | {costs[-1]:.1%} |", flush=True)
-    print(f"\nThe median cost is {statistics.median(costs):.1%}.")
+        rates: list[list[float]] = []
+        for turn in range(args.turns):
+            # The order alternates, so that a machine that slows down favours neither.
+            order = 1 if turn % 2 else -1
+            ways = [flags, [*flags, *nats]][::order]
+            rates.append([rate(train(args, folder / "run", *way), "games") for way in ways][::order])
+    local, spread = (statistics.mean(way) for way in zip(*rates, strict=True))
+    costs = [1 - through / without for without, through in rates]
+    radius = 2 * statistics.stdev(costs) / len(costs) ** 0.5
+    print(
+        "| Games a second, locally | Through the queue | Its cost (± two standard errors) |\n"
+        + "| --- " * 3
+        + "|"
+    )
+    print(f"| {local:.0f} | {spread:.0f} | {statistics.mean(costs):.1%} ± {radius:.1%} |")
 
 
 def learner(args: argparse.Namespace, folder: Path) -> None:
@@ -81,7 +89,7 @@ def main() -> None:
     commands = parser.add_subparsers(required=True)
     first = commands.add_parser("queue", help="self-play through NATS and without")
     first.add_argument("--workers", type=int, default=2, help="the workers, of one thread each")
-    first.add_argument("--turns", type=int, default=7, help="how often to time both ways")
+    first.add_argument("--turns", type=int, default=30, help="how often to time both ways")
     first.set_defaults(work=queue)
     second = commands.add_parser("learner", help="the learner on the CPU and on a device")
     second.add_argument("--device", default="cpu")

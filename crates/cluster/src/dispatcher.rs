@@ -77,6 +77,7 @@ impl Dispatcher {
 
     async fn remove(&self, run: RunId) -> Result<(), Fault> {
         let jetstream = &self.link.jetstream;
+        // With a version for the `*`, NATS 2.9 would also move the workers' consumer past every other run's jobs.
         jetstream.get_stream_no_info(QUEUE).await?.purge().filter(jobs_subject("*", run)).await?;
         Ok(jetstream.delete_object_store(run.bucket()).await?)
     }
@@ -94,15 +95,18 @@ impl Dispatcher {
         if !store.info(&model).await.is_ok_and(|object| !object.deleted) {
             store.put(model.as_str(), &mut &round.model[..]).await?;
         }
+        // Workers announce their shards, since NATS 2.9's watch of a store skips objects that are put at the same moment.
+        // The listing has those whose announcement was missed.
+        let announced = self.link.client.subscribe(self.run.arrivals()).await?;
+        let announced = announced.map(|news| String::from_utf8_lossy(&news.payload).into_owned());
+        let listed = store.list().await?.filter_map(async |object| Some(object.ok()?.name));
         if !round.is_posted {
             self.post(round).await?;
         }
 
-        let mut arrivals = store.watch_with_history().await?.ready_chunks(AT_ONCE);
-        while let Ok(Some(objects)) = timeout(QUIET, arrivals.next()).await {
-            let names =
-                objects.into_iter().flatten().filter(|object| !object.deleted).map(|object| object.name);
-            self.fetch(round, &store, names.collect()).await;
+        let mut arrivals = std::pin::pin!(stream::select(announced, listed).ready_chunks(AT_ONCE));
+        while let Ok(Some(names)) = timeout(QUIET, arrivals.next()).await {
+            self.fetch(round, &store, names).await;
             if round.missing.is_empty() {
                 return Ok(());
             }

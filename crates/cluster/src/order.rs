@@ -59,6 +59,11 @@ impl RunId {
         (run.stream() == name).then_some(run)
     }
 
+    /// The subject on which workers name each shard that they have stored.
+    pub(crate) fn arrivals(self) -> String {
+        format!("uttt.shards.{self}")
+    }
+
     /// The subject on which its trainer answers while it lives.
     pub(crate) fn presence(self) -> String {
         format!("uttt.trainers.{self}")

@@ -33,7 +33,7 @@ const MODELS: usize = 8;
 /// How a worker works.
 #[derive(Clone, Copy, Debug)]
 pub struct Shift {
-    /// The jobs played at once.
+    /// The threads that play.
     pub threads: usize,
     /// It leaves after this long with no job.
     pub max_idle: Option<Duration>,
@@ -102,7 +102,9 @@ pub fn work(
             Some((next.await??, queue))
         });
         let working = async {
-            let result = jobs.map(Ok).try_for_each_concurrent(shift.threads, |job| worker.deliver(job)).await;
+            // One job more than there are threads, so that none of them waits for the network.
+            let result =
+                jobs.map(Ok).try_for_each_concurrent(shift.threads + 1, |job| worker.deliver(job)).await;
             stop.raise();
             let _ = worker.link.client.flush().await;
             result
@@ -215,6 +217,7 @@ impl Worker<'_> {
             let mut bytes = &shard.to_bytes()[..];
             match self.keep_alive(&task, &given_up, task.kit.store.put(name.as_str(), &mut bytes)).await {
                 Ok(_) => {
+                    let _ = self.link.client.publish(task.kit.key.0.arrivals(), name.into()).await;
                     (self.on_news)(News::Played { games: shard.games.len(), generation });
                     verdict = AckKind::Ack;
                 }

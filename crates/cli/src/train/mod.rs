@@ -52,7 +52,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     nats: NatsArgs,
     /// The games in each job for a worker, up to 1000. It does not change the result
-    #[arg(long, value_name = "N", default_value = "16", requires = "nats", value_parser = parse_job_games)]
+    #[arg(long, value_name = "N", default_value = "25", requires = "nats", value_parser = parse_job_games)]
     job_games: NonZeroU32,
 }
 

@@ -109,6 +109,11 @@ fn an_interrupted_gauntlet_resumes_and_each_game_counts_once() {
     let resumed = sandbox.run(&format!("{command} --out m")).logs("Resuming").json();
     assert_eq!((figures(&resumed), recorded()), (figures(&sandbox.run(command).json()), 200));
     sandbox.run(&format!("{command} --out m --seed 2")).fails(1, "seed 1, not 2");
+
+    sandbox.write("m/games.txt", sandbox.text("m/games.txt").replacen("moves: ", "moves; ", 1));
+    sandbox.run(&format!("{command} --out m")).fails(1, "delete it to have its game played again");
+    sandbox.write("m/gauntlet.json", "{");
+    sandbox.run(&format!("{command} --out m")).fails(1, "to keep the games");
 }
 
 #[test]

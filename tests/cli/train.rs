@@ -119,20 +119,20 @@ fn a_device_that_cannot_be_had_fails_before_any_work() {
 #[test]
 fn a_run_moves_between_the_cpu_and_wgpu_with_the_same_losses() {
     let sandbox = Sandbox::new();
-    let few = "--set generations=3 --set selfplay.games=2 --set learner.batch=64 --set learner.reuse=1";
-    unbroken(&sandbox, few);
-    for (generation, device) in [(1, "software"), (2, "cpu"), (3, "software")] {
-        sandbox.run(&format!("{TINY} {few} --run moved --device {device}")).ok();
-        let [ours, theirs] = ["moved", "whole"].map(|run| metrics(&sandbox, run).remove(generation - 1));
-        for key in ["policy_loss", "value_loss"] {
-            assert!(
-                (ours[key].as_f64().unwrap() - theirs[key].as_f64().unwrap()).abs() < 0.05,
-                "{ours} {theirs}"
-            );
-        }
-        // The next device goes on from this generation.
-        (generation + 1..=3).for_each(|later| {
-            fs::remove_file(sandbox.path(&format!("moved/checkpoints/gen-{later:06}.ckpt"))).unwrap()
+    unbroken(
+        &sandbox,
+        "--set generations=1 --set selfplay.games=4 --set learner.batch=64 --set learner.reuse=1",
+    );
+    // Both devices go on from one checkpoint: first the CPU's, then wgpu's.
+    for (generation, from) in [(2, "whole"), (3, "software-2")] {
+        let [cpu, wgpu] = ["cpu", "software"].map(|device| {
+            let run = format!("{device}-{generation}");
+            sandbox.copy(from, &run);
+            sandbox.run(&format!("train --run {run} --set generations={generation} --device {device}")).ok();
+            metrics(&sandbox, &run).pop().unwrap()
         });
+        for key in ["policy_loss", "value_loss"] {
+            assert!((cpu[key].as_f64().unwrap() - wgpu[key].as_f64().unwrap()).abs() < 1e-3, "{cpu} {wgpu}");
+        }
     }
 }

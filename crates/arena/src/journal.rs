@@ -68,7 +68,9 @@ impl Manifest {
         if version > Some(VERSION.into()) {
             return Err("a newer uttt wrote it; upgrade uttt".into());
         }
-        let old: Manifest = serde_json::from_str(json).map_err(|fault| format!("it is damaged ({fault})"))?;
+        let old: Manifest = serde_json::from_str(json).map_err(|fault| {
+            format!("it is damaged ({fault}); to keep the games, replace it with the one that this command writes to another --out")
+        })?;
         let terms = |manifest: &Manifest| {
             [manifest.rules.to_string(), manifest.seed.to_string(), manifest.openings.clone()]
         };
@@ -147,9 +149,12 @@ impl Journal {
         let index = |name: Option<&String>| {
             tournament.contestants.iter().position(|contestant| Some(&contestant.name) == name)
         };
-        for (number, record) in (1..).zip(Record::parse_all(whole, tournament.rules)?) {
-            let (opening, repeat, played) =
-                read_tags(&record).ok_or(format!("game {number} lacks a line that a gauntlet writes"))?;
+        const REMEDY: &str = "correct that record, or delete it to have its game played again";
+        let records =
+            Record::parse_all(whole, tournament.rules).map_err(|fault| format!("{fault}; {REMEDY}"))?;
+        for (number, record) in (1..).zip(records) {
+            let (opening, repeat, played) = read_tags(&record)
+                .ok_or(format!("game {number} lacks a line that a gauntlet writes; {REMEDY}"))?;
             if let (Some(x), Some(o)) = (index(record.tags.get("x")), index(record.tags.get("o"))) {
                 self.played.entry(Slot { seats: [x, o], opening, repeat }).or_insert(played);
             }

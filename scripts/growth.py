@@ -31,28 +31,24 @@ def mib(run: Path, *patterns: str) -> float:
 
 
 def resume_seconds(uttt: str, run: Path) -> float:
-    """The CPU time to resume a run and finish one generation, as the least of three tries."""
-
-    def once() -> float:
-        copy, before = run.with_name("resumed"), resource.getrusage(resource.RUSAGE_CHILDREN)
-        shutil.copytree(run, copy)
-        checkpoint = copy / f"checkpoints/gen-{runs.saved_generation(run) + 1:06}.ckpt"
-        with runs.running([uttt, "train", "--run", copy], run.with_name("resumed.log")) as trainer:
-            while not checkpoint.exists() and trainer.poll() is None:
-                time.sleep(0.005)
-        if not checkpoint.exists():
-            raise RuntimeError(run.with_name("resumed.log").read_text())
-        shutil.rmtree(copy)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    return min(once() for _ in range(3))
+    """The CPU time to resume a copy of a run and finish one generation."""
+    copy, log = shutil.copytree(run, run.with_name("resumed")), run.with_name("resumed.log")
+    checkpoint = copy / f"checkpoints/gen-{runs.saved_generation(run) + 1:06}.ckpt"
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    with runs.running([uttt, "train", "--run", copy], log) as trainer:
+        while not checkpoint.exists() and trainer.poll() is None:
+            time.sleep(0.002)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if not checkpoint.exists():
+        raise RuntimeError(log.read_text())
+    shutil.rmtree(copy)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def measure(args: argparse.Namespace, folder: Path) -> None:
     run, log, rows, last = folder / "run", folder / "log", [], (0, 0.0)
     # It is stopped before its end, so that the last copy can be resumed too.
-    length = runs.settings(f"generations={args.generations + 10}")
+    length = runs.settings(f"generations={args.generations + 10}", *args.set)
     with runs.running([args.uttt, "train", "--run", run, *length], log) as trainer:
         for generation in (args.generations * row // ROWS for row in range(1, ROWS + 1)):
             while f"generation {generation}/" not in log.read_text():
@@ -69,14 +65,17 @@ def measure(args: argparse.Namespace, folder: Path) -> None:
             last = (generation, spent)
     titles = ["Generation", "Memory", "Its peak", "Games", "Checkpoints", "Metrics", "A generation"]
     print("|", " | ".join([*titles, "A resume and a generation"]), "|\n" + "| --- " * 8 + "|")
-    for copy, sizes, each in rows:
-        times = [f"{seconds:.2f} s" for seconds in (each, resume_seconds(args.uttt, copy))]
+    # The copies take turns, so that a machine that slows down does not look like growth.
+    turns = [[resume_seconds(args.uttt, copy) for copy, *_ in rows] for _ in range(5)]
+    for (copy, sizes, each), resumes in zip(rows, zip(*turns, strict=True), strict=True):
+        times = [f"{seconds:.2f} s" for seconds in (each, min(resumes))]
         print("|", " | ".join([copy.name, *(f"{size:.1f} MiB" for size in sizes), *times]), "|")
 
 
 def main() -> None:
     parser = runs.parser(__doc__)
     parser.add_argument("--generations", type=int, default=1000, help="the run's length")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting")
     with tempfile.TemporaryDirectory() as folder:
         measure(parser.parse_args(), Path(folder))
 

@@ -152,7 +152,7 @@ fn a_long_job_stays_with_its_worker_and_moves_on_when_that_is_killed() {
     let second = worker(&sandbox, &nats, "b.log");
     wait_until(|| deliveries() == 2);
     second.signal(Signal::TERM).ok();
-    assert_eq!((nats.jobs(), deliveries()), (1, 2));
+    assert_eq!(nats.jobs(), 1);
 }
 
 #[test]
@@ -162,16 +162,17 @@ fn a_trainer_misses_its_last_worker_and_a_worker_drops_the_job_of_a_trainer_that
     let deliveries = || workers_consumer(&nats).delivered.consumer_sequence;
     let first = worker(&sandbox, &nats, "a.log");
     sandbox.await_text("a.log", "Waiting for jobs");
-    let endless = "--set selfplay.games=8 --set selfplay.simulations=100000 --init champion";
-    let leaver = trainer(&sandbox, &nats, "slow", endless);
+    let endless = "--set selfplay.games=1000 --job-games 1000 --set selfplay.simulations=20000";
+    let leaver = sandbox.start_logged(&format!("{TINY} --run slow {} {endless}", nats.flag()), "slow.log");
     wait_until(|| deliveries() == 1);
     first.signal(Signal::TERM).ok();
     sandbox.await_text("slow.log", "waiting for a worker");
 
-    let second = sandbox.start(&format!("worker {} --threads 1 --max-idle 1s", nats.flag()));
-    wait_until(|| deliveries() == 2);
+    let _second = sandbox.start(&format!("worker {} --threads 1", nats.flag()));
+    wait_until(|| deliveries() >= 2);
     leaver.signal(Signal::TERM);
-    second.wait().ok().logs("Stopped after 0 games");
+    let _next = trainer(&sandbox, &nats, "next", "");
+    sandbox.await_text("next.log", "generation 1/");
 }
 
 #[test]

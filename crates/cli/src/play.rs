@@ -180,8 +180,7 @@ impl Sitting<'_> {
             game,
             &self.threads.budget(Limit::Nodes(20_000), &self.stop),
         )?;
-        let [win, draw, loss] =
-            [0, 1, 2].map(|index| table::percent(analysis.wdl.map(|wdl| wdl.to_array()[index])));
+        let [win, draw, loss] = table::chances(analysis.wdl);
         Ok(format!("Hint: {}. Your chances: win {win}, draw {draw}, loss {loss}.", analysis.best_move))
     }
 

@@ -41,3 +41,8 @@ pub(crate) fn elo(estimate: Option<f64>, low: Option<f64>, high: Option<f64>) ->
     };
     estimate.map_or(interval.clone(), |estimate| format!("{} ({interval})", signed(estimate)))
 }
+
+/// The chances of a win, a draw and a loss, each as [`percent`] shows it.
+pub(crate) fn chances(wdl: Option<uttt_engine::Wdl>) -> [String; 3] {
+    [0, 1, 2].map(|index| percent(wdl.map(|wdl| wdl.to_array()[index])))
+}

@@ -211,7 +211,10 @@ impl Worker<'_> {
         let (job, network) = (task.job.clone(), Arc::clone(&task.kit.network));
         let (pool, stop) = (Arc::clone(&self.pool), given_up.clone());
         let playing = tokio::task::spawn_blocking(move || pool.install(|| job.run(&network, &stop, &|| {})));
-        let played = self.keep_alive(&task, &given_up, playing).await;
+        // A stop hands the job back without waiting for a long move.
+        let played =
+            unless_stopped(self.stop, Duration::ZERO, self.keep_alive(&task, &given_up, playing)).await;
+        let played = played.unwrap_or(Ok(None));
         let mut verdict = AckKind::Nak(Some(HANDOVER));
         if let Some(shard) = played.map_err(|fault| ClusterError(format!("a game failed: {fault}")))? {
             let mut bytes = &shard.to_bytes()[..];

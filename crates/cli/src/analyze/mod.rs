@@ -11,7 +11,7 @@ use uttt_engine::{Analysis, Budget, Candidate, Player, Summary};
 use uttt_game::{Game, Rules, text};
 
 use crate::args::{self, MAX_TEXT_BYTES, PatienceArgs, PositionArgs, SearchThreadsArg};
-use crate::table::{percent, table};
+use crate::table::{chances, percent, table};
 use crate::{Assets, board, play, terminal};
 
 #[derive(clap::Args)]
@@ -112,8 +112,7 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
 fn candidates(candidates: &[Candidate], top: usize) -> String {
     let shown = &candidates[..top.min(candidates.len())];
     let row = |candidate: &Candidate| {
-        let [win, draw, loss] =
-            [0, 1, 2].map(|index| percent(candidate.wdl.map(|wdl| wdl.to_array()[index])));
+        let [win, draw, loss] = chances(candidate.wdl);
         let visits = candidate.visits.map_or("-".into(), |visits| visits.to_string());
         vec![candidate.line[0].to_string(), win, draw, loss, visits, percent(candidate.prior)]
     };

@@ -11,8 +11,6 @@ import os
 import resource
 import shutil
 import signal
-import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -64,24 +62,20 @@ def measure(args: argparse.Namespace, folder: Path) -> None:
             rows.append((copy, sizes, (spent - last[1]) / (generation - last[0])))
             last = (generation, spent)
     titles = ["Generation", "Memory", "Its peak", "Games", "Checkpoints", "Metrics", "A generation"]
-    print("|", " | ".join([*titles, "A resume and a generation"]), "|\n" + "| --- " * 8 + "|")
+    runs.print_header(*titles, "A resume and a generation")
     # The copies take turns, so that a machine that slows down does not look like growth.
     turns = [[resume_seconds(args.uttt, copy) for copy, *_ in rows] for _ in range(5)]
     for (copy, sizes, each), resumes in zip(rows, zip(*turns, strict=True), strict=True):
         times = [f"{seconds:.2f} s" for seconds in (each, min(resumes))]
-        print("|", " | ".join([copy.name, *(f"{size:.1f} MiB" for size in sizes), *times]), "|")
+        runs.print_row(copy.name, *(f"{size:.1f} MiB" for size in sizes), *times)
 
 
 def main() -> None:
     parser = runs.parser(__doc__)
     parser.add_argument("--generations", type=int, default=1000, help="the run's length")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting")
-    with tempfile.TemporaryDirectory() as folder:
-        measure(parser.parse_args(), Path(folder))
+    runs.in_scratch(measure, parser.parse_args())
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (OSError, RuntimeError) as fault:
-        sys.exit(f"error: {fault}")
+    main()

@@ -6,8 +6,6 @@ scripts/kills.py --kills 200
 
 import argparse
 import random
-import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -48,12 +46,8 @@ def main() -> None:
     parser = runs.parser(__doc__)
     parser.add_argument("--kills", type=int, default=200, help="how often to send SIGKILL")
     parser.add_argument("--seed", type=int, default=1, help="decides the moments")
-    with tempfile.TemporaryDirectory() as folder:
-        check(parser.parse_args(), Path(folder))
+    runs.in_scratch(check, parser.parse_args())
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (OSError, RuntimeError) as fault:
-        sys.exit(f"error: {fault}")
+    main()

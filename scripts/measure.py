@@ -49,11 +49,11 @@ def print_row(player: str, opponent: str, rules: str, row: Any) -> None:
         f"{lead} ({low} to {high})",
         str(row["forfeits"]),
     ]
-    print("|", " | ".join(cells), "|", flush=True)
+    runs.print_row(*cells)
 
 
 def matches(args: argparse.Namespace) -> None:
-    print("| Player | Opponent | Rules | Result | Score | Elo lead | Forfeits |\n" + "| --- " * 7 + "|")
+    runs.print_header("Player", "Opponent", "Rules", "Result", "Score", "Elo lead", "Forfeits")
     for limit, opponent in [("20ms", "jardinero@20ms"), ("100", "rollout@100000")]:
         player = f"{args.player}@{limit}"
         print_row(f"`{player}`", f"`{opponent}`", "standard", gauntlet(args, player, opponent))

@@ -9,8 +9,6 @@ import argparse
 import re
 import shutil
 import statistics
-import sys
-import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -63,22 +61,18 @@ def queue(args: argparse.Namespace, folder: Path) -> None:
     local, spread = (statistics.mean(way) for way in zip(*rates, strict=True))
     costs = [1 - through / without for without, through in rates]
     radius = 2 * statistics.stdev(costs) / len(costs) ** 0.5
-    print(
-        "| Games a second, locally | Through the queue | Its cost (± two standard errors) |\n"
-        + "| --- " * 3
-        + "|"
-    )
-    print(f"| {local:.0f} | {spread:.0f} | {statistics.mean(costs):.1%} ± {radius:.1%} |")
+    runs.print_header("Games a second, locally", "Through the queue", "Its cost (± two standard errors)")
+    runs.print_row(f"{local:.0f}", f"{spread:.0f}", f"{statistics.mean(costs):.1%} ± {radius:.1%}")
 
 
 def learner(args: argparse.Namespace, folder: Path) -> None:
     """Self-play is all but off. Both devices learn from the same games in the first two generations."""
     flags = runs.settings("generations=4", "selfplay.simulations=2")
-    print("| Device | Policy loss by generation | Value loss | Samples a second |\n" + "| --- " * 4 + "|")
+    runs.print_header("Device", "Policy loss by generation", "Value loss", "Samples a second")
     for device in dict.fromkeys(["cpu", args.device]):
         rows = train(args, folder / "run", *flags, "--device", device)
         losses = [", ".join(f"{row[key]:.5f}" for row in rows) for key in ("policy_loss", "value_loss")]
-        print("|", " | ".join([device, *losses, f"{rate(rows, 'samples'):,.0f}"]), "|", flush=True)
+        runs.print_row(device, *losses, f"{rate(rows, 'samples'):,.0f}")
     print(f"\nA game gave {rows[-1]['positions'] / rows[-1]['games']:.0f} positions.")
 
 
@@ -95,12 +89,8 @@ def main() -> None:
     second.add_argument("--device", default="cpu")
     second.set_defaults(work=learner)
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        args.work(args, Path(folder))
+    runs.in_scratch(args.work, args)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (OSError, RuntimeError) as fault:
-        sys.exit(f"error: {fault}")
+    main()

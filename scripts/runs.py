@@ -3,7 +3,9 @@
 import argparse
 import json
 import subprocess
-from collections.abc import Iterator
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,25 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     )
     made.add_argument("--uttt", default="uttt", help="the binary")
     return made
+
+
+def in_scratch(work: Callable[[argparse.Namespace, Path], None], args: argparse.Namespace) -> None:
+    """Does a script's work in a temporary folder, and ends with a message if it fails."""
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            work(args, Path(folder))
+    except (OSError, RuntimeError) as fault:
+        sys.exit(f"error: {fault}")
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_header(*titles: str) -> None:
+    """Starts a table in Markdown."""
+    print_row(*titles)
+    print_row(*["---"] * len(titles))
 
 
 def settings(*assignments: str) -> Words:

@@ -147,10 +147,10 @@ impl Link {
         Ok(self.jetstream.get_or_create_stream(stream).await?.get_or_create_consumer(&name, consumer).await?)
     }
 
-    /// Each subject under `filter` that has jobs which are not done, with their number.
-    pub(crate) async fn queued(&self, filter: &str) -> Result<Vec<(String, usize)>, Fault> {
+    /// Each subject under `filter` that has jobs which are not done.
+    pub(crate) async fn queued(&self, filter: &str) -> Result<Vec<String>, Fault> {
         let stream = self.jetstream.get_stream_no_info(QUEUE).await?;
-        Ok(stream.info_with_subjects(filter).await?.try_collect().await?)
+        Ok(stream.info_with_subjects(filter).await?.map_ok(|(subject, _)| subject).try_collect().await?)
     }
 
     /// Gives a note, unless the same one was given in the last minute.

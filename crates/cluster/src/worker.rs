@@ -165,7 +165,7 @@ impl Worker<'_> {
 
     async fn mention_other_versions(&self) -> Result<(), Fault> {
         let queued = self.link.queued(&jobs_subject("*", "*")).await?;
-        for version in queued.iter().filter_map(|(subject, _)| version_of(subject)) {
+        for version in queued.iter().filter_map(|subject| version_of(subject)) {
             if version != *VERSION {
                 self.note(&format!(
                     "jobs wait for version {version}, and this worker has the incompatible version {}; install the trainer's uttt here",

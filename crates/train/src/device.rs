@@ -5,10 +5,9 @@ use std::str::FromStr;
 use crate::TrainError;
 
 /// A device that the user can ask for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Device {
     /// One thread of the CPU.
-    #[default]
     Cpu,
     /// The best GPU, or the discrete one with this index.
     Gpu(Option<u16>),

@@ -187,3 +187,13 @@ fn a_worker_of_another_version_says_so_and_leaves_the_jobs() {
     sandbox.run(&idle).ok().logs("jobs wait for version 9_0_0-p9").logs("incompatible");
     assert_eq!(nats.jobs(), 1);
 }
+
+#[test]
+fn workers_can_start_together_on_a_new_server() {
+    let sandbox = Sandbox::new();
+    let nats = Nats::start(&sandbox);
+    let command = format!("worker {} --threads 1 --max-idle 1ms", nats.flag());
+    for worker in [(); 12].map(|()| sandbox.start(&command)) {
+        worker.wait().ok();
+    }
+}

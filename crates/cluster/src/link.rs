@@ -112,7 +112,11 @@ impl Link {
         });
         let jetstream = jetstream::new(client.clone());
         let link = Link { address: address.clone(), client, jetstream, given: Mutex::default() };
-        link.queue().await.map_err(|fault| unusable(address, fault))?;
+        // Of two that make the queue at the same moment, NATS may refuse one. A second try finds it there.
+        if link.queue().await.is_err() {
+            sleep(PAUSE).await;
+            link.queue().await.map_err(|fault| unusable(address, fault))?;
+        }
         Ok(link)
     }
 

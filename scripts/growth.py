@@ -30,7 +30,8 @@ def mib(run: Path, *patterns: str) -> float:
 
 def resume_seconds(uttt: str, run: Path) -> float:
     """The CPU time to resume a copy of a run and finish one generation."""
-    copy, log = shutil.copytree(run, run.with_name("resumed")), run.with_name("resumed.log")
+    copy = shutil.copytree(run, run.with_name("resumed"))
+    log = run.with_name("resumed.log")
     checkpoint = copy / f"checkpoints/gen-{runs.saved_generation(run) + 1:06}.ckpt"
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with runs.running([uttt, "train", "--run", copy], log) as trainer:
@@ -44,7 +45,10 @@ def resume_seconds(uttt: str, run: Path) -> float:
 
 
 def measure(args: argparse.Namespace, folder: Path) -> None:
-    run, log, rows, last = folder / "run", folder / "log", [], (0, 0.0)
+    run = folder / "run"
+    log = folder / "log"
+    rows = []
+    last = (0, 0.0)
     # It is stopped before its end, so that the last copy can be resumed too.
     length = runs.settings(f"generations={args.generations + 10}", *args.set)
     with runs.running([args.uttt, "train", "--run", run, *length], log) as trainer:
@@ -55,7 +59,8 @@ def measure(args: argparse.Namespace, folder: Path) -> None:
                 time.sleep(0.1)
             trainer.send_signal(signal.SIGSTOP)
             os.waitpid(trainer.pid, os.WUNTRACED)
-            copy, spent = shutil.copytree(run, folder / str(generation)), cpu_seconds(trainer.pid)
+            copy = shutil.copytree(run, folder / str(generation))
+            spent = cpu_seconds(trainer.pid)
             sizes = [runs.status_mib(trainer.pid, "VmRSS"), runs.status_mib(trainer.pid, "VmHWM")]
             trainer.send_signal(signal.SIGCONT)
             sizes += [mib(copy, "games/*"), mib(copy, "checkpoints/*"), mib(copy, "metrics.*", "events.*")]

@@ -14,7 +14,8 @@ import runs
 
 def results(uttt: str, run: Path) -> list[object]:
     """The best model, the newest one, and each generation's losses."""
-    newest, exported = max(run.glob("checkpoints/*.ckpt")), run.with_suffix(".uttt")
+    newest = max(run.glob("checkpoints/*.ckpt"))
+    exported = run.with_suffix(".uttt")
     runs.finish([uttt, "export", newest, "--out", exported])
     losses = [(row["generation"], row["policy_loss"], row["value_loss"]) for row in runs.metrics(run)]
     return [(run / "best.uttt").read_bytes(), exported.read_bytes(), losses]
@@ -24,9 +25,14 @@ def check(args: argparse.Namespace, folder: Path) -> None:
     # Short generations, so that many kills land in a save.
     small = runs.settings(f"generations={4 * args.kills}", "selfplay.games=10", "replay.generations=8")
     train: runs.Words = [args.uttt, "train", "--config", "smoke", *small, "--run"]
-    whole, broken, log, start = folder / "whole", folder / "broken", folder / "log", time.monotonic()
+    whole = folder / "whole"
+    broken = folder / "broken"
+    log = folder / "log"
+    start = time.monotonic()
     runs.finish([*train, whole])
-    longest, rng, in_saves = 1.6 * (time.monotonic() - start) / args.kills, random.Random(args.seed), 0
+    longest = 1.6 * (time.monotonic() - start) / args.kills
+    rng = random.Random(args.seed)
+    in_saves = 0
     for kill in range(args.kills):
         with runs.running([*train, broken], log) as trainer:
             time.sleep(rng.uniform(0, longest))

@@ -56,13 +56,16 @@ class Played:
 
 
 def play(address: str, opponent: str, seed: int, everyone: threading.Barrier) -> Played:
-    connection, rng = http.client.HTTPConnection(address, timeout=60), random.Random(seed)
+    connection = http.client.HTTPConnection(address, timeout=60)
+    rng = random.Random(seed)
     seated = call(connection, "games", {"x": {"kind": "human"}, "o": {"kind": "bot", "opponent": opponent}})
-    game, token = seated["game"], seated["token"]
+    game = seated["game"]
+    token = seated["token"]
     played = Played(f"games/{game['id']}")
     everyone.wait()
     while game["status"] != "over":
-        move, start = rng.choice(legal_moves(game["positions"][-1])), time.monotonic()
+        move = rng.choice(legal_moves(game["positions"][-1]))
+        start = time.monotonic()
         game = call(connection, f"{played.route}/moves", {"move": move}, token)
         while game["status"] != "over" and game["positions"][-1]["turn"] == "o":
             game = call(connection, f"{played.route}?after={game['version']}", token=token)
@@ -79,13 +82,15 @@ def memory(pid: int, key: str) -> str:
 
 
 def play_round(args: argparse.Namespace, address: str, pid: int, number: int) -> None:
-    everyone, start = threading.Barrier(args.games, timeout=60), time.monotonic()
+    everyone = threading.Barrier(args.games, timeout=60)
+    start = time.monotonic()
     seeds = range(number * args.games, (number + 1) * args.games)
     with ThreadPoolExecutor(args.games) as pool:
         games = list(pool.map(lambda seed: play(address, args.opponent, seed, everyone), seeds))
     seconds = time.monotonic() - start
     time.sleep(REST_SECONDS)
-    rested, connection = memory(pid, "VmRSS"), http.client.HTTPConnection(address)
+    rested = memory(pid, "VmRSS")
+    connection = http.client.HTTPConnection(address)
     if any(call(connection, game.route)["moves"] != game.moves for game in games):
         raise RuntimeError("a stored game differs from the one that was played")
     waits = statistics.quantiles([1000 * wait for game in games for wait in game.waits], n=100)

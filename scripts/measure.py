@@ -58,7 +58,8 @@ def matches(args: argparse.Namespace) -> None:
         player = f"{args.player}@{limit}"
         print_row(f"`{player}`", f"`{opponent}`", "standard", gauntlet(args, player, opponent))
 
-    player, arena = f"{args.player}@20ms", ("--rules", "codingame")
+    player = f"{args.player}@20ms"
+    arena = ("--rules", "codingame")
     for name, command in [("TomAlard/UTTT_player", args.tom), ("nathanWolo/crossfish", args.crossfish)]:
         if command:
             print_row(
@@ -66,7 +67,8 @@ def matches(args: argparse.Namespace) -> None:
             )
     if args.tom:
         with tempfile.TemporaryDirectory() as folder:
-            source, bot = Path(folder, "bot.rs"), Path(folder, "bot")
+            source = Path(folder, "bot.rs")
+            bot = Path(folder, "bot")
             run(args.uttt, "export", args.player, "--format", "codingame", "--out", source)
             run("rustc", "-O", source, "-o", bot)
             row = gauntlet(args, f"codingame:{shlex.quote(str(bot))} 20ms", f"codingame:{args.tom}", *arena)

@@ -23,7 +23,8 @@ def parse_square(square: str) -> tuple[int, int]:
     """The board and cell of a square such as `f4`."""
     if len(square) != 2 or square[0] not in "abcdefghi" or square[1] not in "123456789":
         raise ValueError(f"{square!r} is not a square")
-    column, row = ord(square[0]) - ord("a"), int(square[1]) - 1
+    column = ord(square[0]) - ord("a")
+    row = int(square[1]) - 1
     return row // 3 * 3 + column // 3, row % 3 * 3 + column % 3
 
 
@@ -38,7 +39,8 @@ def has_free_choice(state: Any) -> bool:
 
 def replay(moves: list[str]) -> Any:
     """OpenSpiel's state after `moves`."""
-    state, sent_to = GAME.new_initial_state(), None
+    state = GAME.new_initial_state()
+    sent_to = None
     for move in moves:
         board, cell = parse_square(move)
         if state.is_terminal() or (board != sent_to and not has_free_choice(state)):

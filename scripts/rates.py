@@ -33,7 +33,8 @@ def rate(rows: list[Any], key: str) -> float:
 
 
 def start_server(stack: ExitStack, folder: Path) -> str:
-    program, log = shutil.which("nats-server") or "/usr/sbin/nats-server", folder / "nats.log"
+    program = shutil.which("nats-server") or "/usr/sbin/nats-server"
+    log = folder / "nats.log"
     server = stack.enter_context(
         runs.running([program, "-js", "-a", "127.0.0.1", "-p", "-1", "-sd", folder], log)
     )

@@ -45,7 +45,8 @@ class Folder:
 
 class Server:
     def __init__(self, folder, args):
-        self.folder, self.args = folder, args
+        self.folder = folder
+        self.args = args
         self.url = "http://127.0.0.1:0"
         self.start()
 
@@ -93,7 +94,8 @@ def browser(launch):
 @pytest.fixture
 def visitor(browser):
     """Makes a page in a browser profile of its own. A script's error or a breach of the page's policy fails the test."""
-    contexts, faults = [], []
+    contexts = []
+    faults = []
 
     def make(**options):
         context = browser.new_context(**options)

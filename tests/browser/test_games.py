@@ -10,7 +10,8 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 def test_a_whole_game_against_a_trained_model_and_its_review(folder, visitor):
     folder.run("train", "--config", "smoke", "--run", "mine")
-    server, page = folder.serve("mine"), visitor()
+    server = folder.serve("mine")
+    page = visitor()
     route = start_game(page, server, opponent="mine:12", side="o", rules="codingame")
     expect(page.locator("#far")).to_contain_text("mine, generation 12")
     while play(page):
@@ -36,7 +37,8 @@ def test_a_whole_game_against_a_trained_model_and_its_review(folder, visitor):
 
 
 def test_two_browsers_play_each_other_and_names_stay_text(folder, visitor):
-    server, (host, guest, spectator) = folder.serve(), [visitor() for _ in range(3)]
+    server = folder.serve()
+    (host, guest, spectator) = [visitor() for _ in range(3)]
     start_game(host, server, "A friend online", name=MARKUP)
     link = host.input_value("#link")
     join(guest, link, "Bo & <b>Co</b>")
@@ -56,7 +58,8 @@ def test_two_browsers_play_each_other_and_names_stay_text(folder, visitor):
 
 
 def test_a_game_survives_a_reload_a_closed_tab_and_a_killed_server(folder, visitor):
-    server, page = folder.serve(), visitor()
+    server = folder.serve()
+    page = visitor()
     start_game(page, server, opponent="greedy", minutes=60)
     play(page, "e5")
     expect_moves(page, 2)
@@ -66,7 +69,8 @@ def test_a_game_survives_a_reload_a_closed_tab_and_a_killed_server(folder, visit
     assert moves(page) == before and play(page)
     expect_moves(page, 4)
 
-    profile, before = page.context, moves(page)
+    profile = page.context
+    before = moves(page)
     page.close()
     page = profile.new_page()
     page.goto(server.url)
@@ -81,7 +85,8 @@ def test_a_game_survives_a_reload_a_closed_tab_and_a_killed_server(folder, visit
 
 
 def test_a_player_who_runs_out_of_time_loses(folder, visitor):
-    server, page = folder.serve(), visitor()
+    server = folder.serve()
+    page = visitor()
     route = start_game(page, server, opponent="randy", minutes=0.05)
     play(page, "e5")
     expect(page.locator("#status")).to_have_text("O wins on time.")
@@ -90,7 +95,9 @@ def test_a_player_who_runs_out_of_time_loses(folder, visitor):
 
 
 def test_a_player_who_leaves_may_return_and_loses_by_staying_away(folder, visitor):
-    server, host, guest = folder.serve(), visitor(), visitor()
+    server = folder.serve()
+    host = visitor()
+    guest = visitor()
     start_game(host, server, "A friend online")
     link = host.input_value("#link")
     join(guest, link, "Bo")
@@ -111,7 +118,9 @@ def test_a_player_who_leaves_may_return_and_loses_by_staying_away(folder, visito
 
 
 def test_the_wait_for_a_friend_is_no_absence(folder, visitor):
-    server, host, guest = folder.serve("--abandon-after", "6s"), visitor(), visitor()
+    server = folder.serve("--abandon-after", "6s")
+    host = visitor()
+    guest = visitor()
     route = start_game(host, server, "A friend online")
     guest.goto(host.input_value("#link"))
     host.close()

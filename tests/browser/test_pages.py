@@ -79,7 +79,8 @@ def test_a_pasted_or_opened_record_is_reviewed_and_a_bad_one_is_kept(folder, vis
 )
 def test_no_page_breaks_a_rule_of_accessibility_or_overflows(folder, visitor, options):
     folder.run("train", "--config", "smoke", "--set", "generations=2", "--run", "mine")
-    server, page = folder.serve("mine"), visitor(reduced_motion="reduce", **options)
+    server = folder.serve("mine")
+    page = visitor(reduced_motion="reduce", **options)
     axe = (ROOT / "node_modules/axe-core/axe.min.js").read_text()
     game = start_game(page, server, minutes=60, name="W" * 40).split("/")[1]
     assert play(page) and play(page)
@@ -100,7 +101,8 @@ def test_no_page_breaks_a_rule_of_accessibility_or_overflows(folder, visitor, op
 
 
 def test_the_page_can_be_installed_and_opens_without_its_server(folder, launch):
-    (chromium, options), server = launch, folder.serve()
+    (chromium, options) = launch
+    server = folder.serve()
     # A private window may install nothing.
     with chromium.launch_persistent_context(folder.path / "profile", **options) as profile:
         page = profile.new_page()

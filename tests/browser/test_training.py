@@ -26,7 +26,8 @@ def smoke_until(folder, name, generations):
 
 def test_the_dashboard_follows_a_live_run_beside_a_finished_one(folder, visitor):
     folder.run("train", "--config", "smoke", "--set", "generations=3", "--run", "done")
-    trainer, page = smoke_until(folder, "live", 2), visitor()
+    trainer = smoke_until(folder, "live", 2)
+    page = visitor()
     page.goto(folder.serve("done", "live").url + "/dashboard")
     generation = page.get_by_role("row", name="live").locator(".generation")
     loss = page.locator("figure", has_text="Policy loss")
@@ -52,7 +53,8 @@ def test_the_dashboard_follows_a_live_run_beside_a_finished_one(folder, visitor)
 
 
 def test_tensorboard_reads_a_run_and_follows_it_through_a_kill_and_a_resume(folder):
-    trainer, run = smoke_until(folder, "run", 4), folder.path / "run"
+    trainer = smoke_until(folder, "run", 4)
+    run = folder.path / "run"
     trainer.kill()
     trainer.wait()
     following = EventAccumulator(str(run)).Reload()
@@ -61,7 +63,8 @@ def test_tensorboard_reads_a_run_and_follows_it_through_a_kill_and_a_resume(fold
         events.write(b"a torn record")
 
     folder.run("train", "--run", "run")
-    reader, rows = EventAccumulator(str(run)).Reload(), metrics(run)
+    reader = EventAccumulator(str(run)).Reload()
+    rows = metrics(run)
     losses = reader.Scalars("learner/policy_loss")
     assert [event.step for event in losses] == list(range(1, 13))
     assert [event.value for event in losses] == pytest.approx([row["policy_loss"] for row in rows])

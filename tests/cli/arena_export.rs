@@ -59,8 +59,8 @@ fn the_champions_file_is_close_to_it_and_also_plays_the_first_league() {
     // An opponent that takes the first free cell loses, whoever starts. Its `0 0` could also open an ultimate game.
     for bot_starts in [true, false] {
         let mut bot = Running::start(&mut Command::new(sandbox.path("bot"))).converse();
-        let (mut free, mut taken) =
-            (Vec::from_iter((0..9).map(|cell| format!("{} {}", cell / 3, cell % 3))), 0);
+        let mut free = Vec::from_iter((0..9).map(|cell| format!("{} {}", cell / 3, cell % 3)));
+        let mut taken = 0;
         while !uttt_game::grid::has_line(taken) {
             let last = if bot_starts && taken == 0 { "-1 -1".into() } else { free.remove(0) };
             let answer = bot.ask(&format!("{last}\n{}\n{}", free.len(), free.join("\n")), "");

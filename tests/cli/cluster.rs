@@ -29,7 +29,8 @@ fn workers_consumer(nats: &Nats) -> Info {
 #[test]
 fn two_workers_give_the_local_model_and_leave_the_server_empty() {
     let sandbox = Sandbox::new();
-    let (expected, nats) = (unbroken(&sandbox, ""), Nats::start(&sandbox));
+    let expected = unbroken(&sandbox, "");
+    let nats = Nats::start(&sandbox);
     let workers = ["a.log", "b.log"].map(|log| worker(&sandbox, &nats, log));
     sandbox.await_text("a.log", "Waiting for jobs");
     sandbox.await_text("b.log", "Waiting for jobs");
@@ -46,12 +47,14 @@ fn two_workers_give_the_local_model_and_leave_the_server_empty() {
 fn killing_a_worker_the_trainer_and_the_server_changes_nothing() {
     const LONGER: &str = "--set generations=24";
     let sandbox = Sandbox::new();
-    let (expected, nats) = (unbroken(&sandbox, LONGER), Nats::start(&sandbox));
+    let expected = unbroken(&sandbox, LONGER);
+    let nats = Nats::start(&sandbox);
     let advance = || {
         let done = metrics(&sandbox, "spread").len();
         wait_until(|| metrics(&sandbox, "spread").len() >= done + 2);
     };
-    let (first, _second) = (worker(&sandbox, &nats, "a.log"), worker(&sandbox, &nats, "b.log"));
+    let first = worker(&sandbox, &nats, "a.log");
+    let _second = worker(&sandbox, &nats, "b.log");
     let running = trainer(&sandbox, &nats, "spread", LONGER);
     advance();
     first.signal(Signal::KILL);
@@ -68,7 +71,8 @@ fn killing_a_worker_the_trainer_and_the_server_changes_nothing() {
 #[test]
 fn runs_that_share_a_server_wait_for_workers_and_do_not_mix() {
     let sandbox = Sandbox::new();
-    let (expected, nats) = (unbroken(&sandbox, ""), Nats::start(&sandbox));
+    let expected = unbroken(&sandbox, "");
+    let nats = Nats::start(&sandbox);
     sandbox.run(&format!("{TINY} --run local --seed 2")).ok();
     let mut trainers = Vec::new();
     for (run, flags) in [("one", ""), ("leaver", ""), ("twin", ""), ("other", "--seed 2")] {
@@ -88,14 +92,16 @@ fn runs_that_share_a_server_wait_for_workers_and_do_not_mix() {
 #[test]
 fn bad_shards_are_played_again_and_repeated_ones_count_once() {
     let sandbox = Sandbox::new();
-    let (expected, nats) = (unbroken(&sandbox, ""), Nats::start(&sandbox));
+    let expected = unbroken(&sandbox, "");
+    let nats = Nats::start(&sandbox);
     let running = trainer(&sandbox, &nats, "spread", "");
     wait_until(|| nats.jobs() == 4);
-    let (bucket, consumer) = (nats.buckets().remove(0), workers_consumer(&nats).name);
+    let bucket = nats.buckets().remove(0);
+    let consumer = workers_consumer(&nats).name;
     // As a faulty worker: take two jobs, deliver the wrong things, and post junk and copies of a third job.
     nats.with_client(async |client| {
-        let (stream, store) =
-            (client.get_stream("UTTT_JOBS").await.unwrap(), client.get_object_store(bucket).await.unwrap());
+        let stream = client.get_stream("UTTT_JOBS").await.unwrap();
+        let store = client.get_object_store(bucket).await.unwrap();
         let mut jobs = stream
             .get_consumer::<pull::Config>(&consumer)
             .await

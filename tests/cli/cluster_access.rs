@@ -69,7 +69,8 @@ fn jwt(issuer: &KeyPair, subject: &KeyPair, mut claims: Value) -> String {
 
 #[test]
 fn a_creds_file_works_however_it_was_saved() {
-    let (operator, user) = (KeyPair::new_operator(), KeyPair::new_user());
+    let operator = KeyPair::new_operator();
+    let user = KeyPair::new_user();
     let [system, account] = [(); 2].map(|()| KeyPair::new_account());
     let preload = |key: &KeyPair, storage: i32| {
         let limits = json!({ "subs": -1, "data": -1, "payload": -1, "conn": -1, "imports": -1, "exports": -1,
@@ -87,7 +88,8 @@ fn a_creds_file_works_however_it_was_saved() {
         preload(&system, 0),
         preload(&account, -1)
     );
-    let (sandbox, seed) = (Sandbox::new(), user.seed().unwrap());
+    let sandbox = Sandbox::new();
+    let seed = user.seed().unwrap();
     let nats = server(&sandbox, &config);
     let token = jwt(&account, &user, json!({ "type": "user", "subs": -1, "data": -1, "payload": -1 }));
     let block = |name: &str, text: &str| {
@@ -103,7 +105,8 @@ fn a_creds_file_works_however_it_was_saved() {
 
 #[test]
 fn an_nkey_works() {
-    let (sandbox, user) = (Sandbox::new(), KeyPair::new_user());
+    let sandbox = Sandbox::new();
+    let user = KeyPair::new_user();
     let nats = server(&sandbox, &format!("authorization {{ users: [{{ nkey: {} }}] }}", user.public_key()));
     sandbox.write("me.nk", user.seed().unwrap() + "\n");
     assert_trains(&sandbox, &format!("{} --nats-creds me.nk", nats.flag()), &user.seed().unwrap());
@@ -111,7 +114,8 @@ fn an_nkey_works() {
 
 #[test]
 fn tls_checks_the_server_and_offers_a_client_certificate() {
-    let (sandbox, mut params) = (Sandbox::new(), CertificateParams::default());
+    let sandbox = Sandbox::new();
+    let mut params = CertificateParams::default();
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     params.distinguished_name.push(DnType::CommonName, "test authority");
     let authority = CertifiedIssuer::self_signed(params, rcgen::KeyPair::generate().unwrap()).unwrap();
@@ -124,7 +128,8 @@ fn tls_checks_the_server_and_offers_a_client_certificate() {
     }
     let nats =
         server(&sandbox, "tls { cert_file: cert.pem, key_file: key.pem, ca_file: ca.pem, verify: true }");
-    let (url, client) = (format!("--nats tls://{}", nats.address), "--nats-cert cert.pem --nats-key key.pem");
+    let url = format!("--nats tls://{}", nats.address);
+    let client = "--nats-cert cert.pem --nats-key key.pem";
     assert_trains(&sandbox, &format!("{url} --nats-ca ca.pem {client}"), "PRIVATE KEY");
     assert_refused(&sandbox, &format!("{url} {client}"), 1, "certificate");
     assert_refused(&sandbox, &format!("{url} --nats-ca ca.pem"), 1, "cannot connect");
@@ -134,7 +139,8 @@ fn tls_checks_the_server_and_offers_a_client_certificate() {
 fn a_server_that_cannot_be_used_is_an_error_before_any_work() {
     let sandbox = Sandbox::new();
     let nats = Nats::with_config(&sandbox, "-1", "");
-    let (flag, address) = (nats.flag(), nats.address.clone());
+    let flag = nats.flag();
+    let address = nats.address.clone();
     sandbox.write("notes.txt", SECRET);
     assert_refused(&sandbox, &flag, 1, "start nats-server with -js");
     assert_refused(&sandbox, &format!("--nats tls://me:{SECRET}@{address}"), 1, "cannot connect");

@@ -63,7 +63,8 @@ fn bad_commands_are_answered_and_the_engine_goes_on() {
 
 #[test]
 fn codingame_turns_are_answered_and_a_forced_opening_is_obeyed() {
-    let (sandbox, command) = (Sandbox::new(), "engine champion@100 --protocol codingame");
+    let sandbox = Sandbox::new();
+    let command = "engine champion@100 --protocol codingame";
     let ended = sandbox.run_with_input(command, "-1 -1\r\n1\r\n0 1\r\n0 3\r\n2\r\n2 2\r\n1 1\r\n").ok();
     assert!(["0 1\n2 2\n", "0 1\n1 1\n"].contains(&ended.out.as_str()), "{ended:?}");
     sandbox.run_with_input(command, "9 9\n").fails(1, "expected a row and a column");

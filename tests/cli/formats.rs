@@ -57,7 +57,8 @@ fn a_gauntlet_resumes_with_all_its_games() {
 #[test]
 fn a_record_keeps_every_line() {
     let sandbox = format_1();
-    let (server, record) = (Server::start(&sandbox, ""), sandbox.text("records.txt"));
+    let server = Server::start(&sandbox, "");
+    let record = sandbox.text("records.txt");
     assert_eq!(server.post("/api/review", json!({ "record": record })).json()["record"], record);
 }
 

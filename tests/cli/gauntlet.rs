@@ -29,7 +29,8 @@ fn openings_differ_and_each_is_played_from_both_sides() {
     let sandbox = Sandbox::new();
     let results = sandbox.run("gauntlet champion@1 --against champion@20 --games 40 --out m --json").json();
     assert_eq!(results["pairings"][0]["distinct_games"], 40);
-    let (records, mut openers) = (sandbox.text("m/games.txt"), HashMap::<&str, Vec<&str>>::new());
+    let records = sandbox.text("m/games.txt");
+    let mut openers = HashMap::<&str, Vec<&str>>::new();
     for (moves, x) in tag_values(&records, "moves").into_iter().zip(tag_values(&records, "x")) {
         openers.entry(&moves[.."e5 d4 b2 e4".len()]).or_default().push(x);
     }
@@ -56,8 +57,8 @@ fn no_state_leaks_between_games_or_threads() {
 #[test]
 fn a_clean_sweep_gets_an_honest_bound_and_names_the_stronger_side() {
     let row = |args: &str| uttt(&format!("gauntlet {args} --json")).json()["pairings"][0].clone();
-    let (won, lost) =
-        (row("jardinerito --against randy --games 20"), row("randy --against jardinerito --games 20"));
+    let won = row("jardinerito --against randy --games 20");
+    let lost = row("randy --against jardinerito --games 20");
     assert!(won["wins"] == 20 && won["elo"].is_null() && won["elo_high"].is_null());
     assert!(lost["losses"] == 20 && lost["elo"].is_null() && lost["elo_low"].is_null());
     assert!(won["elo_low"].as_f64().unwrap() > 0.0 && lost["elo_high"].as_f64().unwrap() < 0.0);
@@ -73,7 +74,8 @@ fn ratings_share_one_anchored_scale() {
         let results = uttt(&format!("{command} --anchor {anchor} --json")).json();
         results["ratings"].as_array().unwrap().iter().map(|row| row["elo"].as_f64().unwrap()).collect()
     };
-    let (from_randy, from_greedy) = (ratings("randy"), ratings("greedy"));
+    let from_randy = ratings("randy");
+    let from_greedy = ratings("greedy");
     assert!(from_randy[2] == 0.0 && from_randy[1] > 100.0);
     assert!(from_randy.iter().zip(&from_greedy).all(|(a, b)| (a - b + from_greedy[2]).abs() < 0.5));
     uttt(command).ok().prints("0 (anchor)").prints("As X").prints("#3");
@@ -92,8 +94,8 @@ fn the_sprt_stops_early_either_way() {
 
 #[test]
 fn an_interrupted_gauntlet_resumes_and_each_game_counts_once() {
-    let (sandbox, command) =
-        (Sandbox::new(), "gauntlet rollout@200 --against jardinerito@d3 --games 200 --json");
+    let sandbox = Sandbox::new();
+    let command = "gauntlet rollout@200 --against jardinerito@d3 --games 200 --json";
     let recorded = || tag_values(&sandbox.text("m/games.txt"), "result").len();
     let running = sandbox.start(&format!("{command} --out m"));
     wait_until(|| recorded() >= 5);

@@ -158,7 +158,8 @@ fn memory_is_flat_and_disk_use_is_bounded_once_the_window_is_full() {
         let line = text.lines().find(|line| line.starts_with("VmHWM")).unwrap();
         line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap()
     };
-    let (early, late) = (peak_kib_after(40), peak_kib_after(160));
+    let early = peak_kib_after(40);
+    let late = peak_kib_after(160);
     // The allocator frees by the clock, which moves the peak by up to 25 MiB. `scripts/growth.py` looks for slower leaks.
     assert!(late < early + (40 << 10), "{early} KiB, then {late} KiB");
     running.signal(Signal::TERM);

@@ -37,7 +37,8 @@ impl Nats {
 
     /// Kills the server, and starts another on its port once `is_missed`.
     pub(crate) fn restart(self, sandbox: &Sandbox, is_missed: impl FnMut() -> bool) -> Nats {
-        let (port, config) = (self.address.rsplit(':').next().unwrap().to_owned(), sandbox.text("nats.conf"));
+        let port = self.address.rsplit(':').next().unwrap().to_owned();
+        let config = sandbox.text("nats.conf");
         drop(self);
         wait_until(is_missed);
         Nats::with_config(sandbox, &port, &config)

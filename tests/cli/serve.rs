@@ -38,7 +38,8 @@ fn the_move_route_answers_as_analyze_does() {
 fn malformed_requests_are_refused_with_their_cause() {
     let sandbox = Sandbox::new();
     sandbox.run("export champion --out secret.uttt").ok();
-    let (server, human) = (Server::start(&sandbox, ""), json!({ "kind": "human" }));
+    let server = Server::start(&sandbox, "");
+    let human = json!({ "kind": "human" });
     for (route, body, reason) in [
         ("move", json!({ "moves": "e5 e5" }), "move 2: e5 is illegal"),
         ("move", json!({ "moves": 5 }), "moves must be"),
@@ -200,7 +201,8 @@ fn a_review_reads_a_record_as_people_save_it_and_agrees_with_analyze() {
 #[cfg(feature = "train")]
 #[test]
 fn a_run_offers_its_checkpoints_and_its_charts_keep_names_as_text() {
-    let (sandbox, name) = (Sandbox::new(), "<img src=x>");
+    let sandbox = Sandbox::new();
+    let name = "<img src=x>";
     sandbox.run(&format!("train --config smoke --set generations=2 --run '{name}'")).ok();
     let metrics = format!("{name}/metrics.jsonl");
     sandbox.write(

@@ -131,8 +131,8 @@ impl Spec {
     /// For a run directory, a player for each of its checkpoints, with the same limit. Otherwise this player alone.
     pub fn each_checkpoint(self) -> Vec<Spec> {
         let Name::Path(path) = &self.name else { return vec![self] };
-        let (run, suffix) =
-            (RunDir::new(path), self.limit.map_or(String::new(), |limit| format!("@{limit}")));
+        let run = RunDir::new(path);
+        let suffix = self.limit.map_or(String::new(), |limit| format!("@{limit}"));
         let paths = run.checkpoints().into_iter().map(|generation| run.checkpoint(generation));
         let spec = |path: PathBuf| Spec {
             text: printable(&format!("{}{suffix}", path.display())),
@@ -175,7 +175,8 @@ impl Spec {
 
     /// Loads the player. An outside engine is not started yet.
     pub fn load(&self, rules: Rules, champions: &Champions) -> Result<Contestant, SpecError> {
-        let (name, outside_limit) = (self.text.clone(), self.limit.unwrap_or(outside::DEFAULT_LIMIT));
+        let name = self.text.clone();
+        let outside_limit = self.limit.unwrap_or(outside::DEFAULT_LIMIT);
         let outside = |source: Source| Contestant {
             name: name.clone(),
             limit: outside_limit,

@@ -107,7 +107,8 @@ impl Journal {
 
     /// Opens or makes the directory for `tournament`, and reads the games that it already holds.
     pub fn open(dir: &Path, tournament: &Tournament) -> Result<Journal, JournalError> {
-        let (manifest_path, path) = (dir.join(MANIFEST), dir.join(GAMES));
+        let manifest_path = dir.join(MANIFEST);
+        let path = dir.join(GAMES);
         let mut ours = Journal::REPORTS.into_iter().chain([GAMES]).map(|name| dir.join(name));
         if let Some(taken) =
             ours.find(|path| path.metadata().is_ok_and(|file| file.len() > 0) && !manifest_path.exists())
@@ -200,13 +201,16 @@ impl Journal {
 
 /// `text` without a last record that a crash cut short. A whole record ends with its result.
 fn without_torn_record(text: &str) -> &str {
-    let (mut whole, mut offset, mut starts) = (0, 0, 0);
+    let mut whole = 0;
+    let mut offset = 0;
+    let mut starts = 0;
     for line in text.split_inclusive('\n') {
         offset += line.len();
         let line = line.to_ascii_lowercase().replace(char::is_whitespace, "");
         starts += usize::from(line.starts_with("uttt-record"));
         if matches!(line.as_str(), "result:x" | "result:o" | "result:draw") {
-            (whole, starts) = (offset, 0);
+            whole = offset;
+            starts = 0;
         }
     }
     // Anything else at the end is left for the parser to name.

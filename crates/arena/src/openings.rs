@@ -82,7 +82,8 @@ fn seeded(rules: Rules, seed: u64) -> impl Iterator<Item = Game> {
     const LENGTH: usize = 4;
     const LEVEL: std::ops::Range<f32> = 0.4..0.6;
     let mut rng = Rng::derive(seed, &[u64::from_le_bytes(*b"openings")]);
-    let (mut judge, mut seen) = (Bot::classic(Classic::Jardinero, 0), HashSet::new());
+    let mut judge = Bot::classic(Classic::Jardinero, 0);
+    let mut seen = HashSet::new();
     let attempt = move || {
         // Each move more gives about eight times the choice, and is added well before the openings run out.
         let length = LENGTH + (seen.len() / 400).max(1).ilog(8) as usize;

@@ -50,7 +50,8 @@ impl Played {
         thinking: [Duration; 2],
         opening_moves: usize,
     ) -> Played {
-        let (mut hasher, mut moves) = (DefaultHasher::new(), [0; 2]);
+        let mut hasher = DefaultHasher::new();
+        let mut moves = [0; 2];
         game.hash(&mut hasher);
         game.steps()
             .skip(opening_moves)
@@ -194,8 +195,9 @@ impl Pairing {
         let [player, opponent] =
             [sequence.pairing.0, sequence.pairing.1].map(|index| tournament.contestants[index].name.clone());
         let mut row = Pairing { player, opponent, sprt: sequence.state, ..Pairing::default() };
-        let (mut counter, mut distinct, mut spent) =
-            (PairCounter::default(), HashSet::new(), [(Duration::ZERO, 0); 2]);
+        let mut counter = PairCounter::default();
+        let mut distinct = HashSet::new();
+        let mut spent = [(Duration::ZERO, 0); 2];
         for slots in (0..tournament.pairs).map(|opening| Slot::pair(sequence.pairing, opening)) {
             counter.add(slots, played);
             for (side, slot) in [Side::X, Side::O].into_iter().zip(slots) {
@@ -203,14 +205,16 @@ impl Pairing {
                 row.add(side, game);
                 distinct.insert(game.hash);
                 for ((time, moves), side) in spent.iter_mut().zip([side, side.other()]) {
-                    (*time, *moves) =
-                        (*time + game.thinking[side.index()], *moves + game.moves[side.index()]);
+                    *time += game.thinking[side.index()];
+                    *moves += game.moves[side.index()];
                 }
             }
         }
-        (row.score, row.elo, row.pairs) = (row.tally.score(), counter.evidence().elo(), counter.counts);
-        (row.distinct_games, row.time_per_move) =
-            (distinct.len(), spent.map(|(time, moves)| time / moves.max(1)));
+        row.score = row.tally.score();
+        row.elo = counter.evidence().elo();
+        row.pairs = counter.counts;
+        row.distinct_games = distinct.len();
+        row.time_per_move = spent.map(|(time, moves)| time / moves.max(1));
         (row, counter.evidence())
     }
 
@@ -272,10 +276,13 @@ impl Results {
         played: &HashMap<Slot, Played>,
         sequences: &[Sequence],
     ) -> Results {
-        let (mut pairings, mut matches, mut seen, mut complete) =
-            (Vec::new(), Vec::new(), HashSet::new(), true);
+        let mut pairings = Vec::new();
+        let mut matches = Vec::new();
+        let mut seen = HashSet::new();
+        let mut complete = true;
         for sequence in sequences {
-            let ((a, b), (row, evidence)) = (sequence.pairing, Pairing::new(tournament, sequence, played));
+            let (a, b) = sequence.pairing;
+            let (row, evidence) = Pairing::new(tournament, sequence, played);
             complete &= sequence.is_decided() || row.tally.games() == 2 * tournament.pairs;
             if a != b && seen.insert((a.min(b), a.max(b))) {
                 matches.push((a, b, evidence));

@@ -35,7 +35,8 @@ pub fn parse_suite(text: &str, rules: Rules) -> Result<Vec<Problem>, String> {
         .map(|name| name.trim_matches('"').to_lowercase().replace([' ', '-'], "_"))
         .collect();
     let column = |name: &str| names.iter().position(|own| own == name);
-    let (moves, position) = (column("moves"), column("position"));
+    let moves = column("moves");
+    let position = column("position");
     let (Some(_), Some(value), Some(best_moves)) =
         (moves.or(position), column("value"), column("best_moves"))
     else {

@@ -124,7 +124,8 @@ impl Tournament {
         let sequences = self.pairings.iter().map(|&pairing| Sequence::new(pairing)).collect();
         let mut desk = Desk { schedule: Box::new(schedule), played, sequences, total, journal, error: None };
         desk.advance_tests(self.sprt);
-        let (desk, stop) = (Mutex::new(desk), stop.child());
+        let desk = Mutex::new(desk);
+        let stop = stop.child();
         thread::scope(|scope| {
             for _ in 0..self.threads.min(total) {
                 scope.spawn(|| self.work(&desk, &stop, on_event));

@@ -14,7 +14,8 @@ fn published_figures_are_reproduced() {
     assert_eq!(rows.len(), 8);
     for row in rows {
         let [pairs, quantity, expected] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
-        let (pairs, bounds) = (Pairs(numbers(pairs).try_into().unwrap()), numbers(quantity));
+        let pairs = Pairs(numbers(pairs).try_into().unwrap());
+        let bounds = numbers(quantity);
         let found = match (quantity.split(' ').nth(1), pairs.elo()) {
             (Some("logistic"), _) => vec![sprt(bounds[0], bounds[1], EloModel::Logistic).llr(&pairs)],
             (Some(_), _) => vec![sprt(bounds[0], bounds[1], EloModel::Normalized).llr(&pairs)],
@@ -31,7 +32,8 @@ fn pair(elo: f64, draws: f64, rng: &mut Rng) -> usize {
     let mean = expected_score(elo);
     let bias = f64::from(rng.unit()) * mean.min(1.0 - mean) * 0.6;
     let game = |score: f64| {
-        let (drawn, roll) = (draws * 2.0 * score.min(1.0 - score), f64::from(rng.unit()));
+        let drawn = draws * 2.0 * score.min(1.0 - score);
+        let roll = f64::from(rng.unit());
         usize::from(roll < score - drawn / 2.0) + usize::from(roll < score + drawn / 2.0)
     };
     [mean + bias, mean - bias].map(game).iter().sum()
@@ -63,7 +65,8 @@ fn a_pairings_interval_covers_the_truth_about_95_times_in_100() {
 
 #[test]
 fn a_fitted_ratings_interval_covers_the_truth_about_95_times_in_100() {
-    let (mut rng, truth) = (Rng::new(2), [0.0, -250.0, 40.0, 150.0, 320.0]);
+    let mut rng = Rng::new(2);
+    let truth = [0.0, -250.0, 40.0, 150.0, 320.0];
     let round_robin: Vec<(usize, usize)> = (0..5).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
     for pairings in [&round_robin[..], &[(1, 0), (2, 0), (3, 2), (4, 3)]] {
         let mut covered = 0;
@@ -86,7 +89,8 @@ fn a_fitted_ratings_interval_covers_the_truth_about_95_times_in_100() {
 
 #[test]
 fn the_sprt_keeps_its_error_rates() {
-    let (mut rng, test) = (Rng::new(3), sprt(0.0, 30.0, EloModel::Logistic));
+    let mut rng = Rng::new(3);
+    let test = sprt(0.0, 30.0, EloModel::Logistic);
     for (elo, wrong) in [(0.0, Hypothesis::H1), (30.0, Hypothesis::H0)] {
         let mut run = || {
             let mut pairs = Pairs::default();
@@ -116,7 +120,8 @@ fn extreme_results_give_honest_bounds() {
 
 #[test]
 fn a_player_who_never_loses_gets_a_lower_bound_and_spoils_nobody_elses_rating() {
-    let (sweep, close) = (Pairs([0.0, 0.0, 0.0, 0.0, 50.0]), Pairs([5.0, 10.0, 20.0, 25.0, 15.0]));
+    let sweep = Pairs([0.0, 0.0, 0.0, 0.0, 50.0]);
+    let close = Pairs([5.0, 10.0, 20.0, 25.0, 15.0]);
     let ratings = fit_ratings(5, &[(1, 0, close), (2, 1, sweep), (0, 3, sweep)], 0);
     assert!((ratings[1].elo.unwrap() - close.elo().elo.unwrap()).abs() < 1e-6);
     assert!(ratings[2].elo.is_none() && ratings[2].elo_high.is_none() && ratings[2].elo_low > ratings[1].elo);

@@ -43,7 +43,8 @@ struct Figures {
 /// The best of five measurements of the work that `work` reports, so that a busy moment does not count.
 fn rate(mut work: impl FnMut() -> u64) -> f64 {
     let measure = |_| {
-        let (start, mut done) = (Instant::now(), 0);
+        let start = Instant::now();
+        let mut done = 0;
         while start.elapsed() < Duration::from_millis(100) {
             done += work();
         }
@@ -74,7 +75,8 @@ fn self_play_rates(network: &Arc<Network>, rules: Rules) -> Result<[f64; 2]> {
     let exploration = Exploration { simulations: 32, candidates: 8, value_weight: 1.0 };
     let job = Job { rules, seed: 1, generation: 1, games: 0..GAMES, random_moves: 8, exploration };
     let pool = |threads: usize| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let (pools, mut spent) = ([pool(1)?, pool(2)?], [Duration::ZERO; 2]);
+    let pools = [pool(1)?, pool(2)?];
+    let mut spent = [Duration::ZERO; 2];
     for _ in 0..TURNS {
         for (pool, spent) in pools.iter().zip(&mut spent) {
             let start = Instant::now();
@@ -98,14 +100,13 @@ fn measure(model: &Model, rules: Rules) -> Result<Figures> {
             .map(|analysis| analysis.nodes)
             .sum::<u64>()
     };
-    let (rollout, jardinero, champion) = (
-        BotKind::Classic(Classic::Rollout),
-        BotKind::Classic(Classic::Jardinero),
-        BotKind::Network(network.clone()),
-    );
+    let rollout = BotKind::Classic(Classic::Rollout);
+    let jardinero = BotKind::Classic(Classic::Jardinero);
+    let champion = BotKind::Network(network.clone());
 
     let [selfplay_games_one_thread, selfplay_games_two_threads] = self_play_rates(&network, rules)?;
-    let (mut features, mut evaluation) = (Features::default(), Evaluation::default());
+    let mut features = Features::default();
+    let mut evaluation = Evaluation::default();
     Ok(Figures {
         nodes: [&rollout, &jardinero, &champion]
             .map(|kind| search(kind.clone(), Limit::Depth(7)))

@@ -53,7 +53,8 @@ impl Player for ByRules {
 }
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
-    let (rules, stop) = (args.rules.rules, terminal::stop_on_signal()?);
+    let rules = args.rules.rules;
+    let stop = terminal::stop_on_signal()?;
     let contestant = args::load(&args.player, rules, assets)?;
     if args.protocol == Protocol::Codingame && matches!(contestant.limit, Limit::Clock(_)) {
         return Err(usage("CodinGame's protocol has no clock; give a time for each move, such as @90ms"));
@@ -65,7 +66,9 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         let other = args::start(&sibling, other_rules, &args.patience, args.seed, &stop)?;
         player = Box::new(ByRules { rules, players: [player, other] });
     }
-    let (input, output, limit) = (terminal::input(&stop), std::io::stdout(), contestant.limit);
+    let input = terminal::input(&stop);
+    let output = std::io::stdout();
+    let limit = contestant.limit;
     let budget = args.threads.budget(limit, &stop);
     let result = match args.protocol {
         Protocol::Ugi => {

@@ -45,7 +45,8 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let model = args.source.model(rules, &assets.champions).map_err(spec_error)?;
     #[cfg(feature = "train")]
     uttt_train::Reference::check(&model).map_err(anyhow::Error::msg)?;
-    let (out, shown) = (&args.out, args.out.display().to_string());
+    let out = &args.out;
+    let shown = args.out.display().to_string();
     let (bytes, advice) = match args.format {
         Format::Model => (model.to_bytes(), format!("Play it: {}", crate::play::command(out, model.rules()))),
         Format::Codingame => {

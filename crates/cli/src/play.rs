@@ -59,7 +59,9 @@ struct Sitting<'a> {
 }
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
-    let (game, rules, stop) = (args.position.game()?, args.position.rules.rules, terminal::stop_on_signal()?);
+    let game = args.position.game()?;
+    let rules = args.position.rules.rules;
+    let stop = terminal::stop_on_signal()?;
     let opponent = args::load(&args.player, rules, assets)?;
     if let Some(path) = &args.record {
         earlier_records(path)?;
@@ -67,8 +69,8 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let seed =
         args.seed.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64);
     let player = args::start(&opponent, rules, &args.patience, seed, &stop)?;
-    let (human, mut record) =
-        (if args.side.eq_ignore_ascii_case("x") { Side::X } else { Side::O }, Record::new(game));
+    let human = if args.side.eq_ignore_ascii_case("x") { Side::X } else { Side::O };
+    let mut record = Record::new(game);
     record.tag(&human.to_string().to_lowercase(), "human");
     record.tag(&human.other().to_string().to_lowercase(), &opponent.name);
 
@@ -173,7 +175,8 @@ impl Sitting<'_> {
     }
 
     fn hint(&self) -> Result<String> {
-        let (game, rules) = (&self.record.game, self.record.game.position().rules());
+        let game = &self.record.game;
+        let rules = self.record.game.position().rules();
         let champion = Contestant::from_model(String::new(), &self.assets.champions.load(rules)?, None);
         let analysis = think(
             &mut *champion.player(rules, Default::default(), &self.stop),

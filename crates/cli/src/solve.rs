@@ -26,10 +26,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let (game, stop, start) = (args.position.game()?, terminal::stop_on_signal()?, Instant::now());
+    let game = args.position.game()?;
+    let stop = terminal::stop_on_signal()?;
+    let start = Instant::now();
     let position = game.position();
     // Clearing a large table takes longer than solving most endgames, so each try gets eight times the room of the last.
-    let (mut mib, mut nodes) = (args.memory.min(4), 0);
+    let mut mib = args.memory.min(4);
+    let mut nodes = 0;
     let solution = loop {
         let mut budget = Budget::new(Limit::Time(args.time.saturating_sub(start.elapsed())), &stop);
         budget.nodes = (mib < args.memory).then_some(u64::from(mib) << 18);

@@ -27,7 +27,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let access = args.nats.access()?.ok_or_else(|| usage("a worker needs --nats URL"))?;
-    let (stop, threads) = (terminal::stop_on_signal()?, args.threads.count());
+    let stop = terminal::stop_on_signal()?;
+    let threads = args.threads.count();
     let progress: Mutex<(usize, Option<Instant>)> = Mutex::default();
     let show = |news: News<'_>| match news {
         News::Ready => {

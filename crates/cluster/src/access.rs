@@ -35,7 +35,8 @@ impl Address {
     fn split(text: &str) -> Option<Address> {
         let given: ServerAddr = text.parse().ok()?;
         let decode = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
-        let (user, password) = (given.username().map(decode), given.password().map(decode));
+        let user = given.username().map(decode);
+        let password = given.password().map(decode);
         let is_usable = !given.is_websocket() && !given.host().is_empty();
         let mut url = given.into_inner();
         // A password with one of / ? # in it would be read, and shown, as a port and a path.

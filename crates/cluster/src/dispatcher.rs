@@ -90,8 +90,8 @@ impl Dispatcher {
             storage: StorageType::Memory,
             ..object_store::Config::default()
         };
-        let (store, model) =
-            (self.link.jetstream.create_object_store(bucket).await?, model_name(round.generation));
+        let store = self.link.jetstream.create_object_store(bucket).await?;
+        let model = model_name(round.generation);
         if !store.info(&model).await.is_ok_and(|object| !object.deleted) {
             store.put(model.as_str(), &mut &round.model[..]).await?;
         }
@@ -118,7 +118,9 @@ impl Dispatcher {
     }
 
     async fn explain_wait(&self, round: &Round<'_>) {
-        let (generation, address, version) = (round.generation, &self.link.address, &*VERSION);
+        let generation = round.generation;
+        let address = &self.link.address;
+        let version = &*VERSION;
         let note = if self.link.is_absent(workers_presence()).await {
             format!(
                 "waiting for a worker to play generation {generation}; start one with `uttt worker --nats {address}` (version {version})"

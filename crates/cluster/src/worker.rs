@@ -94,7 +94,8 @@ pub fn work(
         let opening =
             unless_stopped(stop, Duration::ZERO, Link::open(access, "uttt worker", workers_presence()));
         let Some(link) = opening.await.transpose()? else { return Ok(()) };
-        let (kits, last_busy) = (RefCell::default(), Cell::new(Instant::now()));
+        let kits = RefCell::default();
+        let last_busy = Cell::new(Instant::now());
         let worker = &Worker { link, pool, kits, last_busy, stop, on_news };
         on_news(News::Ready);
         let jobs = stream::unfold(None, async |mut queue| {
@@ -185,7 +186,8 @@ impl Worker<'_> {
 
     /// `None` if the order's generation is over, or its trainer has left.
     async fn kit(&self, order: &Order) -> Result<Option<Kit>, Fault> {
-        let (key, name) = ((order.run, order.job.generation), model_name(order.job.generation));
+        let key = (order.run, order.job.generation);
+        let name = model_name(order.job.generation);
         if let Some(kit) = self.kits.borrow().iter().find(|kit| kit.key == key) {
             return Ok(Some(kit.clone()));
         }
@@ -207,9 +209,13 @@ impl Worker<'_> {
 
     /// Plays a job and stores its shard. Only a panic in the games is an error.
     async fn deliver(&self, task: Task) -> Result<(), ClusterError> {
-        let (name, generation, given_up) = (shard_name(&task.job), task.job.generation, self.stop.child());
-        let (job, network) = (task.job.clone(), Arc::clone(&task.kit.network));
-        let (pool, stop) = (Arc::clone(&self.pool), given_up.clone());
+        let name = shard_name(&task.job);
+        let generation = task.job.generation;
+        let given_up = self.stop.child();
+        let job = task.job.clone();
+        let network = Arc::clone(&task.kit.network);
+        let pool = Arc::clone(&self.pool);
+        let stop = given_up.clone();
         let playing = tokio::task::spawn_blocking(move || pool.install(|| job.run(&network, &stop, &|| {})));
         // A stop hands the job back without waiting for a long move.
         let played =

@@ -38,13 +38,15 @@ pub fn review<E>(
         Some(outcome) => Ok((None, outcome.for_side(game.position().side_to_move()).into())),
         None => judge(game).map(|(best, wdl)| (Some(best), wdl)),
     };
-    let (mut so_far, mut moves) = (Game::from_position(*game.start()), Vec::new());
+    let mut so_far = Game::from_position(*game.start());
+    let mut moves = Vec::new();
     let mut before: (Option<Move>, Wdl) = opinion(&so_far)?;
     for (position, mv) in game.steps() {
         so_far.play(mv).expect("a game's moves are legal");
         let after = opinion(&so_far)?;
-        let (best, score_before, score_after) =
-            (before.0.unwrap_or(mv), rounded(before.1.score()), rounded(after.1.for_opponent().score()));
+        let best = before.0.unwrap_or(mv);
+        let score_before = rounded(before.1.score());
+        let score_after = rounded(after.1.for_opponent().score());
         moves.push(Judged {
             number: position.ply() + 1,
             side: position.side_to_move().to_string(),

@@ -48,7 +48,8 @@ const WORTH_STORING: usize = 6;
 impl Solver {
     /// A solver whose table takes about `bytes`, or `None` if that much memory is not to be had.
     pub fn new(bytes: usize) -> Option<Solver> {
-        let (mut table, buckets) = (Vec::new(), (bytes / size_of::<Bucket>()).max(1));
+        let mut table = Vec::new();
+        let buckets = (bytes / size_of::<Bucket>()).max(1);
         table.try_reserve_exact(buckets).ok()?;
         table.resize(
             buckets,
@@ -61,7 +62,8 @@ impl Solver {
     pub fn solve(&mut self, position: &Position, budget: &Budget) -> Solution {
         let meter = &mut Meter::start(budget, position, 1024);
         let value = self.value(position, meter);
-        let (mut best_moves, mut complete) = (Vec::new(), value.is_some());
+        let mut best_moves = Vec::new();
+        let mut complete = value.is_some();
         if let Some(value) = value {
             for mv in position.legal_moves() {
                 match if value == Verdict::Loss {
@@ -124,7 +126,9 @@ impl Solver {
         is_large: bool,
         meter: &mut Meter,
     ) -> Option<bool> {
-        let (side, mut ranked, mut count) = (position.side_to_move().index(), [0; 81], 0);
+        let side = position.side_to_move().index();
+        let mut ranked = [0; 81];
+        let mut count = 0;
         for mv in position
             .legal_moves()
             .filter(|&mv| !matches!(outlook.tag(mv.board(), mv.cell()), Tag::Plain(_, Offer::Game)))

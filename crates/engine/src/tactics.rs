@@ -63,7 +63,8 @@ impl Outlook {
     #[inline(always)]
     pub(crate) fn new(position: &Position) -> Outlook {
         let sides = [position.side_to_move(), position.side_to_move().other()];
-        let (open, won) = (position.open_boards(), sides.map(|side| position.won_boards(side)));
+        let open = position.open_boards();
+        let won = sides.map(|side| position.won_boards(side));
         let mut outlook = Outlook {
             open,
             won,
@@ -150,10 +151,12 @@ mod tests {
             let mut position = Position::new(rules);
             let mut bounds = Vec::new();
             while let Some(next) = position.random_move(&mut rng) {
-                let (outlook, mover) = (Outlook::new(&position), position.side_to_move());
+                let outlook = Outlook::new(&position);
+                let mover = position.side_to_move();
                 bounds.push((mover, outlook.bounds(rules)));
                 for mv in position.legal_moves() {
-                    let (after, tag) = (position.play(mv), outlook.tag(mv.board(), mv.cell()));
+                    let after = position.play(mv);
+                    let tag = outlook.tag(mv.board(), mv.cell());
                     assert_eq!(tag == Tag::Wins, grid::has_line(after.won_boards(mover)));
                     if let Tag::Plain(effect, offer) = tag {
                         assert_eq!(

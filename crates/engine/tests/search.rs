@@ -42,7 +42,8 @@ fn the_solver_agrees_with_minimax_even_with_a_tiny_table() {
     for bytes in [64, 1 << 16] {
         let mut solver = Solver::new(bytes).unwrap();
         for position in small_endgames(200) {
-            let (solution, value) = (solver.solve(&position, &Budget::default()), minimax(&position));
+            let solution = solver.solve(&position, &Budget::default());
+            let value = minimax(&position);
             assert_eq!(
                 (solution.value, solution.best_moves),
                 (Some(value), keeping_moves(&position, value)),
@@ -109,7 +110,8 @@ fn every_bot_moves_legally_on_the_smallest_budgets() {
     budgets.push(Budget { stop: stopped, ..Budget::default() });
     for kind in Classic::ALL.map(BotKind::Classic).into_iter().chain([untrained()]) {
         for budget in &budgets {
-            let (mut bot, mut game) = (Bot::new(kind.clone(), 1), Game::new(Rules::Codingame));
+            let mut bot = Bot::new(kind.clone(), 1);
+            let mut game = Game::new(Rules::Codingame);
             while let Ok(analysis) = bot.choose(&game, budget, &mut |_| {}) {
                 game.clone().with_moves(&uttt_game::text::join(analysis.main_line())).unwrap();
                 game.play(analysis.best_move).unwrap();
@@ -126,7 +128,8 @@ fn the_classic_bots_play_their_pinned_games() {
     for rules in [Rules::Standard, Rules::Codingame] {
         for classic in Classic::ALL {
             let kind = BotKind::Classic(classic);
-            let (mut bot, mut game) = (Bot::new(kind.clone(), 7), Game::new(rules));
+            let mut bot = Bot::new(kind.clone(), 7);
+            let mut game = Game::new(rules);
             while let Some(analysis) = bot.analyze(game.position(), kind.default_limit()) {
                 game.play(analysis.best_move).unwrap();
             }

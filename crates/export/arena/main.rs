@@ -38,8 +38,10 @@ fn main() {
     let limit = std::env::args().nth(1).unwrap_or_default();
     let fixed_time = limit.strip_suffix("ms").and_then(|time| time.parse().ok());
     let simulations = limit.parse().unwrap_or(u64::MAX);
-    let (mut guide, mut tree) = (Puct::new(Arc::new(Network::new(&read_model()))), Tree::new(MAX_NODES));
-    let (mut position, mut time) = (Position::new(RULES), FIRST_TURN);
+    let mut guide = Puct::new(Arc::new(Network::new(&read_model())));
+    let mut tree = Tree::new(MAX_NODES);
+    let mut position = Position::new(RULES);
+    let mut time = FIRST_TURN;
     // The arena's first league is plain tic-tac-toe in the top left board. These are its marks, while the input fits it.
     let mut plain = Some([0u16; 2]);
 
@@ -87,6 +89,7 @@ fn main() {
                 .unwrap_or(first)
         };
         println!("{} {}", mv.row(), mv.column());
-        (position, time) = (advance(position, mv), LATER_TURNS);
+        position = advance(position, mv);
+        time = LATER_TURNS;
     }
 }

@@ -159,7 +159,8 @@ fn add_pair<S: Simd>(sums: [i32; 8], pair: i32, weights: [i16; 16]) -> [i32; 8] 
         transmute(sums),
         _mm256_madd_epi16(_mm256_set1_epi32(pair), transmute(weights))
     ));
-    let (low, high) = (i32::from(pair as i16), pair >> 16);
+    let low = i32::from(pair as i16);
+    let high = pair >> 16;
     std::array::from_fn(|lane| {
         sums[lane] + low * i32::from(weights[2 * lane]) + high * i32::from(weights[2 * lane + 1])
     })
@@ -177,9 +178,11 @@ impl<S: Simd> Products for Vector<'_, S> {
 
     #[inline(always)]
     fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I] {
-        let (row, mut pairs) = (row.as_chunks().0, [0; I]);
+        let row = row.as_chunks().0;
+        let mut pairs = [0; I];
         for part in 0..I / 16 {
-            let (low, high) = (to_steps::<S>(row[part]), to_steps::<S>(row[I / 16 + part]));
+            let low = to_steps::<S>(row[part]);
+            let high = to_steps::<S>(row[I / 16 + part]);
             for lane in 0..8 {
                 pairs[8 * part + lane] = low[lane] & 0xffff | high[lane] << 16;
             }
@@ -190,7 +193,8 @@ impl<S: Simd> Products for Vector<'_, S> {
     #[inline(always)]
     fn multiply<const I: usize, const O: usize>(self, pairs: &[i32; I], matrix: Matrix) -> [f32; O] {
         let (blocks, factor) = self.1.quantised(matrix, I * O / 32);
-        let (pairs, mut sums) = (std::hint::black_box(pairs), [[0; 8]; 8]);
+        let pairs = std::hint::black_box(pairs);
+        let mut sums = [[0; 8]; 8];
         for index in 0..I / 2 {
             for part in 0..O / 8 {
                 let weights = blocks[index * O / 16 + part / 2].0.as_chunks().0[part % 2];

@@ -58,7 +58,9 @@ pub fn codingame(model: &Model, rules: Rules) -> Result<String, TooLarge> {
 fn weights(model: &Model, (length, count): (u32, u32)) -> String {
     let levels = (BASE.pow(length) as f64).powf(f64::from(count).recip()) as u64;
     let zero = ((levels - 1) / 2) as f32;
-    let (mut steps, mut numbers, mut digits) = (Vec::new(), Vec::new(), String::new());
+    let mut steps = Vec::new();
+    let mut numbers = Vec::new();
+    let mut digits = String::new();
     for matrix in Layout::new(model.size()).matrices() {
         let weights = &model.weights()[matrix.range()];
         let step = weights.iter().map(|weight| weight.abs()).fold(1e-9, f32::max) / zero;

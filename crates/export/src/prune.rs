@@ -81,8 +81,8 @@ pub(crate) fn program(own: &[&str], grid: &str, parts: &[&str]) -> String {
     let mut wanted: HashSet<String> = IMPLICIT_TRAITS.into_iter().chain([""]).map(String::from).collect();
     loop {
         let kept = parts.iter().filter_map(|item| needed(item, &wanted));
-        let (all, known) =
-            (tokens::strip([own.clone()].into_iter().chain(kept).collect(), false), wanted.len());
+        let all = tokens::strip([own.clone()].into_iter().chain(kept).collect(), false);
+        let known = wanted.len();
         wanted.extend(names(all.clone()).into_iter().filter(|name| declared.contains(name)));
         if wanted.len() == known {
             return format!(

@@ -18,7 +18,8 @@ fn is_among(token: &TokenTree, words: &[&str]) -> bool {
 
 /// `stream` without needless attributes and, unless it `is_module`, without visibilities.
 pub(crate) fn strip(stream: TokenStream, is_module: bool) -> TokenStream {
-    let (mut tokens, mut kept) = (stream.into_iter().peekable(), Vec::new());
+    let mut tokens = stream.into_iter().peekable();
+    let mut kept = Vec::new();
     let opens_with = |token: &TokenTree, words: &[&str]| matches!(token, TokenTree::Group(group) if group.stream().into_iter().next().is_some_and(|first| is_among(&first, words)));
     while let Some(token) = tokens.next() {
         match &token {

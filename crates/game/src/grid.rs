@@ -99,7 +99,8 @@ pub(crate) fn nth(set: u16, rank: usize) -> usize {
         let mut table = [[0; 9]; 512];
         let mut set = 0;
         while set < 512 {
-            let (mut rest, mut rank) = (set as u16, 0);
+            let mut rest = set as u16;
+            let mut rank = 0;
             while rest != 0 {
                 table[set][rank] = rest.trailing_zeros() as u8;
                 rest &= rest - 1;

@@ -177,7 +177,9 @@ fn check_states(position: &Position, stated: impl Iterator<Item = usize>) -> Res
     for (board, stated) in stated.enumerate() {
         let actual = state_number(position.board_outcome(board));
         if stated != actual {
-            let (name, stated, actual) = (board_name(board), NAMES[stated], NAMES[actual]);
+            let name = board_name(board);
+            let stated = NAMES[stated];
+            let actual = NAMES[actual];
             return Err(PositionError::Impossible(format!(
                 "{name} is given as {stated}, but its cells make it {actual}"
             )));

@@ -198,7 +198,8 @@ impl Position {
         let board = mv.board();
         let x_moves = self.side == Side::X;
         // Selecting by value, not by index, lets the compiler keep the position in registers.
-        let (bit, [x, o]) = (1u128 << mv.index(), self.marks);
+        let bit = 1u128 << mv.index();
+        let [x, o] = self.marks;
         let marks = if x_moves { [x | bit, o] } else { [x, o | bit] };
         let mut next = Position { marks, side: self.side.other(), ..self };
         if grid::has_line(local(if x_moves { marks[0] } else { marks[1] }, board)) {
@@ -213,7 +214,8 @@ impl Position {
         } else if next.empty_cells(board) == 0 {
             next.closed |= 1 << board;
         }
-        let (open, target) = (next.open_boards(), 1 << mv.cell());
+        let open = next.open_boards();
+        let target = 1 << mv.cell();
         next.playable = if open & target != 0 { target } else { open };
         next
     }

@@ -87,7 +87,8 @@ impl Record {
 
     /// The record with this number, from 1, or else the last; with its number. The error continues "the file…".
     pub fn pick(records: Vec<Record>, number: Option<usize>) -> Result<(usize, Record), String> {
-        let (count, number) = (records.len(), number.unwrap_or(records.len()));
+        let count = records.len();
+        let number = number.unwrap_or(records.len());
         match records.into_iter().nth(number.wrapping_sub(1)) {
             Some(record) => Ok((number, record)),
             None if count == 0 => Err("holds no game; give a record, or moves such as e5 d4".into()),

@@ -17,7 +17,8 @@ static SETS: [[u16; 512]; 8] = {
     let mut table = [[0; 512]; 8];
     let mut entry = 0;
     while entry < 8 * 512 {
-        let (symmetry, set) = (entry / 512, entry % 512);
+        let symmetry = entry / 512;
+        let set = entry % 512;
         if set != 0 {
             let rest = table[symmetry][set & (set - 1)];
             table[symmetry][set] = rest | 1 << image(symmetry, set.trailing_zeros() as usize);

@@ -3,7 +3,8 @@
 use uttt_game::{Game, Move, Outcome, Position, Record, Rng, Rules, Side};
 
 fn random_game(seed: u64) -> Game {
-    let (mut rng, mut game) = (Rng::new(seed), Game::new(Rules::Standard));
+    let mut rng = Rng::new(seed);
+    let mut game = Game::new(Rules::Standard);
     while let Some(mv) = game.position().random_move(&mut rng) {
         game.play(mv).unwrap();
     }
@@ -28,7 +29,8 @@ fn foreign_forms(position: &Position) -> [String; 2] {
     let states = |symbols: &[u8]| -> String {
         (0..9).map(|board| symbols[state(position.board_outcome(board))] as char).collect()
     };
-    let (side, forced) = (position.side_to_move(), position.forced_board());
+    let side = position.side_to_move();
+    let forced = position.forced_board();
     let mut marked = states(b".XO#");
     if let Some(board) = forced {
         marked.replace_range(board..=board, "@");

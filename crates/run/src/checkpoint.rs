@@ -44,7 +44,8 @@ struct Stored {
 impl Checkpoint {
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let Checkpoint { generation, settings, init, model, best, best_generation, optimizer } = self.clone();
-        let (model, best) = (model.to_bytes(), best.to_bytes());
+        let model = model.to_bytes();
+        let best = best.to_bytes();
         FORMAT.encode(&Stored { generation, settings, init, model, best, best_generation, optimizer })
     }
 
@@ -57,7 +58,8 @@ impl Checkpoint {
     pub fn from_bytes(bytes: &[u8]) -> Result<Checkpoint, LoadError> {
         let Stored { generation, settings, init, model, best, best_generation, optimizer } =
             FORMAT.decode(bytes)?;
-        let (model, best) = (Model::from_bytes(&model)?, Model::from_bytes(&best)?);
+        let model = Model::from_bytes(&model)?;
+        let best = Model::from_bytes(&best)?;
         Ok(Checkpoint { generation, settings, init, model, best, best_generation, optimizer })
     }
 }

@@ -76,6 +76,7 @@ pub(crate) fn event(metrics: &Metrics) -> Vec<u8> {
             }
         }
     }
-    let (wall_time, step) = (metrics.time, metrics.generation.into());
+    let wall_time = metrics.time;
+    let step = metrics.generation.into();
     record(&Event { wall_time, step, file_version: None, summary: Some(Summary { values }) })
 }

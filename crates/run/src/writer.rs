@@ -83,7 +83,9 @@ impl RunWriter {
         if let Some(last) = self.whole_last_metrics().filter(|last| last.generation == generation) {
             return Ok(Some(last));
         }
-        let (text, mut kept, mut last) = (self.dir.metrics_text()?, String::new(), None);
+        let text = self.dir.metrics_text()?;
+        let mut kept = String::new();
+        let mut last = None;
         let mut events = tensorboard::header();
         for (line, metrics) in metrics::parse(&text).filter(|(_, metrics)| metrics.generation <= generation) {
             kept.extend([line, "\n"]);
@@ -122,7 +124,8 @@ impl RunWriter {
 /// Enough of the end of a file to hold any generation's metrics.
 fn tail(path: &Path) -> io::Result<Vec<u8>> {
     const LENGTH: u64 = 64 << 10;
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    let mut file = File::open(path)?;
+    let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LENGTH)))?;
     file.take(LENGTH).read_to_end(&mut bytes)?;
     Ok(bytes)

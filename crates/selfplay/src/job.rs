@@ -102,7 +102,8 @@ impl Job {
         stop: &Stop,
     ) -> Option<SelfPlayGame> {
         let mut position = opening.iter().fold(Position::new(self.rules), |position, &mv| position.play(mv));
-        let (mut search, mut steps) = (Search::for_self_play(Arc::clone(network)), Vec::new());
+        let mut search = Search::for_self_play(Arc::clone(network));
+        let mut steps = Vec::new();
         while !position.is_over() {
             if stop.is_raised() {
                 return None;
@@ -133,7 +134,8 @@ mod tests {
 
     /// A random game, stopped where `side` is to move, has a choice, and `wanted` holds.
     fn find(side: Side, wanted: fn(&Position) -> bool) -> Game {
-        let (mut rng, mut game) = (Rng::new(7), Game::new(Rules::Standard));
+        let mut rng = Rng::new(7);
+        let mut game = Game::new(Rules::Standard);
         loop {
             let position = *game.position();
             match position.random_move(&mut rng) {
@@ -152,7 +154,8 @@ mod tests {
 
     /// Checks the search, self-play and the stored targets in a position whose value is known.
     fn assert_value(game: &Game, value: Verdict) {
-        let (position, side) = (game.position(), game.position().side_to_move());
+        let position = game.position();
+        let side = game.position().side_to_move();
         let wins = |mv: Move| {
             position.play(mv).outcome().is_some_and(|outcome| outcome.for_side(side) == Verdict::Win)
         };

@@ -18,7 +18,8 @@ pub(crate) struct Evaluator {
 }
 
 fn score(pairing: &Pairing) -> Score {
-    let (opponent, tally) = (pairing.opponent.clone(), pairing.tally);
+    let opponent = pairing.opponent.clone();
+    let tally = pairing.tally;
     Score {
         opponent,
         wins: tally.wins,
@@ -45,8 +46,11 @@ impl Evaluator {
                 contestants.push(opponent);
             }
         }
-        let (pairs, rules, seed) = (settings.evaluation.games / 2, settings.rules, settings.seed);
-        let (openings, patience) = (Openings::Seeded, Patience::default());
+        let pairs = settings.evaluation.games / 2;
+        let rules = settings.rules;
+        let seed = settings.seed;
+        let openings = Openings::Seeded;
+        let patience = Patience::default();
         let base = Tournament {
             contestants,
             pairings: Vec::new(),
@@ -76,7 +80,8 @@ impl Evaluator {
             |tournament: Tournament| tournament.run(None, stop, &|event| on_event(Event::Match(event)));
         let limit = Some(Limit::Nodes(self.settings.evaluation.simulations.into()));
         let contestant = |name: &str, model: &Model| Contestant::from_model(name.into(), model, limit);
-        let (name, opponents) = (format!("generation {generation}"), self.base.contestants.len());
+        let name = format!("generation {generation}");
+        let opponents = self.base.contestants.len();
         let seed = Rng::derive(self.settings.seed, &[u64::from_le_bytes(*b"evaluate"), generation.into()])
             .next_u64();
 
@@ -94,10 +99,8 @@ impl Evaluator {
             seed,
             ..self.base.clone()
         })?;
-        let (contestants, pairs) = (
-            vec![contestant(&name, model), contestant("best", best)],
-            self.settings.evaluation.selection_games / 2,
-        );
+        let contestants = vec![contestant(&name, model), contestant("best", best)];
+        let pairs = self.settings.evaluation.selection_games / 2;
         let selection =
             play(Tournament { contestants, pairings: vec![(0, 1)], pairs, seed, ..self.base.clone() })?;
         if stop.is_raised() {
@@ -118,8 +121,8 @@ impl Evaluator {
             elo_high: elo.elo_high,
         });
         let against_best = score(&selection.pairings[0]);
-        let (promoted, scores) =
-            (against_best.wins >= against_best.losses, rated.pairings.iter().map(score).collect());
+        let promoted = against_best.wins >= against_best.losses;
+        let scores = rated.pairings.iter().map(score).collect();
         Ok(Some(Evaluation {
             scores,
             rating,

@@ -29,7 +29,8 @@ pub(crate) struct Pass<'a> {
 impl Pass<'_> {
     /// The logits. `tape` is filled for [`Pass::backward`].
     pub(crate) fn forward(&self, tape: &mut Vec<f32>) -> Outputs {
-        let (mut logits, mut evaluation) = (Outputs::default(), Evaluation::default());
+        let mut logits = Outputs::default();
+        let mut evaluation = Evaluation::default();
         let parts = (self.layout, self.weights, self.table);
         tape.clear();
         dispatch!(Level::new(), simd => for features in self.features {
@@ -53,8 +54,11 @@ impl Pass<'_> {
                     weight;
             }
         }
-        let (mut of_weights, mut of_table) = (vec![0.0; self.weights.len()], vec![0.0; self.table.len()]);
-        let (layout, weights, mut of_moves) = (self.layout, self.weights, &slopes.moves[..]);
+        let mut of_weights = vec![0.0; self.weights.len()];
+        let mut of_table = vec![0.0; self.table.len()];
+        let layout = self.layout;
+        let weights = self.weights;
+        let mut of_moves = &slopes.moves[..];
         dispatch!(Level::new(), simd => {
             let mut back = Backward { simd, layout, weights, transposed: &transposed, tape, of_weights: &mut of_weights };
             for (features, of_value) in self.features.iter().zip(slopes.value.as_chunks().0).rev() {
@@ -180,7 +184,9 @@ impl<'a, S: Rows> Backward<'a, S> {
             first_states = self.exchange(round, features, &mut of_states);
         }
 
-        let (layout, contexts, of_table) = (self.layout, self.rows::<W>(9), of_table.as_chunks_mut::<W>().0);
+        let layout = self.layout;
+        let contexts = self.rows::<W>(9);
+        let of_table = of_table.as_chunks_mut::<W>().0;
         let mut of_contexts = [[0.0; W]; 9];
         for (board, class) in PLACE_CLASS.into_iter().enumerate() {
             let of_sum = simd.through_relu(of_states[board], &first_states[board]);
@@ -209,12 +215,16 @@ impl<'a, S: Rows> Backward<'a, S> {
         of_moves: &[f32],
         of_value: &[f32; 3],
     ) -> [[f32; W]; 9] {
-        let (layout, hidden, ahead) = (self.layout, self.row::<VALUE_WIDTH>(), self.row::<MOVE_WIDTH>());
-        let (policy, move_states) =
-            (take(&mut self.tape, of_moves.len()), self.rows::<MOVE_WIDTH>(of_moves.len()));
-        let (pooled, states) = (self.row::<W>(), self.rows::<W>(9));
+        let layout = self.layout;
+        let hidden = self.row::<VALUE_WIDTH>();
+        let ahead = self.row::<MOVE_WIDTH>();
+        let policy = take(&mut self.tape, of_moves.len());
+        let move_states = self.rows::<MOVE_WIDTH>(of_moves.len());
+        let pooled = self.row::<W>();
+        let states = self.rows::<W>(9);
 
-        let (simd, mut of_hidden) = (self.simd, [0.0; VALUE_WIDTH]);
+        let simd = self.simd;
+        let mut of_hidden = [0.0; VALUE_WIDTH];
         for (index, &slope) in of_value.iter().enumerate() {
             of_hidden = simd.add_scaled(of_hidden, &layout.value_logits.of(self.weights)[index], slope);
             let of_row = self.of(layout.value_logits, index);
@@ -224,10 +234,14 @@ impl<'a, S: Rows> Backward<'a, S> {
         simd.accumulate(self.of(layout.value_bias, 0), &of_hidden);
         let of_ahead = self.product(ahead, layout.value_moves, of_hidden);
 
-        let (mut of_sources, mut of_targets) = ([[0.0; MOVE_WIDTH]; 9], [[0.0; MOVE_WIDTH]; 9]);
-        let (mut of_shared, mut of_logit_row) = ([0.0; MOVE_WIDTH], [0.0; MOVE_WIDTH]);
+        let mut of_sources = [[0.0; MOVE_WIDTH]; 9];
+        let mut of_targets = [[0.0; MOVE_WIDTH]; 9];
+        let mut of_shared = [0.0; MOVE_WIDTH];
+        let mut of_logit_row = [0.0; MOVE_WIDTH];
         for (index, each) in features.moves().iter().enumerate() {
-            let (board, cell, state) = (each.mv.board(), each.mv.cell(), &move_states[index]);
+            let board = each.mv.board();
+            let cell = each.mv.cell();
+            let state = &move_states[index];
             of_logit_row = simd.add_scaled(of_logit_row, state, of_moves[index]);
             let through_value = simd.add_scaled([0.0; MOVE_WIDTH], &of_ahead, policy[index]);
             let of_state =
@@ -267,10 +281,14 @@ impl<'a, S: Rows> Backward<'a, S> {
         features: &Features,
         of_states: &mut [[f32; W]; 9],
     ) -> &'a [[f32; W]] {
-        let (simd, open) = (self.simd, grid::count(features.open));
-        let (changes, heard) = (self.rows::<W>(open), self.rows::<W>(open));
-        let (pooled, states) = (self.row::<W>(), &self.rows::<W>(9)[..9]);
-        let (mut of_sums, mut of_shared) = ([[0.0; W]; 9], [0.0; W]);
+        let simd = self.simd;
+        let open = grid::count(features.open);
+        let changes = self.rows::<W>(open);
+        let heard = self.rows::<W>(open);
+        let pooled = self.row::<W>();
+        let states = &self.rows::<W>(9)[..9];
+        let mut of_sums = [[0.0; W]; 9];
+        let mut of_shared = [0.0; W];
         for ((board, change), of_sum) in grid::places(features.open).zip(changes).zip(&mut of_sums) {
             *of_sum = simd.through_relu(of_states[board], change);
             simd.accumulate(&mut of_shared, of_sum);
@@ -280,17 +298,20 @@ impl<'a, S: Rows> Backward<'a, S> {
             *of_sum = self.of_input(round.local, of_sum);
         }
 
-        let (onward, backward) = (round.onward.of::<GATES>(self.weights), round.backward.of(self.weights));
-        let (onward, backward) = (&onward[..KINDS], &backward[..KINDS]);
+        let onward = round.onward.of::<GATES>(self.weights);
+        let backward = round.backward.of(self.weights);
+        let onward = &onward[..KINDS];
+        let backward = &backward[..KINDS];
         let ranges = [round.onward.range(), round.backward.range()];
         let [of_onward, of_backward] =
             self.of_weights.get_disjoint_mut(ranges).expect("matrices do not overlap");
-        let (of_onward, of_backward) =
-            (&mut of_onward.as_chunks_mut().0[..KINDS], &mut of_backward.as_chunks_mut().0[..KINDS]);
+        let of_onward = &mut of_onward.as_chunks_mut().0[..KINDS];
+        let of_backward = &mut of_backward.as_chunks_mut().0[..KINDS];
         for (board, &of_heard) in grid::places(features.open).zip(&of_sums) {
             simd.accumulate(&mut of_states[board], &of_heard);
             for (other, of_other) in of_states.iter_mut().enumerate() {
-                let (there, back) = (features.kind(board, other), features.kind(other, board));
+                let there = features.kind(board, other);
+                let back = features.kind(other, board);
                 *of_other = simd.add_product(*of_other, &of_heard, &simd.add(onward[there], &backward[back]));
                 let of_gates = simd.folded_product(&of_heard, &states[other]);
                 simd.accumulate(&mut of_onward[there], &of_gates);

@@ -34,7 +34,8 @@ impl Learner {
     ///
     /// A GPU computes only the gradients. The weights and the optimiser stay on the CPU, so a checkpoint suits either.
     pub(crate) fn new(model: &Model, saved: &[u8], gpu: Option<&Gpu>) -> Result<Learner, TrainError> {
-        let (layout, weights) = (Layout::new(model.size()), model.weights().to_vec());
+        let layout = Layout::new(model.size());
+        let weights = model.weights().to_vec();
         let device = gpu.map_or_else(Device::flex, |gpu| gpu.device.clone()).autodiff();
         let optimizer = Optimizer::new(&layout, saved).map_err(TrainError::Optimizer)?;
         Ok(Learner { weights, optimizer, device, is_on_gpu: gpu.is_some(), layout, tape: Vec::new() })
@@ -68,10 +69,8 @@ impl Learner {
             if !(policy_loss + value_loss).is_finite() {
                 return Err(TrainError::Diverged(generation, "the loss is not a number".into()));
             }
-            let (changes, kept) = (
-                self.optimizer.step(figures.learning_rate, gradient),
-                1.0 - figures.learning_rate * settings.learner.weight_decay,
-            );
+            let changes = self.optimizer.step(figures.learning_rate, gradient);
+            let kept = 1.0 - figures.learning_rate * settings.learner.weight_decay;
             self.weights
                 .iter_mut()
                 .zip(changes)
@@ -87,8 +86,8 @@ impl Learner {
     /// The losses and their gradient, all by burn.
     fn whole_gradient(&self, batch: &Batch) -> Result<((f32, f32), Vec<f32>), TrainError> {
         let compute = || {
-            let (net, inputs) =
-                (Net::new(&self.weights, &self.device), Inputs::new(&batch.features, &self.device));
+            let net = Net::new(&self.weights, &self.device);
+            let inputs = Inputs::new(&batch.features, &self.device);
             let (losses, loss) = combine(net.logits(&self.layout, net.table(&self.layout), inputs), batch);
             (losses, values(net.weights.grad_remove(&mut loss.backward()).expect("the loss depends on them")))
         };
@@ -103,7 +102,8 @@ impl Learner {
 
     /// The same, faster on a CPU. burn runs the encoder before the fused pass, and the loss after it.
     fn fused_gradient(&mut self, batch: &Batch) -> ((f32, f32), Vec<f32>) {
-        let (net, device) = (Net::new(&self.weights, &self.device), &self.device);
+        let net = Net::new(&self.weights, &self.device);
+        let device = &self.device;
         let table = net.table(&self.layout);
         let encoded = values(table.clone());
         let pass =
@@ -113,7 +113,8 @@ impl Learner {
         let value = tensor(outputs.value, [batch.features.len(), 3], device).require_grad();
         let (losses, loss) = combine(Logits { moves: moves.clone(), value: value.clone() }, batch);
 
-        let (mut of_logits, reached) = (loss.backward(), "the loss depends on it");
+        let mut of_logits = loss.backward();
+        let reached = "the loss depends on it";
         let slopes = Outputs {
             moves: values(moves.grad_remove(&mut of_logits).expect(reached)),
             value: values(value.grad_remove(&mut of_logits).expect(reached)),
@@ -142,7 +143,8 @@ mod tests {
 
     fn start(size: Size) -> (Settings, Model, Replay) {
         let defaults = Config { origin: String::new(), text: include_str!("../tests/data/tiny.toml").into() };
-        let (settings, mut replay) = (Settings::from_defaults(&defaults).unwrap(), Replay::default());
+        let settings = Settings::from_defaults(&defaults).unwrap();
+        let mut replay = Replay::default();
         let model = Model::random(settings.rules, size, &mut Rng::new(1));
         let shard = settings.job(1).run(&Arc::new(Network::new(&model)), &Stop::default(), &|| {}).unwrap();
         replay.push(1, &shard, 0.7, 1..=1);
@@ -178,7 +180,8 @@ mod tests {
 
     #[test]
     fn a_diverging_learner_stops_with_an_error() {
-        let ((mut settings, model, replay), stop) = (start(Size::SMALLEST), Stop::default());
+        let (mut settings, model, replay) = start(Size::SMALLEST);
+        let stop = Stop::default();
         let learn =
             |settings: &Settings| Learner::new(&model, &[], None).unwrap().learn(&replay, settings, 1, &stop);
         assert!(matches!(learn(&settings), Ok(Some(_))));

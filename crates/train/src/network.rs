@@ -53,7 +53,8 @@ impl Inputs {
         let boards = || all.iter().flat_map(|features| (0..9).map(move |board| (features, board)));
         let moves = all.iter().enumerate().flat_map(|(owner, features)| {
             features.moves().iter().map(move |each| {
-                let (board, cell) = (each.mv.board(), each.mv.cell());
+                let board = each.mv.board();
+                let cell = each.mv.cell();
                 [owner, 9 * owner + board, 9 * owner + cell, features.kind(board, cell), each.tag_number()]
             })
         });
@@ -94,7 +95,8 @@ impl Net {
 
     /// The network after its encoder.
     pub(crate) fn logits(&self, layout: &Layout, table: Tensor<2>, inputs: Inputs) -> Logits {
-        let (count, width) = (inputs.open.dims()[0], layout.width);
+        let count = inputs.open.dims()[0];
+        let width = layout.width;
         let pool = |states: Tensor<3>| states.sum_dim(1).reshape([count, width]) * POOL;
         let mut states = self.first_states(layout, table, &inputs);
         for round in &layout.rounds {
@@ -115,7 +117,8 @@ impl Net {
         }
 
         let [owners, sources, targets, kinds, tags] = inputs.moves;
-        let (pooled, states) = (pool(states.clone()), states.reshape([9 * count, width]));
+        let pooled = pool(states.clone());
+        let states = states.reshape([9 * count, width]);
         let move_states = relu(
             states.clone().matmul(self.matrix(layout.move_source)).select(0, sources)
                 + states.matmul(self.matrix(layout.move_target)).select(0, targets)
@@ -137,7 +140,9 @@ impl Net {
     }
 
     fn first_states(&self, layout: &Layout, table: Tensor<2>, inputs: &Inputs) -> Tensor<3> {
-        let (count, width, device) = (inputs.open.dims()[0], layout.width, table.device());
+        let count = inputs.open.dims()[0];
+        let width = layout.width;
+        let device = table.device();
         let encoded = table.select(0, inputs.shapes.clone()).reshape([count, 9, 2 * width]);
         let on_line = LINES.iter().flat_map(|line| (0..9).map(|board| f32::from(line.contains(&board))));
         let on_line = tensor(on_line.collect(), [1, 8, 9], &device);
@@ -168,7 +173,9 @@ fn softmax_by_owner(logits: Tensor<1>, owners: &Tensor<1, Int>, count: usize) ->
 impl Logits {
     /// The mean cross-entropies of the policy and of the value.
     pub(crate) fn losses(self, batch: &Batch) -> (Tensor<1>, Tensor<1>) {
-        let (device, count, moves) = (self.moves.device(), batch.features.len(), batch.owners.len());
+        let device = self.moves.device();
+        let count = batch.features.len();
+        let moves = batch.owners.len();
         let owners = Tensor::<1, Int>::from_data(TensorData::new(batch.owners.clone(), [moves]), &device);
         // The cross-entropy is log Σ exp(logit) − Σ target × logit. Taking the second sum inside keeps exp in range.
         let expected = sum_by_owner(
@@ -197,9 +204,10 @@ mod tests {
 
     #[test]
     fn only_legal_moves_have_logits() {
-        let (model, device) =
-            (Model::random(Rules::Standard, Size::SMALLEST, &mut Rng::new(1)), Device::flex());
-        let (net, layout) = (Net::new(model.weights(), &device), Layout::new(model.size()));
+        let model = Model::random(Rules::Standard, Size::SMALLEST, &mut Rng::new(1));
+        let device = Device::flex();
+        let net = Net::new(model.weights(), &device);
+        let layout = Layout::new(model.size());
         for position in Position::random_walk(Rules::Standard, Rng::new(1)).take(60) {
             let batch = batch_of(&position);
             assert!(batch.features[0].moves().iter().map(|each| each.mv).eq(position.legal_moves()));

@@ -96,7 +96,8 @@ impl Optimizer {
     pub(crate) fn step(&mut self, learning_rate: f64, mut gradient: Vec<f32>) -> Vec<f32> {
         gradient.iter_mut().for_each(|slope| *slope += NEGLIGIBLE);
         for (matrix, [left, right]) in &mut self.matrices {
-            let (plain, turned) = (view(*matrix, &gradient), view(*matrix, &gradient).transpose());
+            let plain = view(*matrix, &gradient);
+            let turned = view(*matrix, &gradient).transpose();
             left.covariance.gemm(COVARIANCE_RATE, &plain, &turned, 1.0 - COVARIANCE_RATE);
             right.covariance.gemm(COVARIANCE_RATE, &turned, &plain, 1.0 - COVARIANCE_RATE);
             if self.steps.is_multiple_of(REFRESH) {
@@ -108,7 +109,9 @@ impl Optimizer {
         }
         self.steps += 1;
 
-        let (id, count, device) = (ParamId::from(1u64), gradient.len(), Device::flex());
+        let id = ParamId::from(1u64);
+        let count = gradient.len();
+        let device = Device::flex();
         let mut gradients = GradientsParams::new();
         gradients.register(id, tensor(gradient, [count], &device) + NEGLIGIBLE);
         let zero = Step {

@@ -27,9 +27,10 @@ impl Reference {
             features.encode(position);
             features
         };
-        let (device, features): (Device, Vec<Features>) =
-            (Device::flex(), positions.iter().map(encode).collect());
-        let (net, layout) = (Net::new(model.weights(), &device), Layout::new(model.size()));
+        let device: Device = Device::flex();
+        let features: Vec<Features> = positions.iter().map(encode).collect();
+        let net = Net::new(model.weights(), &device);
+        let layout = Layout::new(model.size());
         Reference { table: net.table(&layout), inputs: Inputs::new(&features, &device), net, layout }
     }
 
@@ -43,10 +44,13 @@ impl Reference {
     /// A gap that is too large is an error.
     pub fn check(model: &Model) -> Result<f32, String> {
         let positions: Vec<Position> = Position::random_walk(model.rules(), Rng::new(0)).take(1000).collect();
-        let (reference, playing) = (Reference::new(model, &positions), Network::new(model));
-        let ((logits, chances), mut gaps) = (reference.forward(), Vec::new());
-        let (mut logits, mut features, mut evaluation) =
-            (logits.into_iter(), Features::default(), Evaluation::default());
+        let reference = Reference::new(model, &positions);
+        let playing = Network::new(model);
+        let (logits, chances) = reference.forward();
+        let mut gaps = Vec::new();
+        let mut logits = logits.into_iter();
+        let mut features = Features::default();
+        let mut evaluation = Evaluation::default();
         for (position, chances) in positions.iter().zip(chances.chunks(3)) {
             let mut policy: Vec<f32> = logits.by_ref().take(position.legal_moves().len()).collect();
             network::softmax(&mut policy);

@@ -42,8 +42,8 @@ impl Replay {
     /// Adds a generation's games, and drops the generations outside `window`.
     pub(crate) fn push(&mut self, number: u32, shard: &Shard, value_blend: f32, window: RangeInclusive<u32>) {
         self.generations.retain(|generation| window.contains(&generation.number));
-        let (mut entries, mut weights) =
-            (Vec::with_capacity(shard.games.iter().map(|game| game.steps.len()).sum()), Vec::new());
+        let mut entries = Vec::with_capacity(shard.games.iter().map(|game| game.steps.len()).sum());
+        let mut weights = Vec::new();
         for game in &shard.games {
             let targets = game.value_targets(shard.rules, value_blend);
             for ((position, wdl), step) in
@@ -81,7 +81,9 @@ impl Replay {
 
 /// The figures that show whether a generation's games are varied and sound.
 pub(crate) fn describe(shard: &Shard) -> SelfPlay {
-    let (mut figures, mut distinct, mut moves) = (SelfPlay::default(), HashSet::new(), 0);
+    let mut figures = SelfPlay::default();
+    let mut distinct = HashSet::new();
+    let mut moves = 0;
     for game in &shard.games {
         let mut positions = game.positions(shard.rules);
         *match positions.pop().and_then(|end| end.outcome()) {

@@ -118,7 +118,8 @@ impl Request {
                 init.clone().with_rules(settings.rules)
             }
         };
-        let (init, best) = (self.init.as_ref().map(Model::fingerprint), model.clone());
+        let init = self.init.as_ref().map(Model::fingerprint);
+        let best = model.clone();
         let checkpoint = Checkpoint {
             generation: 0,
             settings: settings.to_toml(),

@@ -58,7 +58,9 @@ impl Trainer {
         stop: &Stop,
         on_note: &dyn Fn(&str),
     ) -> Result<Trainer, TrainError> {
-        let (dir, threads, mut notes) = (RunDir::new(&request.dir), request.threads, Vec::new());
+        let dir = RunDir::new(&request.dir);
+        let threads = request.threads;
+        let mut notes = Vec::new();
         let early_lock = dir.is_run().then(|| RunWriter::lock(dir.clone())).transpose()?;
         let (settings, state) = request.starting_point(&mut notes)?;
         let has_work = state.generation < settings.generations;
@@ -105,7 +107,8 @@ impl Trainer {
         let mut replay = self.load_replay(remote, on_event)?;
         let mut learner = Learner::new(&self.state.model, &self.state.optimizer, self.gpu.as_ref())?;
         while self.state.generation < self.settings.generations {
-            let (start, generation) = (Instant::now(), self.state.generation + 1);
+            let start = Instant::now();
+            let generation = self.state.generation + 1;
             let Some((shard, model, learning)) =
                 self.play_and_learn(&mut replay, &mut learner, remote, on_event)?
             else {
@@ -132,7 +135,8 @@ impl Trainer {
                 ..self.state.clone()
             };
             if evaluation.as_ref().is_some_and(|evaluation| evaluation.promoted) {
-                (next.best, next.best_generation) = (next.model.clone(), generation);
+                next.best = next.model.clone();
+                next.best_generation = generation;
             }
             self.seconds += start.elapsed().as_secs_f64();
             let metrics = Metrics {
@@ -169,7 +173,8 @@ impl Trainer {
         remote: Option<&dyn Remote>,
         on_event: OnEvent<'_>,
     ) -> Option<Shard> {
-        let (job, stop) = (self.settings.job(generation), &self.stop);
+        let job = self.settings.job(generation);
+        let stop = &self.stop;
         let watcher =
             Watcher { on_game: &|| on_event(Event::Game), on_note: &|note| on_event(Event::Note(note)) };
         match remote {
@@ -180,7 +185,9 @@ impl Trainer {
 
     /// The replay window. Damaged games are played again, and absent ones left out: a wider window has never had them.
     fn load_replay(&self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<Replay, TrainError> {
-        let (mut replay, mut absent, dir) = (Replay::default(), Vec::new(), self.writer.dir());
+        let mut replay = Replay::default();
+        let mut absent = Vec::new();
+        let dir = self.writer.dir();
         for generation in self.settings.window(self.state.generation).take_while(|_| !self.stop.is_raised()) {
             let path = dir.games(generation);
             let shard = match Shard::load(&path) {
@@ -205,7 +212,8 @@ impl Trainer {
             self.remember(&mut replay, generation, &shard, self.state.generation);
         }
         if let Some(newest) = absent.last() {
-            let (count, newest) = (absent.len(), newest.display());
+            let count = absent.len();
+            let newest = newest.display();
             on_event(Event::Note(&format!(
                 "going on without {count} absent file(s) of games, up to {newest}"
             )));
@@ -221,7 +229,8 @@ impl Trainer {
         remote: Option<&dyn Remote>,
         on_event: OnEvent<'_>,
     ) -> Result<Option<(Shard, Model, Learning)>, TrainError> {
-        let (generation, mut learned) = (self.state.generation + 1, None);
+        let generation = self.state.generation + 1;
+        let mut learned = None;
         let mut learn = |replay: &Replay| learner.learn(replay, &self.settings, generation, &self.stop);
         let shard = self.pool.in_place_scope(|scope| {
             // With no games yet, the learner has to wait for these.

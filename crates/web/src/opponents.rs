@@ -147,7 +147,8 @@ impl Opponents {
             "name runs, checkpoints or model files; the classic bots and the champion are always offered";
         let paths: Option<Vec<PathBuf>> = models.iter().map(|spec| spec.path().map(PathBuf::from)).collect();
         let paths = paths.ok_or_else(|| WebError::Unsuitable(unsuitable.into()))?;
-        let (mut fixed, mut runs) = (built_in(), Vec::<(String, _, _)>::new());
+        let mut fixed = built_in();
+        let mut runs = Vec::<(String, _, _)>::new();
         let taken: Vec<String> = fixed.iter().map(|offer| offer.id.clone()).collect();
         for ((spec, path), name) in models.iter().zip(&paths).zip(short_names(&paths)) {
             let limit = spec.limit().map(searches::check).transpose().map_err(WebError::Unsuitable)?;
@@ -230,7 +231,8 @@ impl Opponents {
 
     fn load_file(&self, path: PathBuf) -> Result<BotKind, Refusal> {
         let modified = path.metadata().and_then(|file| file.modified()).ok();
-        let (key, mut cache) = ((path, modified), self.cache.lock().expect("loading does not panic"));
+        let key = (path, modified);
+        let mut cache = self.cache.lock().expect("loading does not panic");
         if let Some((_, kind)) = cache.iter().find(|(known, _)| *known == key) {
             return Ok(kind.clone());
         }

@@ -87,7 +87,8 @@ pub(crate) fn router(dashboard: Dashboard) -> Router {
         ),
         ("/guide", "Guide", "/guide", "guide", include_str!("../page/guide.html").to_owned()),
         ("/review", "Review", "/review", "review", {
-            let (form, panel) = (include_str!("../page/paste.html"), include_str!("../page/review.html"));
+            let form = include_str!("../page/paste.html");
+            let panel = include_str!("../page/review.html");
             form.to_owned() + &viewer.replace("<!-- panel -->", panel)
         }),
     ];

@@ -65,7 +65,8 @@ impl Searches {
         &self,
         work: impl FnOnce(&Stop) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
-        let ((sender, result), guard) = (oneshot::channel(), StopOnDrop(Stop::default()));
+        let (sender, result) = oneshot::channel();
+        let guard = StopOnDrop(Stop::default());
         let stop = guard.0.clone();
         self.pool.spawn_fifo(move || drop(sender.send(work(&stop))));
         result.await.map_err(|_| Refusal::internal("the search failed"))?

@@ -28,7 +28,8 @@ impl CodingameEngine {
 
     /// The protocol has no greeting, so an engine counts as started if it waits for its first turn.
     pub(crate) fn check(command: &[String], stop: &Stop) -> Result<(), PlayerError> {
-        let (mut process, wait) = (Process::start(command)?, Wait::start("first turn", FIRST_TURN / 2, stop));
+        let mut process = Process::start(command)?;
+        let wait = Wait::start("first turn", FIRST_TURN / 2, stop);
         loop {
             match process.receive(wait) {
                 Ok(_) => {}
@@ -65,14 +66,16 @@ impl CodingameEngine {
         let mv = parse_move(&answer)
             .ok_or_else(|| illegal("that is not a row and a column from 0 to 8".into()))?;
         position.try_play(mv).map_err(|reason| illegal(reason.to_string()))?;
-        (self.process, self.known) = (Some(process), [moves, &[mv]].concat());
+        self.process = Some(process);
+        self.known = [moves, &[mv]].concat();
         Ok(mv)
     }
 }
 
 impl Player for CodingameEngine {
     fn new_game(&mut self, _seed: u64) -> Result<(), PlayerError> {
-        (self.process, self.known) = (None, Vec::new());
+        self.process = None;
+        self.known = Vec::new();
         self.process = Some(Process::start(&self.command)?);
         Ok(())
     }
@@ -85,7 +88,8 @@ impl Player for CodingameEngine {
                 "CodinGame's protocol cannot set a position; give the moves that lead to it",
             ));
         }
-        let (moves, side) = (game.moves(), game.position().side_to_move());
+        let moves = game.moves();
+        let side = game.position().side_to_move();
         let same_side = self.known.is_empty() || self.known.len() % 2 != moves.len() % 2;
         if self.process.is_none() || !moves.starts_with(&self.known) || !same_side {
             self.new_game(0)?;

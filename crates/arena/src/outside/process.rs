@@ -59,8 +59,8 @@ impl Process {
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
             unreachable!("all three streams are piped")
         };
-        let ((input, to_send), (received, output)) =
-            (mpsc::sync_channel::<String>(QUEUE_LINES), mpsc::sync_channel(QUEUE_LINES));
+        let (input, to_send) = mpsc::sync_channel::<String>(QUEUE_LINES);
+        let (received, output) = mpsc::sync_channel(QUEUE_LINES);
         let process = Process { child, input: Some(input), output, tail: Arc::default() };
 
         let write = move || to_send.iter().try_for_each(|text| stdin.write_all(text.as_bytes()));

@@ -36,7 +36,8 @@ impl UgiEngine {
             return Ok(process);
         }
         let mut process = Process::start(&self.command)?;
-        let (wait, mut takes_rules) = (Wait::start("`ugiok`", self.patience.timeout, &self.stop), false);
+        let wait = Wait::start("`ugiok`", self.patience.timeout, &self.stop);
+        let mut takes_rules = false;
         process.send("ugi");
         loop {
             match process.receive(wait)?.to_ascii_lowercase().split_whitespace().collect::<Vec<_>>()[..] {

@@ -54,7 +54,8 @@ impl Pairs {
 
     /// The lead of the side whose scores these are.
     pub fn elo(&self) -> Elo {
-        let (count, (mean, variance)) = (self.total(), moments(&self.0));
+        let count = self.total();
+        let (mean, variance) = moments(&self.0);
         if count == 0.0 {
             return Elo::default();
         }

@@ -14,8 +14,8 @@ type Match = (usize, usize, Pairs);
 /// Any other gets the one-sided bound that its games give, if any.
 pub fn fit_ratings(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo> {
     let matches: Vec<Match> = matches.iter().filter(|(_, _, pairs)| pairs.total() > 0.0).copied().collect();
-    let (below, above) =
-        (reachable(players, &matches, anchor, 0.0), reachable(players, &matches, anchor, 1.0));
+    let below = reachable(players, &matches, anchor, 0.0);
+    let above = reachable(players, &matches, anchor, 1.0);
     let rated: Vec<usize> = (0..players).filter(|&player| below[player] && above[player]).collect();
     let index = |player: usize| rated.iter().position(|&other| other == player);
     let within: Vec<Match> =
@@ -30,7 +30,8 @@ pub fn fit_ratings(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo>
 
 /// The players reached from `anchor` by steps from a player to an opponent against which it did not score `extreme`.
 fn reachable(players: usize, matches: &[Match], anchor: usize, extreme: f64) -> Vec<bool> {
-    let (mut reached, mut queue) = (vec![false; players], vec![anchor]);
+    let mut reached = vec![false; players];
+    let mut queue = vec![anchor];
     while let Some(player) = queue.pop() {
         if !std::mem::replace(&mut reached[player], true) {
             for &(a, b, pairs) in matches {
@@ -57,7 +58,8 @@ fn fit(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo> {
         }
         matrix
     };
-    let (mut logits, mut inverse) = (DVector::zeros(players), DMatrix::zeros(players, players));
+    let mut logits = DVector::zeros(players);
+    let mut inverse = DMatrix::zeros(players, players);
     for _ in 0..200 {
         let mut surplus = DVector::zeros(players);
         for &(a, b, pairs) in matches {
@@ -67,7 +69,8 @@ fn fit(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo> {
             surplus[b] -= points;
         }
         let mut information = variance(&logits, &|_| 1.0);
-        (information[(anchor, anchor)], surplus[anchor]) = (1.0, 0.0);
+        information[(anchor, anchor)] = 1.0;
+        surplus[anchor] = 0.0;
         let Some(factors) = information.cholesky() else { break };
         inverse = factors.inverse();
         let step: DVector<f64> = &inverse * surplus;
@@ -78,10 +81,8 @@ fn fit(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo> {
     }
     let covariance = &inverse * variance(&logits, &Pairs::dispersion) * &inverse;
     let rating = |player: usize| {
-        let (elo, radius) = (
-            ELO_PER_LOGIT * logits[player],
-            ELO_PER_LOGIT * Z * covariance[(player, player)].max(0.0).sqrt(),
-        );
+        let elo = ELO_PER_LOGIT * logits[player];
+        let radius = ELO_PER_LOGIT * Z * covariance[(player, player)].max(0.0).sqrt();
         Elo { elo: Some(elo), elo_low: Some(elo - radius), elo_high: Some(elo + radius) }
     };
     (0..players).map(rating).collect()

@@ -76,7 +76,8 @@ impl Sprt {
 
     /// The state after `seen` pairs that amount to `evidence`.
     pub fn judge(&self, evidence: &Pairs, seen: u32) -> SprtState {
-        let (lower, upper) = ((self.beta / (1.0 - self.alpha)).ln(), ((1.0 - self.beta) / self.alpha).ln());
+        let lower = (self.beta / (1.0 - self.alpha)).ln();
+        let upper = ((1.0 - self.beta) / self.alpha).ln();
         let llr = self.llr(evidence);
         let accepted = (llr >= upper).then_some(Hypothesis::H1).or((llr <= lower).then_some(Hypothesis::H0));
         SprtState { sprt: *self, pairs: seen, llr, lower, upper, accepted }

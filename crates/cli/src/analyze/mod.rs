@@ -55,7 +55,8 @@ struct Analyst {
 
 impl Analyst {
     fn start(args: &Args, rules: Rules, assets: &Assets) -> Result<Analyst> {
-        let (contestant, stop) = (args::load(&args.player, rules, assets)?, terminal::stop_on_signal()?);
+        let contestant = args::load(&args.player, rules, assets)?;
+        let stop = terminal::stop_on_signal()?;
         let player = args::start(&contestant, rules, &args.patience, args.seed, &stop)?;
         Ok(Analyst {
             budget: args.threads.budget(contestant.limit, &stop),
@@ -88,15 +89,18 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         return suite::run(path, &args, assets);
     }
     let game = args.position.game()?;
-    let (position, mut analyst) = (game.position(), Analyst::start(&args, game.position().rules(), assets)?);
+    let position = game.position();
+    let mut analyst = Analyst::start(&args, game.position().rules(), assets)?;
     let analysis = (!position.is_over()).then(|| analyst.analyze(&game)).transpose()?;
     if args.json {
         return terminal::print_json(&Summary::new(position, analysis.as_ref(), args.top.into()));
     }
     terminal::print(format!("{}\nPosition: {position}", board::draw(&game)))?;
     let Some(analysis) = analysis else { return Ok(()) };
-    let (name, best, nodes, depth) =
-        (&analyst.contestant.name, analysis.best_move, analysis.nodes, analysis.depth);
+    let name = &analyst.contestant.name;
+    let best = analysis.best_move;
+    let nodes = analysis.nodes;
+    let depth = analysis.depth;
     let proof = analysis.proof.map_or(String::new(), |proof| format!(", a proven {proof}"));
     terminal::print(format!("\n{name} plays {best}{proof} ({nodes} nodes, depth {depth})."))?;
     if !analysis.candidates.is_empty() {

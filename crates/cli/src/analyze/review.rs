@@ -21,8 +21,8 @@ pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
     let moves = judge(&record.game, &mut Analyst::start(args, record.game.position().rules(), assets)?)?;
     let turning: Vec<&Judged> = moves.iter().filter(|judged| judged.turning_point).collect();
     if args.json {
-        let (result, numbers) =
-            (record.result.map(|result| result.to_string()), turning.iter().map(|judged| judged.number));
+        let result = record.result.map(|result| result.to_string());
+        let numbers = turning.iter().map(|judged| judged.number);
         return terminal::print_json(
             &json!({ "game": number, "result": result, "moves": moves, "turning_points": numbers.collect::<Vec<_>>() }),
         );
@@ -45,7 +45,8 @@ pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
     terminal::print(table(&["", "Side", "Move", "X's score", "Better"], 3, moves.iter().map(row)))?;
     terminal::print(format!("\n{}\n", board::draw(&record.game)))?;
     for Judged { number, side, played, best_move, score_before, score_after, .. } in &turning {
-        let (before, after) = (percent(Some(*score_before)), percent(Some(*score_after)));
+        let before = percent(Some(*score_before));
+        let after = percent(Some(*score_after));
         terminal::print(format!(
             "Move {number} turned the game: {side}'s {played} took its score from {before} to {after}; {best_move} was better."
         ))?;

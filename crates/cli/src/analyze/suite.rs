@@ -18,8 +18,8 @@ pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
     // In a lost position every move keeps the value.
     let lost = problems.extract_if(.., |problem| problem.value == Verdict::Loss).count();
     let mut analyst = Analyst::start(args, rules, assets)?;
-    let (bar, mut misses) =
-        (terminal::bar("suite", problems.len() as u64, "{pos}/{len} positions"), Vec::new());
+    let bar = terminal::bar("suite", problems.len() as u64, "{pos}/{len} positions");
+    let mut misses = Vec::new();
     for problem in &problems {
         let played = analyst.analyze(&problem.game)?.best_move;
         if !problem.best_moves.contains(&played) {
@@ -34,8 +34,9 @@ pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
         let kept = positions - misses.iter().filter(|(problem, _)| values.contains(&problem.value)).count();
         (positions, kept, (positions > 0).then(|| kept as f64 / positions as f64))
     };
-    let (won, drawn, both) =
-        (count(&[Verdict::Win]), count(&[Verdict::Draw]), count(&[Verdict::Win, Verdict::Draw]));
+    let won = count(&[Verdict::Win]);
+    let drawn = count(&[Verdict::Draw]);
+    let both = count(&[Verdict::Win, Verdict::Draw]);
     if args.json {
         let group = |(positions, kept, share): (usize, usize, Option<f64>)| json!({ "positions": positions, "kept": kept, "share": share });
         let misses = misses.iter().map(|(problem, played)| json!({ "line": problem.line, "move": played.to_string(), "best_moves": Vec::from_iter(problem.best_moves.iter().map(ToString::to_string)) }));

@@ -28,7 +28,9 @@ pub(super) fn pairings(results: &Results) -> Result<String> {
         "forfeits",
     ])?;
     for row in &results.pairings {
-        let (names, tally, elo) = ([inert(&row.player), inert(&row.opponent)], row.tally, row.elo);
+        let names = [inert(&row.player), inert(&row.opponent)];
+        let tally = row.tally;
+        let elo = row.elo;
         let figures = [row.score, elo.elo, elo.elo_low, elo.elo_high];
         writer.serialize((
             names,
@@ -45,7 +47,8 @@ pub(super) fn ratings(results: &Results) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(["player", "elo", "elo_low", "elo_high", "wins", "draws", "losses", "anchor"])?;
     for row in &results.ratings {
-        let (tally, elo) = (row.tally, row.elo);
+        let tally = row.tally;
+        let elo = row.elo;
         let figures = [elo.elo, elo.elo_low, elo.elo_high];
         writer.serialize((
             inert(&row.player),

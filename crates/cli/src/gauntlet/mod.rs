@@ -98,7 +98,8 @@ fn parse_error_rate(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
-    let (stop, tournament) = (terminal::stop_on_signal()?, plan(&args, assets)?);
+    let stop = terminal::stop_on_signal()?;
+    let tournament = plan(&args, assets)?;
     warn_of_weaknesses(&tournament);
     tournament.check_engines(&stop)?;
     let mut journal = args.out.as_ref().map(|dir| Journal::open(dir, &tournament)).transpose()?;
@@ -134,7 +135,8 @@ fn plan(args: &Args, assets: &Assets) -> Result<Tournament> {
             .flat_map(|spec| if args.checkpoints { spec.each_checkpoint() } else { vec![spec] })
             .collect()
     };
-    let (players, against) = (expand(&args.players), expand(&against));
+    let players = expand(&args.players);
+    let against = expand(&against);
     if players.len() + against.len() > MAX_PLAYERS {
         return Err(usage(format!(
             "there are {} players, and the limit is {MAX_PLAYERS}",
@@ -152,7 +154,8 @@ fn plan(args: &Args, assets: &Assets) -> Result<Tournament> {
     let players: Vec<usize> = players.iter().map(&mut enter).collect::<Result<_>>()?;
     let against: Vec<usize> = against.iter().map(&mut enter).collect::<Result<_>>()?;
 
-    let (mut pairings, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    let mut pairings = Vec::new();
+    let mut seen = std::collections::HashSet::new();
     for (place, &player) in players.iter().enumerate() {
         let rivals = players[place + 1..].iter().filter(|&&rival| args.round_robin && rival != player);
         pairings.extend(
@@ -187,7 +190,8 @@ fn plan(args: &Args, assets: &Assets) -> Result<Tournament> {
     };
     let model = if args.normalized { EloModel::Normalized } else { EloModel::Logistic };
     let sprt = args.sprt.map(|(elo0, elo1)| Sprt { elo0, elo1, alpha: args.alpha, beta: args.beta, model });
-    let (patience, threads) = (args.patience.get(), args.threads.count());
+    let patience = args.patience.get();
+    let threads = args.threads.count();
     Ok(Tournament {
         contestants,
         pairings,
@@ -226,7 +230,8 @@ fn warn_of_weaknesses(tournament: &Tournament) {
 fn play(tournament: &Tournament, journal: Option<&mut Journal>, stop: &Stop) -> Result<Results> {
     const FORFEITS_SHOWN: usize = 20;
     let bar = terminal::bar("games", 0, "{pos}/{len}  {eta} left");
-    let (last_line, forfeits) = (Mutex::new(Instant::now()), AtomicUsize::new(0));
+    let last_line = Mutex::new(Instant::now());
+    let forfeits = AtomicUsize::new(0);
     let results = tournament.run(journal, stop, &|event| match event {
         Event::Progress(done, total) => {
             if bar.length() == Some(0) {

@@ -98,9 +98,12 @@ fn verdict(row: &Pairing) -> String {
 
 /// What a reader must know before trusting a pairing's figures.
 fn remarks(row: &Pairing) -> Vec<String> {
-    let (Pairing { player, opponent, .. }, games, mut lines) = (row, row.tally.games(), Vec::new());
+    let Pairing { player, opponent, .. } = row;
+    let games = row.tally.games();
+    let mut lines = Vec::new();
     if let Some(state) = row.sprt {
-        let (elo0, elo1) = (state.sprt.elo0, state.sprt.elo1);
+        let elo0 = state.sprt.elo0;
+        let elo1 = state.sprt.elo1;
         let answer = match state.accepted {
             Some(Hypothesis::H1) => {
                 format!("H1 accepted: {player} leads {opponent} by {elo1} Elo rather than {elo0}")

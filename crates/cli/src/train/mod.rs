@@ -141,7 +141,8 @@ fn stop_after(stop: &Stop, time: Option<Duration>) -> Stop {
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let signalled = terminal::stop_on_signal()?;
-    let (stop, request) = (stop_after(&signalled, args.max_time), args.request(assets)?);
+    let stop = stop_after(&signalled, args.max_time);
+    let request = args.request(assets)?;
     let explain = |error: TrainError| match error {
         TrainError::Settings(fault) if fault.is_usage() => usage(fault),
         error => anyhow!("{error}"),
@@ -149,8 +150,9 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let workers = args.workers(&stop)?;
     let mut trainer =
         Trainer::open(&request, &assets.champions, &stop, &|note| terminal::warn(note)).map_err(explain)?;
-    let (dir, settings, done) =
-        (request.dir.display().to_string(), trainer.settings().clone(), trainer.generation());
+    let dir = request.dir.display().to_string();
+    let settings = trainer.settings().clone();
+    let done = trainer.generation();
     let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));
     let means = format!(
         "threads: {}{}{}",

@@ -18,8 +18,9 @@ pub(super) struct Progress {
 
 impl Progress {
     pub(super) fn new(settings: &Settings, done: u32) -> Progress {
-        let (bars, games, generations) =
-            (MultiProgress::new(), u64::from(settings.games()), settings.generations);
+        let bars = MultiProgress::new();
+        let games = u64::from(settings.games());
+        let generations = settings.generations;
         let whole = bars.add(
             terminal::bar("training", generations.into(), "{pos}/{len} generations  {wide_msg}")
                 .with_position(done.into()),

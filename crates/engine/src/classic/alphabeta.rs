@@ -75,7 +75,8 @@ impl<E: Evaluator> AlphaBeta<E> {
     ) -> Option<i32> {
         let mut best = None;
         for index in 0..moves.len() {
-            let (child, alpha) = (position.play(moves[index]), best.unwrap_or(-WIN));
+            let child = position.play(moves[index]);
+            let alpha = best.unwrap_or(-WIN);
             if best.is_some() && -self.search(&child, depth - 1, -alpha - 1, -alpha, meter) <= alpha {
                 continue;
             }
@@ -115,7 +116,8 @@ impl<E: Evaluator> AlphaBeta<E> {
         let key = position.key();
         let known = Some(self.table[Self::slot(key)]).filter(|entry| entry.key == key);
         if let Some(entry) = known.filter(|entry| i32::from(entry.depth) >= depth) {
-            let (lower, upper) = (i32::from(entry.lower), i32::from(entry.upper));
+            let lower = i32::from(entry.lower);
+            let upper = i32::from(entry.upper);
             if lower >= beta || lower == upper {
                 return lower;
             }
@@ -126,7 +128,9 @@ impl<E: Evaluator> AlphaBeta<E> {
 
         let mut moves = [0; 81];
         let moves = self.rank_moves(position, known.and_then(|entry| entry.best), depth, &mut moves);
-        let (first_alpha, mut best_score, mut best) = (alpha, -WIN, None);
+        let first_alpha = alpha;
+        let mut best_score = -WIN;
+        let mut best = None;
         for number in 0..moves.len() {
             let mv = take_best(&mut moves[number..]);
             let child = position.play(mv);
@@ -156,7 +160,8 @@ impl<E: Evaluator> AlphaBeta<E> {
             }
             best_score = best_score.max(score);
             if score > alpha {
-                (alpha, best) = (score, Some(mv));
+                alpha = score;
+                best = Some(mv);
             }
             let history = &mut self.history[position.side_to_move().index()][mv.index()];
             let change = if score >= beta { depth * depth } else { -depth }.min(256);
@@ -189,7 +194,8 @@ impl<E: Evaluator> AlphaBeta<E> {
         depth: i32,
         ranked: &'a mut [i32; 81],
     ) -> &'a mut [i32] {
-        let (us, mut count) = (position.side_to_move(), 0);
+        let us = position.side_to_move();
+        let mut count = 0;
         for mv in position.legal_moves() {
             let history = self.history[us.index()][mv.index()];
             let promise = if Some(mv) == first {
@@ -213,7 +219,8 @@ impl<E: Evaluator> AlphaBeta<E> {
         let odds = (score as f32 / E::SCALE / 2.0).clamp(-10.0, 10.0).exp();
         let rough = Wdl { win: odds, draw: 1.0, loss: 1.0 / odds } * (1.0 / (odds + 1.0 + 1.0 / odds));
         let wdl = Some(proof.map_or(rough, Wdl::from));
-        let (mut line, mut end) = (vec![best_move], position.play(best_move));
+        let mut line = vec![best_move];
+        let mut end = position.play(best_move);
         while line.len() < depth as usize {
             let entry = self.table[Self::slot(end.key())];
             let stored = entry.best.filter(|&mv| entry.key == end.key() && end.legal_moves().contains(mv));

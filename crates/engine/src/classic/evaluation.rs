@@ -74,7 +74,8 @@ static CHANCES: LazyLock<Vec<Chances>> = LazyLock::new(|| {
         table[grid::pattern(ours, theirs)] = if grid::has_line(ours) || grid::has_line(theirs) || empty == 0 {
             [ours, theirs, ours, theirs].map(|cells| f32::from(grid::has_line(cells)))
         } else {
-            let (we_move, they_move) = (after_a_move(ours, theirs), after_a_move(theirs, ours));
+            let we_move = after_a_move(ours, theirs);
+            let they_move = after_a_move(theirs, ours);
             [(we_move[0] + they_move[1]) / 2.0, (we_move[1] + they_move[0]) / 2.0, we_move[0], we_move[1]]
         };
     }
@@ -96,11 +97,17 @@ impl Evaluator for Lines {
 
     #[inline]
     fn evaluate(position: &Position) -> i32 {
-        let (table, us, playable) = (&CHANCES[..], position.side_to_move(), position.playable_boards());
-        let (mut ours, mut theirs, mut best_gain, mut lead) = ([0.0; 9], [0.0; 9], 0.0f32, 0.0);
+        let table = &CHANCES[..];
+        let us = position.side_to_move();
+        let playable = position.playable_boards();
+        let mut ours = [0.0; 9];
+        let mut theirs = [0.0; 9];
+        let mut best_gain = 0.0f32;
+        let mut lead = 0.0;
         for board in 0..9 {
             let chances = table[grid::pattern(position.cells(us, board), position.cells(us.other(), board))];
-            (ours[board], theirs[board]) = (chances[0], chances[1]);
+            ours[board] = chances[0];
+            theirs[board] = chances[1];
             lead += chances[0] - chances[1];
             let gain = (chances[2] - chances[3]) - (chances[0] - chances[1]);
             best_gain = best_gain.max(gain * f32::from(playable >> board & 1));

@@ -87,13 +87,16 @@ impl Features {
 
     #[inline(always)]
     pub(crate) fn encode_with(&mut self, position: &Position, outlook: &Outlook) {
-        let (patterns, us) = (&PATTERNS.all[..], position.side_to_move());
+        let patterns = &PATTERNS.all[..];
+        let us = position.side_to_move();
         for board in 0..9 {
             let pattern =
                 patterns[grid::pattern(position.cells(us, board), position.cells(us.other(), board))];
-            (self.shapes[board], self.kinds[board]) = (pattern.shape, pattern.kinds);
+            self.shapes[board] = pattern.shape;
+            self.kinds[board] = pattern.kinds;
         }
-        let (mut count, mut targets) = (0, 0);
+        let mut count = 0;
+        let mut targets = 0;
         for board in grid::places(position.playable_boards()) {
             targets |= outlook.empty[board];
             for cell in grid::places(outlook.empty[board]) {
@@ -102,8 +105,10 @@ impl Features {
                 count += 1;
             }
         }
-        (self.open, self.playable) = (position.open_boards(), position.playable_boards());
-        (self.move_count, self.targets) = (count, targets);
+        self.open = position.open_boards();
+        self.playable = position.playable_boards();
+        self.move_count = count;
+        self.targets = targets;
     }
 }
 
@@ -115,7 +120,8 @@ mod tests {
 
     #[test]
     fn encoding_commutes_with_every_symmetry() {
-        let (mut plain, mut turned) = (Features::default(), Features::default());
+        let mut plain = Features::default();
+        let mut turned = Features::default();
         for position in Position::random_walk(Rules::Standard, Rng::new(2)).take(2000) {
             plain.encode(&position);
             for symmetry in Symmetry::ALL {

@@ -139,7 +139,8 @@ pub fn forward<const W: usize>(
     evaluation: &mut Evaluation,
 ) {
     let simd = products.simd();
-    let (mut states, mut prepared) = (States([[0.0; W]; 9]), Prepared([[0; W]; 9]));
+    let mut states = States([[0.0; W]; 9]);
+    let mut prepared = Prepared([[0; W]; 9]);
     first_states(simd, (layout, weights, table.as_chunks().0), features, &mut states, tape);
     for round in &layout.rounds {
         exchange(round, weights, products, features, (&mut states, &mut prepared), tape);
@@ -182,7 +183,8 @@ fn first_states<const W: usize>(
     for board in 0..9 {
         encoded[board] = &table[usize::from(features.shapes[board])];
     }
-    let (biases, gains) = (&layout.line_bias.of(weights)[..3], &layout.line_gain.of(weights)[..3]);
+    let biases = &layout.line_bias.of(weights)[..3];
+    let gains = &layout.line_gain.of(weights)[..3];
     let mut lines = [[0.0; W]; 9];
     for (line, ([a, b, c], class)) in zip(&mut lines, zip(LINES, LINE_CLASS)) {
         *line = simd.relu(
@@ -222,8 +224,10 @@ fn exchange<const W: usize>(
     (states, prepared): (&mut States<W>, &mut Prepared<W>),
     tape: &mut impl Tape,
 ) {
-    let (onward, backward) = (round.onward.of::<GATES>(weights), round.backward.of(weights));
-    let (onward, backward) = (&onward[..KINDS], &backward[..KINDS]);
+    let onward = round.onward.of::<GATES>(weights);
+    let backward = round.backward.of(weights);
+    let onward = &onward[..KINDS];
+    let backward = &backward[..KINDS];
     let simd = products.simd();
     let pooled = pool(simd, states);
     tape.keep(states.0.as_flattened());
@@ -257,7 +261,8 @@ fn policy<const W: usize>(
 ) -> [f32; MOVE_WIDTH] {
     let Evaluation { move_count, move_logits, policy, move_states, .. } = evaluation;
     let simd = products.simd();
-    let (mut sources, mut targets) = ([[0.0; MOVE_WIDTH]; 9], [[0.0; MOVE_WIDTH]; 9]);
+    let mut sources = [[0.0; MOVE_WIDTH]; 9];
+    let mut targets = [[0.0; MOVE_WIDTH]; 9];
     let shared = products.times(pooled, layout.move_global);
     for board in grid::places(features.playable) {
         sources[board] = simd.add(products.multiply(&states.0[board], layout.move_source), &shared);
@@ -265,9 +270,11 @@ fn policy<const W: usize>(
     for board in grid::places(features.targets) {
         targets[board] = products.multiply(&states.0[board], layout.move_target);
     }
-    let (by_kind, by_tag) = (layout.move_kind.of(weights), layout.move_tag.of(weights));
+    let by_kind = layout.move_kind.of(weights);
+    let by_tag = layout.move_tag.of(weights);
     for ((each, state), logit) in features.moves().iter().zip(&mut *move_states).zip(&mut *move_logits) {
-        let (board, cell) = (each.mv.board(), each.mv.cell());
+        let board = each.mv.board();
+        let cell = each.mv.cell();
         let own = simd.add(by_kind[features.kind(board, cell)], &by_tag[each.tag_number()]);
         *state = simd.relu(simd.add(simd.add(own, &sources[board]), &targets[cell]));
         *logit = simd.dot(state, &layout.move_logit.of(weights)[0]);

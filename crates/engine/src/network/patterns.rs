@@ -62,7 +62,9 @@ pub fn shapes() -> &'static [[f32; TRAITS]] {
 
 /// A board's traits, and the kind of each of its cells.
 fn describe(ours: u16, theirs: u16) -> ([u8; TRAITS], [Kind; 9]) {
-    let (mut traits, mut kinds, empty) = ([0; TRAITS], [Kind::Unplayable; 9], grid::FULL & !(ours | theirs));
+    let mut traits = [0; TRAITS];
+    let mut kinds = [Kind::Unplayable; 9];
+    let empty = grid::FULL & !(ours | theirs);
     if grid::has_line(ours) || grid::has_line(theirs) || empty == 0 {
         traits[CLOSED + if grid::has_line(ours) { 1 } else { 2 * usize::from(grid::has_line(theirs)) }] = 1;
         return (traits, kinds);

@@ -36,7 +36,8 @@ pub struct Network {
 
 /// The encoder's `N` outputs for each shape.
 fn bake<const N: usize>(layout: &Layout, weights: &[f32]) -> Vec<f32> {
-    let ([hidden, hidden_bias], [output, output_bias]) = (layout.encoder_hidden, layout.encoder_output);
+    let [hidden, hidden_bias] = layout.encoder_hidden;
+    let [output, output_bias] = layout.encoder_output;
     let mut table = Vec::with_capacity(N * shapes().len());
     dispatch!(Level::new(), simd => for traits in shapes() {
         let sums: [f32; ENCODER_WIDTH] = simd.add(simd.times(traits, hidden.of(weights)), &hidden_bias.of(weights)[0]);
@@ -48,7 +49,8 @@ fn bake<const N: usize>(layout: &Layout, weights: &[f32]) -> Vec<f32> {
 impl Network {
     /// Quantises `model`, and picks the best vector instructions that this CPU has.
     pub fn new(model: &Model) -> Network {
-        let (layout, mut weights) = (Layout::new(model.size()), model.weights().to_vec());
+        let layout = Layout::new(model.size());
+        let mut weights = model.weights().to_vec();
         let table = if model.size().width == 32 {
             bake::<64>(&layout, &weights)
         } else {
@@ -56,14 +58,16 @@ impl Network {
         };
         let mut blocks = vec![Block([0; 32]); layout.count() / 32];
         for matrix in layout.products() {
-            let (floats, Matrix { rows, columns, .. }) = (&mut weights[matrix.range()], matrix);
+            let floats = &mut weights[matrix.range()];
+            let Matrix { rows, columns, .. } = matrix;
             let total =
                 |column: usize| floats[column..].iter().step_by(columns).map(|weight| weight.abs()).sum();
             let doubled = floats.iter().map(|weight| 2.0 * weight.abs());
             let scale = COLUMN_RANGE / (0..columns).map(total).chain(doubled).fold(1e-20, f32::max);
             let blocks = &mut blocks[matrix.range().start.div_ceil(32)..];
             for (index, weight) in floats.iter().enumerate() {
-                let (row, column) = (index / columns, index % columns);
+                let row = index / columns;
+                let column = index % columns;
                 let block = &mut blocks[(row % (rows / 2) * columns + column) / 16];
                 block.0[2 * (column % 16) + row / (rows / 2)] = (weight * scale).round() as i16;
             }
@@ -135,7 +139,8 @@ impl<S: Simd> Products for Vector<'_, S> {
     fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I] {
         let mut pairs = [0; I];
         for start in (0..I / 16).map(|part| 8 * part) {
-            let (low, high) = (self.steps(&row[start..][..8]), self.steps(&row[I / 2 + start..][..8]));
+            let low = self.steps(&row[start..][..8]);
+            let high = self.steps(&row[I / 2 + start..][..8]);
             ((low & 0xffff) | (high << 16)).store_slice(&mut pairs[start..][..8]);
         }
         pairs
@@ -143,7 +148,8 @@ impl<S: Simd> Products for Vector<'_, S> {
 
     #[inline(always)]
     fn multiply<const I: usize, const O: usize>(self, pairs: &[i32; I], matrix: Matrix) -> [f32; O] {
-        let (simd, (blocks, factor)) = (self.0, self.1.quantised(matrix, I * O / 32));
+        let simd = self.0;
+        let (blocks, factor) = self.1.quantised(matrix, I * O / 32);
         // Broadcasting from memory is free, and the compiler would shuffle registers instead.
         let pairs = std::hint::black_box(pairs);
         let mut sums = [i32x16::splat(simd, 0); 4];
@@ -218,7 +224,8 @@ mod tests {
         for level in levels() {
             network.level = level;
             for position in positions() {
-                let ((features, fast), mut plain) = (evaluate(&network, &position), Evaluation::default());
+                let (features, fast) = evaluate(&network, &position);
+                let mut plain = Evaluation::default();
                 dispatch!(level, simd => network.forward(Scalar(simd, &network), &features, &mut plain));
                 assert_eq!((fast.wdl, fast.policy()), (plain.wdl, plain.policy()));
                 assert!((fast.policy().iter().sum::<f32>() - 1.0).abs() < 1e-4);
@@ -248,7 +255,8 @@ mod tests {
         let network = Network::new(&Model::random(Rules::Standard, Size::SMALLEST, &mut Rng::new(1)));
         for (position, symmetry) in positions().zip(Symmetry::ALL.into_iter().cycle()) {
             let image = symmetry.position(&position);
-            let (plain, turned) = (evaluate(&network, &position).1, evaluate(&network, &image).1);
+            let plain = evaluate(&network, &position).1;
+            let turned = evaluate(&network, &image).1;
             assert!((plain.wdl.score() - turned.wdl.score()).abs() < 1e-3);
             for (mv, share) in position.legal_moves().zip(plain.policy()) {
                 let place = image.legal_moves().position(|other| other == symmetry.square(mv)).unwrap();

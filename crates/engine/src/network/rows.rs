@@ -70,7 +70,9 @@ pub trait Rows: Simd {
     #[inline(always)]
     fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: &[[f32; O]]) -> [f32; O] {
         // Two sums hide the latency of the additions.
-        let (mut even, mut odd, matrix) = ([0.0; O], [0.0; O], &matrix[..I]);
+        let mut even = [0.0; O];
+        let mut odd = [0.0; O];
+        let matrix = &matrix[..I];
         for pair in 0..I / 2 {
             even = self.add_scaled(even, &matrix[2 * pair], row[2 * pair]);
             odd = self.add_scaled(odd, &matrix[2 * pair + 1], row[2 * pair + 1]);

@@ -72,7 +72,9 @@ fn parse_position(rules: Rules, words: &[&str]) -> Result<Game, String> {
 }
 
 fn parse_go(words: &[&str], default: Limit, side: Side) -> Result<Budget, String> {
-    let (mut budget, mut clocks, mut has_clock) = (Budget::default(), [Clock::default(); 2], false);
+    let mut budget = Budget::default();
+    let mut clocks = [Clock::default(); 2];
+    let mut has_clock = false;
     let mut words = words.iter().copied();
     while let Some(word) = words.next() {
         if word == "infinite" {
@@ -106,8 +108,10 @@ fn format_info(analysis: &Analysis, elapsed: Duration) -> String {
         let [win, draw, loss] = wdl.to_array().map(|chance| (1000.0 * chance).round() as i32);
         format!(" score cp {} wdl {win} {draw} {loss}", win - loss)
     });
-    let (depth, nodes, time, line) =
-        (analysis.depth, analysis.nodes, elapsed.as_millis(), join(analysis.main_line()));
+    let depth = analysis.depth;
+    let nodes = analysis.nodes;
+    let time = elapsed.as_millis();
+    let line = join(analysis.main_line());
     format!("info depth {depth} nodes {nodes} time {time} nps {nps}{chances} pv {line}")
 }
 
@@ -124,7 +128,8 @@ pub fn parse_info(best_move: Move, line: &str) -> Analysis {
     let line: Vec<Move> = after("pv").map_while(|word| word.parse().ok()).collect();
     let line = if line.first() == Some(&best_move) { line } else { vec![best_move] };
     let candidates = vec![Candidate { line, wdl, proof: None, visits: None, prior: None }];
-    let (nodes, depth) = (number("nodes", 0).unwrap_or(0).into(), number("depth", 0).unwrap_or(0));
+    let nodes = number("nodes", 0).unwrap_or(0).into();
+    let depth = number("depth", 0).unwrap_or(0);
     Analysis { best_move, wdl, proof: None, nodes, depth, candidates }
 }
 
@@ -161,7 +166,8 @@ pub fn serve(
 ) -> Result<(), ProtocolError> {
     let output = &Output(Mutex::new(output));
     let (jobs, queue) = mpsc::channel();
-    let (quit, game) = (options.stop.child(), Ok(Game::new(options.rules)));
+    let quit = options.stop.child();
+    let game = Ok(Game::new(options.rules));
     let mut session = Session { options, game, jobs, searches: Vec::new(), quit: quit.clone() };
     thread::scope(|scope| {
         let worker = scope.spawn(move || queue.into_iter().try_for_each(|job| work(player, job, output)));

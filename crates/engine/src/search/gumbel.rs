@@ -72,7 +72,8 @@ impl Search {
         let sampled =
             (0..policy.len()).max_by(|&a, &b| (policy[a] + noise[a]).total_cmp(&(policy[b] + noise[b])));
         softmax(&mut policy);
-        let (root, children) = (self.tree.root(), self.tree.root_children());
+        let root = self.tree.root();
+        let children = self.tree.root_children();
         let own = root.wdl().unwrap_or(Verdict::Draw.into()).for_opponent();
         let shares = children.iter().zip(&policy).map(|(child, &share)| child.wdl().unwrap_or(own) * share);
         let wdl = shares.reduce(|sum, share| sum + share).filter(|_| root.proof.is_none()).unwrap_or(own);
@@ -81,7 +82,8 @@ impl Search {
 
     /// The logits of the improved policy. Moves proven worse than another get `f32::MIN`.
     fn improve(&self, logits: &[f32], settings: &Exploration) -> Vec<f32> {
-        let (root, children) = (self.tree.root(), self.tree.root_children());
+        let root = self.tree.root();
+        let children = self.tree.root_children();
         let most_visits = children.iter().map(|child| child.visits).max().unwrap_or(0);
         let weight = (VISIT_OFFSET + most_visits as f32) * settings.value_weight;
         let least_allowed = root.proof.map_or(Verdict::Draw, Verdict::for_opponent);

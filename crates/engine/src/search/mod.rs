@@ -56,10 +56,8 @@ impl Guide for Puct {
     #[inline]
     fn urgency(&self, parent: &Node, is_ours: bool) -> impl Fn(&Node) -> f32 {
         let draw = if is_ours { -self.draw_aversion } else { self.draw_aversion };
-        let (reach, unvisited) = (
-            EXPLORATION * (parent.visits as f32).sqrt(),
-            draw * parent.draw - parent.value - UNVISITED_PENALTY,
-        );
+        let reach = EXPLORATION * (parent.visits as f32).sqrt();
+        let unvisited = draw * parent.draw - parent.value - UNVISITED_PENALTY;
         move |child| {
             let value = if child.visits == 0 { unvisited } else { child.value + draw * child.draw };
             value + reach * child.prior / (1.0 + child.visits as f32)
@@ -158,7 +156,8 @@ mod tests {
 
     #[test]
     fn the_tree_is_kept_across_a_move_and_its_reply() {
-        let (mut search, start) = (search(), Position::new(Rules::Standard));
+        let mut search = search();
+        let start = Position::new(Rules::Standard);
         let line = run(&mut search, &start, 20_000).main_line().to_vec();
         let next = run(&mut search, &start.play(line[0]).play(line[1]), 2);
         assert!(next.candidates.iter().filter_map(|candidate| candidate.visits).sum::<u32>() > 10);

@@ -75,7 +75,8 @@ fn turn<'a, 'b>(shared: &'a Mutex<Shared<'b>>) -> MutexGuard<'a, Shared<'b>> {
 }
 
 fn work(shared: &Mutex<Shared<'_>>, guide: &mut impl Guide, root: Position) {
-    let (mut errands, mut in_flight) = ([(); BATCH].map(|()| Errand::new(root)), 0);
+    let mut errands = [(); BATCH].map(|()| Errand::new(root));
+    let mut in_flight = 0;
     loop {
         let mut guard = turn(shared);
         let Shared { tree, progress, room, is_paused } = &mut *guard;

@@ -91,7 +91,8 @@ impl Node {
     }
 
     pub(crate) fn candidate(&self, line: Vec<Move>, has_prior: bool) -> Candidate {
-        let (visits, prior) = (Some(self.visits), has_prior.then_some(self.prior));
+        let visits = Some(self.visits);
+        let prior = has_prior.then_some(self.prior);
         Candidate { line, wdl: self.wdl(), proof: self.proof, visits, prior }
     }
 
@@ -155,7 +156,8 @@ pub(super) fn judge(
 /// A proven draw is visited for its parent's value, which at the root decides nothing.
 #[inline(always)]
 fn select<G: Guide>(guide: &G, parent: &Node, children: &[Node], depth: usize) -> usize {
-    let (urgency, mut best) = (guide.urgency(parent, depth.is_multiple_of(2)), (0, f32::NEG_INFINITY));
+    let urgency = guide.urgency(parent, depth.is_multiple_of(2));
+    let mut best = (0, f32::NEG_INFINITY);
     for (index, child) in children.iter().enumerate() {
         let is_settled = if depth == 0 { child.proof.is_some() } else { child.proof == Some(Verdict::Loss) };
         let urgency = if is_settled { f32::NEG_INFINITY } else { urgency(child) };
@@ -226,7 +228,8 @@ impl Tree {
         kept.push(self.nodes[root]);
         let mut next = 0;
         while next < kept.len() {
-            let (first_child, node) = (kept.len() as u32, &mut kept[next]);
+            let first_child = kept.len() as u32;
+            let node = &mut kept[next];
             if node.visits < min_visits && next > 0 {
                 node.child_count = 0;
             }
@@ -276,7 +279,8 @@ impl Tree {
         self.make_room(81);
         let mut path = std::mem::take(&mut self.path);
         let position = self.descend(guide, first, &mut path);
-        let (depth, first_child) = (path.len() - 1, self.nodes.len());
+        let depth = path.len() - 1;
+        let first_child = self.nodes.len();
         let is_open = self.nodes[path[depth]].proof.is_none();
         let leaf = if is_open { Some(judge(guide, &position, depth == 0, &mut self.nodes)) } else { None };
         self.back_up(&path, leaf, first_child, |node, _, value, draw| node.record(value, draw));
@@ -292,10 +296,12 @@ impl Tree {
         mut first: Option<usize>,
         path: &mut Vec<usize>,
     ) -> Position {
-        let (mut index, mut position) = (0, self.position);
+        let mut index = 0;
+        let mut position = self.position;
         path.clear();
         while self.nodes[index].child_count > 0 && self.nodes[index].proof.is_none() {
-            let (depth, parent) = (path.len(), index);
+            let depth = path.len();
+            let parent = index;
             path.push(parent);
             index = match first.take() {
                 Some(child) => self.nodes[parent].children().start + child,
@@ -317,7 +323,8 @@ impl Tree {
         first_child: usize,
         mut update: impl FnMut(&mut Node, usize, f32, f32),
     ) {
-        let (last, is_new) = (path.len() - 1, leaf.is_some());
+        let last = path.len() - 1;
+        let is_new = leaf.is_some();
         let estimate = leaf.and_then(|leaf| self.attach(path[last], leaf, first_child));
         let node = &mut self.nodes[path[last]];
         let (mut value, draw) = match estimate {
@@ -335,8 +342,10 @@ impl Tree {
 
     #[inline(always)]
     fn next_child<G: Guide>(&mut self, guide: &G, parent: usize, depth: usize) -> usize {
-        let (node, children) = (&self.nodes[parent], self.nodes[parent].children());
-        let (mut favourite, mut repeats) = (usize::from(node.favourite), u32::from(node.repeats));
+        let node = &self.nodes[parent];
+        let children = self.nodes[parent].children();
+        let mut favourite = usize::from(node.favourite);
+        let mut repeats = u32::from(node.repeats);
         if repeats > 0 && self.nodes[children.start + favourite].proof.is_none() {
             repeats -= 1;
         } else {
@@ -344,7 +353,8 @@ impl Tree {
             repeats = (self.nodes[children.start + favourite].visits / 8).min(G::MAX_REPEATS);
         }
         let node = &mut self.nodes[parent];
-        (node.favourite, node.repeats) = (favourite as u8, repeats as u8);
+        node.favourite = favourite as u8;
+        node.repeats = repeats as u8;
         children.start + favourite
     }
 
@@ -357,7 +367,8 @@ impl Tree {
             Leaf::Proven(verdict) => *node = node.proven(verdict.for_opponent(), 1),
             Leaf::Estimated(wdl) => {
                 if child_count > 0 {
-                    (node.first_child, node.child_count) = (first_child as u32, child_count);
+                    node.first_child = first_child as u32;
+                    node.child_count = child_count;
                     self.try_to_prove(index);
                 }
                 return Some(wdl);

@@ -160,7 +160,8 @@ export class Board {
   show(frame, { last, active = false, hints = [] } = {}) {
     set(this.#grid, { "data-turn": frame.turn }).classList.toggle("active", active);
     this.#squares.forEach((square, index) => {
-      const [move, mark] = [nameOf(index), frame.squares[index]];
+      const move = nameOf(index);
+      const mark = frame.squares[index];
       const board = boardOf(move);
       const isLegal = mark === "." && frame.playable.includes(board);
       const hint = hints.find((each) => each.move === move);
@@ -184,7 +185,8 @@ export class Board {
       );
     });
     this.#covers.forEach((cover, board) => {
-      const [state, isPlayable] = [frame.boards[board], frame.playable.includes(board)];
+      const state = frame.boards[board];
+      const isPlayable = frame.playable.includes(board);
       set(cover, { "data-side": state === "." ? null : state });
       cover.classList.toggle("playable", isPlayable);
       cover.classList.toggle("dimmed", state === "." && !isPlayable && frame.playable.length > 0);

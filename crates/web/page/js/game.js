@@ -49,7 +49,8 @@ function showPlayers() {
 }
 
 function showActions() {
-  const [isSeated, isOver] = [game.you.length > 0, game.status === "over"];
+  const isSeated = game.you.length > 0;
+  const isOver = game.status === "over";
   find("#invite").hidden = !(game.status === "waiting" && isSeated);
   find("#join").hidden = !(game.status === "waiting" && !isSeated);
   find("#resign").hidden = isOver || !isSeated;
@@ -114,9 +115,9 @@ async function follow() {
   }
 }
 
-const [link, name, advantage] = ["#link", "#name", "#show-advantage"].map((each) =>
-  typed(each, HTMLInputElement),
-);
+const link = typed("#link", HTMLInputElement);
+const name = typed("#name", HTMLInputElement);
+const advantage = typed("#show-advantage", HTMLInputElement);
 link.value = location.origin + location.pathname;
 find("#loopback").hidden = !["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
 name.value = recall("choices", { name: "" }).name ?? "";

@@ -45,7 +45,8 @@ function hints(review, index) {
  * @returns {string}
  */
 function verdict(review, index) {
-  const [judged, best] = [review.moves[index], hints(review, index)[0]];
+  const judged = review.moves[index];
+  const best = hints(review, index)[0];
   const side = review.positions[index].turn.toUpperCase();
   if (!best) return "The game is over.";
   const advice = `${best.move} scores ${best.text}% for ${side}`;
@@ -104,14 +105,16 @@ function present(review) {
 
 /** @param {() => Promise<object>} request */
 async function start(request) {
-  [find("#paste").hidden, find("#waiting").hidden] = [true, false];
+  find("#paste").hidden = true;
+  find("#waiting").hidden = false;
   try {
     const review = /** @type {Review} */ (await call("review", await request()));
     find("#waiting").hidden = true;
     present(review);
     complain();
   } catch (fault) {
-    [find("#paste").hidden, find("#waiting").hidden] = [false, true];
+    find("#paste").hidden = false;
+    find("#waiting").hidden = true;
     complain(fault);
   }
 }
@@ -130,10 +133,8 @@ file.addEventListener("change", async () => {
 
 find("#paste").addEventListener("submit", (event) => {
   event.preventDefault();
-  const [rules, number] = [
-    typed("#rules", HTMLSelectElement).value,
-    typed("#number", HTMLInputElement).value,
-  ];
+  const rules = typed("#rules", HTMLSelectElement).value;
+  const number = typed("#number", HTMLInputElement).value;
   start(async () => ({ record: record.value, rules, game: number ? Number(number) : null }));
 });
 

@@ -69,7 +69,9 @@ export class Viewer {
     [...find("#history").children].slice(listed).forEach((stale) => stale.remove());
     this.#content = content;
     for (let place = listed; place < moves.length; place++) {
-      const [number, side, isMarked] = [firstNumber + place, positions[place].turn, marked.includes(place)];
+      const number = firstNumber + place;
+      const side = positions[place].turn;
+      const isMarked = marked.includes(place);
       const button = make(
         "button",
         {
@@ -92,7 +94,8 @@ export class Viewer {
   go(index) {
     const { moves, positions, active = false, hints } = this.#content;
     this.index = Math.max(0, Math.min(moves.length, index));
-    const [frame, isLatest] = [positions[this.index], this.index === moves.length];
+    const frame = positions[this.index];
+    const isLatest = this.index === moves.length;
     this.#board.show(frame, {
       last: moves[this.index - 1],
       active: active && isLatest,

@@ -65,7 +65,8 @@ pub(super) async fn best_move(State(app): State<App>, body: Body<MoveRequest>) -
         };
         searches::check(text.parse().map_err(Refusal::bad)?).map_err(Refusal::bad)
     });
-    let (limit, mut rng) = (limit.transpose()?, request.seed.map(Rng::new).map_or_else(fresh_rng, Ok)?);
+    let limit = limit.transpose()?;
+    let mut rng = request.seed.map(Rng::new).map_or_else(fresh_rng, Ok)?;
     let search = move |stop: &_| {
         let opponent =
             app.opponents.load(request.opponent.as_deref().unwrap_or("champion"), request.rules)?;
@@ -109,7 +110,9 @@ pub(super) async fn review(State(app): State<App>, body: Body<ReviewRequest>) ->
     let (number, record) =
         Record::pick(records, request.game).map_err(|reason| Refusal::bad(format!("the text {reason}")))?;
     let search = move |stop: &_| {
-        let (game, mut analyses, mut chances) = (&record.game, Vec::new(), Vec::new());
+        let game = &record.game;
+        let mut analyses = Vec::new();
+        let mut chances = Vec::new();
         let budget = budget(REVIEW, stop);
         let moves = uttt_engine::review(game, |game| {
             let analysis = app.opponents.judge(game.position(), &budget);

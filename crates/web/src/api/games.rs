@@ -70,7 +70,8 @@ fn view(table: &Table, sides: &[Side]) -> Value {
         })
     });
     let clock = |clock: Clock| {
-        let (seconds, increment) = (clock.initial.as_secs_f64(), clock.increment.as_secs_f64());
+        let seconds = clock.initial.as_secs_f64();
+        let increment = clock.increment.as_secs_f64();
         json!({ "seconds": seconds, "increment": increment, "running": table.running_clock() })
     };
     let status = if table.ending.is_some() {
@@ -157,8 +158,10 @@ pub(super) async fn create(
     State(app): State<App>,
     body: Body<NewGame>,
 ) -> Result<impl IntoResponse, Refusal> {
-    let (Json(NewGame { x, o, rules, clock }), token) = (body?, secret(16)?);
-    let (clock, own) = (clock.map(ClockRequest::clock).transpose()?, token.clone());
+    let Json(NewGame { x, o, rules, clock }) = body?;
+    let token = secret(16)?;
+    let clock = clock.map(ClockRequest::clock).transpose()?;
+    let own = token.clone();
     let seats = blocking(move || Ok([x.seat(&own, &app.opponents)?, o.seat(&own, &app.opponents)?])).await?;
     let token = seats.iter().any(|seat| matches!(seat, Seat::Human { .. })).then_some(token);
     if token.is_none() && seats.contains(&Seat::Invite) {

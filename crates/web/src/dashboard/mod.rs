@@ -127,7 +127,8 @@ fn key(number: usize) -> Markup {
 
 fn rating(rating: &Rating) -> String {
     let bound = |elo: Option<f64>, sign: &str| elo.map_or(format!("{sign}∞"), |elo| format!("{elo:+.0}"));
-    let (low, high) = (bound(rating.elo_low, "−"), bound(rating.elo_high, "+"));
+    let low = bound(rating.elo_low, "−");
+    let high = bound(rating.elo_high, "+");
     let estimate = rating.elo.map_or("unbounded".into(), |elo| format!("{elo:+.0}"));
     format!("{estimate} ({low} to {high}) over {}", rating.anchor)
 }

@@ -99,7 +99,8 @@ pub(super) fn lines(chart: &Chart<'_>) -> Option<String> {
 pub(super) fn heat_map(counts: &[(Move, u64)]) -> Option<String> {
     const SQUARE: i32 = 28;
     const EDGE: i32 = 18;
-    let (most, total) = (counts.first()?.1 as f64, counts.iter().map(|(_, count)| count).sum::<u64>() as f64);
+    let most = counts.first()?.1 as f64;
+    let total = counts.iter().map(|(_, count)| count).sum::<u64>() as f64;
     let corner = |place: usize| EDGE + SQUARE * place as i32 + 4 * (place as i32 / 3);
     let side = (corner(8) + SQUARE) as u32;
     svg((side, side), |area| {
@@ -110,7 +111,8 @@ pub(super) fn heat_map(counts: &[(Move, u64)]) -> Option<String> {
         }
         for square in (0..81).filter_map(|index| Move::at(index / 9, index % 9)) {
             let count = counts.iter().find(|(mv, _)| *mv == square).map_or(0.0, |(_, count)| *count as f64);
-            let (left, top) = (corner(square.column()), corner(square.row()));
+            let left = corner(square.column());
+            let top = corner(square.row());
             let shade = colour(0).mix(0.06 + 0.54 * (count / most).sqrt());
             area.draw(&Rectangle::new([(left, top), (left + SQUARE - 1, top + SQUARE - 1)], shade.filled()))?;
             if count / total >= 0.005 {

@@ -111,7 +111,8 @@ impl Lobby {
         room: &Arc<Room>,
         change: impl FnOnce(&mut Table, Instant) -> Result<(), Refusal> + Send + 'static,
     ) -> Result<Table, Refusal> {
-        let (lobby, room) = (Arc::clone(self), Arc::clone(room));
+        let lobby = Arc::clone(self);
+        let room = Arc::clone(room);
         blocking(move || {
             let _writing = room.writing.lock().map_err(Refusal::internal)?;
             let mut table = room.table.borrow().clone();
@@ -149,7 +150,8 @@ impl Lobby {
         let mut began = Instant::now();
         loop {
             sleep(TICK).await;
-            let (now, table) = (Instant::now(), room.table.borrow().clone());
+            let now = Instant::now();
+            let table = room.table.borrow().clone();
             // Absence counts only once both seats are taken.
             began = if table.is_playing() { began } else { now };
             let left_at = |side| {
@@ -183,7 +185,8 @@ impl Lobby {
     /// Plays the bots' moves, for ever.
     async fn move_bots(self: &Arc<Self>, room: &Arc<Room>) {
         // Kept for the whole game, since a run that is training deletes its checkpoints.
-        let (mut changes, mut loaded) = (room.table.subscribe(), [None, None]);
+        let mut changes = room.table.subscribe();
+        let mut loaded = [None, None];
         while let Ok(table) =
             changes.wait_for(|table| table.bot_to_move().is_some()).await.map(|table| table.clone())
         {
@@ -217,11 +220,14 @@ impl Lobby {
         table: &Table,
         loaded: &mut Option<Opponent>,
     ) -> Result<(Move, Duration), Refusal> {
-        let (opponents, table, known) = (Arc::clone(&self.opponents), table.clone(), loaded.clone());
+        let opponents = Arc::clone(&self.opponents);
+        let table = table.clone();
+        let known = loaded.clone();
         let search = move |stop: &Stop| {
-            let (position, id) = (table.game.position(), table.bot_to_move().unwrap_or_default());
-            let (opponent, start) =
-                (known.map_or_else(|| opponents.load(id, position.rules()), Ok)?, Instant::now());
+            let position = table.game.position();
+            let id = table.bot_to_move().unwrap_or_default();
+            let opponent = known.map_or_else(|| opponents.load(id, position.rules()), Ok)?;
+            let start = Instant::now();
             let own_clock = (table.clock.zip(table.time_left(table.turn(), start)))
                 .map(|(clock, left)| Clock { left, increment: clock.increment });
             let budget = Budget {

@@ -182,7 +182,8 @@ impl Table {
 
     /// Charges the side to move for its time so far.
     fn charge(&mut self, now: Instant) {
-        let (side, left) = (self.turn(), self.time_left(self.turn(), now));
+        let side = self.turn();
+        let left = self.time_left(self.turn(), now);
         if let Some((clock, left)) = self.clock.as_mut().zip(left) {
             clock.left[side.index()] = left;
         }
@@ -191,7 +192,9 @@ impl Table {
 
     fn end(&mut self, winner: Option<Side>, reason: Reason, now: Instant) {
         self.charge(now);
-        (self.ending, self.return_by, self.trouble) = (Some(Ending { winner, reason }), [None; 2], None);
+        self.ending = Some(Ending { winner, reason });
+        self.return_by = [None; 2];
+        self.trouble = None;
     }
 
     fn check_playing(&self) -> Result<(), Refusal> {
@@ -218,7 +221,8 @@ impl Table {
         now: Instant,
     ) -> Result<(), Refusal> {
         self.check_playing()?;
-        let (side, next) = (self.turn(), self.game.moves().len() + 1);
+        let side = self.turn();
+        let next = self.game.moves().len() + 1;
         if let Some(number) = number.filter(|&number| number != next) {
             return Err(Refusal::conflict(format!("the next move is number {next}, not {number}")));
         }
@@ -344,7 +348,8 @@ mod tests {
     #[test]
     fn a_late_move_is_refused_and_loses() {
         let now = Instant::now();
-        let (mut table, late) = (table(&["e5", "d4"], now), now + 10 * SECOND);
+        let mut table = table(&["e5", "d4"], now);
+        let late = now + 10 * SECOND;
         assert!(table.play(&[Side::X], "b2".parse().unwrap(), None, late).is_err());
         table.tick([None; 2], late);
         assert_eq!(table.ending, ending(Some(Side::O), Reason::Time));
@@ -355,7 +360,8 @@ mod tests {
     fn a_bot_pays_for_its_search_and_not_for_its_wait() {
         let now = Instant::now();
         for (spent, left, ended) in [(3, 9, None), (10, 0, ending(Some(Side::O), Reason::Time))] {
-            let (mut table, late) = (table(&["e5", "d4"], now), now + 100 * SECOND);
+            let mut table = table(&["e5", "d4"], now);
+            let late = now + 100 * SECOND;
             table.seats[0] = Seat::Bot { name: "Randy".into(), opponent: "randy".into() };
             table.tick([None; 2], late);
             table.play_for_bot("b2".parse().unwrap(), spent * SECOND, late).unwrap();

@@ -19,7 +19,7 @@ from typing import Any
 
 import runs
 
-ENDGAMES = Path(__file__).resolve().parent.parent / "crates/engine/tests/data/endgames.tsv"
+ENDGAMES = Path(__file__).resolve().parent.parent / "crates/solver/tests/data/endgames.tsv"
 
 
 def run(*words: str | Path) -> str:

@@ -1,6 +1,4 @@
-//! The `uttt` binary: the embedded files, handed to the commands.
-
-mod champions;
+//! The `uttt` binary: its presets and its allocator, handed to the commands.
 
 use std::process::ExitCode;
 
@@ -24,5 +22,5 @@ const PRESETS: &[(&str, &str)] = &[
 ];
 
 fn main() -> ExitCode {
-    uttt_cli::main(&uttt_cli::Assets { presets: PRESETS, champions: champions::CHAMPIONS, release_memory })
+    uttt_cli::main(&uttt_cli::Assets { presets: uttt_cli::Presets(PRESETS), release_memory })
 }

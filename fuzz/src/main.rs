@@ -1,23 +1,20 @@
 //! Gives every input to every parser. None may panic or hang, and what parses must survive being written again.
 #![no_main]
 
-// Included by path, so that fuzzing does not compile burn.
-#[allow(dead_code, unused_imports)]
-#[path = "../../crates/train/src/settings/mod.rs"]
-mod settings;
-
 use std::sync::LazyLock;
 use std::{fs, io};
 
 use tempfile::TempDir;
-use uttt_arena::{Champions, Journal, Openings, Patience, Spec, Tournament, parse_suite};
-use uttt_engine::protocol::{codingame, ugi};
-use uttt_engine::{Bot, Budget, Classic, Limit, Model, Stop};
+use uttt_analysis::{Budget, Limit, Stop};
+use uttt_arena::{Contestant, Journal, Openings, Timeouts, Tournament, parse_suite};
+use uttt_classic::Classic;
 use uttt_game::{Game, Move, Position, Record, Rules, text};
-use uttt_run::{Checkpoint, RunDir, RunWriter};
+use uttt_network::{Checkpoint, Model};
+use uttt_player::{Bot, Spec};
+use uttt_protocol::{codingame, ugi};
+use uttt_run::{RunDir, RunWriter};
 use uttt_selfplay::Shard;
-
-use crate::settings::{Config, Layer, Settings};
+use uttt_settings::{Config, Layer, Settings};
 
 const RULES: Rules = Rules::Standard;
 
@@ -27,10 +24,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     binary_files(bytes);
     logs(bytes);
     protocols(bytes);
-    if let Some(text) = text::decode(bytes) {
-        notation(&text);
-        configuration(&text);
-    }
+    let text = text::decode(bytes);
+    notation(&text);
+    configuration(&text);
 });
 
 fn notation(text: &str) {
@@ -53,30 +49,25 @@ fn notation(text: &str) {
 }
 
 fn configuration(text: &str) {
-    static DEFAULTS: LazyLock<Settings> = LazyLock::new(|| {
-        let text = include_str!("../../configs/quick.toml").into();
-        Settings::from_defaults(&Config { origin: String::new(), text }).unwrap()
-    });
     let file = Layer::parse(&Config { origin: String::new(), text: text.into() });
     for layer in [file, Layer::from_assignments(&[text.into()])].into_iter().flatten() {
-        if let Ok(settings) = DEFAULTS.clone().with(&[&layer]) {
+        if let Ok(settings) = Settings::baseline().with(&[&layer]) {
             let saved = Config { origin: String::new(), text: settings.to_toml() };
-            assert_eq!(Settings::from_defaults(&saved), Ok(settings));
+            assert_eq!(Settings::saved(&saved), Ok(settings));
         }
     }
 }
 
 fn protocols(bytes: &[u8]) {
     let mut player = Bot::classic(Classic::Randy, 1);
-    let options = ugi::Options {
-        threads: 1,
+    let setup = ugi::Setup {
         name: String::new(),
         rules: RULES,
         limit: Limit::Nodes(1),
         seed: 1,
         stop: Stop::default(),
     };
-    let _ = ugi::serve(&mut player, options, bytes, io::sink());
+    let _ = ugi::serve(&mut player, setup, bytes, io::sink());
     let _ = codingame::serve(&mut player, RULES, &Budget::default(), bytes, io::sink());
 }
 
@@ -100,9 +91,7 @@ fn logs(bytes: &[u8]) {
     fs::write(WRITER.dir().metrics(), bytes).unwrap();
     WRITER.rewind_metrics(5).unwrap();
 
-    let load = |name: &str| {
-        name.parse::<Spec>().unwrap().load(RULES, &Champions { standard: &[], codingame: &[] }).unwrap()
-    };
+    let load = |name: &str| Contestant::load(&name.parse().unwrap(), RULES).unwrap();
     let tournament = Tournament {
         contestants: vec![load("greedy"), load("randy")],
         pairings: vec![(0, 1)],
@@ -110,7 +99,7 @@ fn logs(bytes: &[u8]) {
         rules: RULES,
         seed: 1,
         openings: Openings::Seeded,
-        patience: Patience::default(),
+        timeouts: Timeouts::default(),
         sprt: None,
         threads: 1,
     };

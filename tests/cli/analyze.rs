@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, uttt};
 
-const ENDGAMES: &str = include_str!("../../crates/engine/tests/data/endgames.tsv");
+const ENDGAMES: &str = include_str!("../../crates/solver/tests/data/endgames.tsv");
 
 /// A column of each row of the solved endgames.
 fn column(name: &str) -> Vec<&'static str> {

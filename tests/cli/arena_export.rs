@@ -65,7 +65,7 @@ fn the_champions_file_is_close_to_it_and_also_plays_the_first_league() {
             let last = if bot_starts && taken == 0 { "-1 -1".into() } else { free.remove(0) };
             let answer = bot.ask(&format!("{last}\n{}\n{}", free.len(), free.join("\n")), "");
             free.remove(free.iter().position(|cell| *cell == answer).unwrap());
-            taken |= 1 << uttt_engine::protocol::codingame::parse_move(&answer).unwrap().cell();
+            taken |= 1 << uttt_protocol::codingame::parse_move(&answer).unwrap().cell();
         }
     }
 }

@@ -27,6 +27,7 @@ fn workers_consumer(nats: &Nats) -> Info {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn two_workers_give_the_local_model_and_leave_the_server_empty() {
     let sandbox = Sandbox::new();
     let expected = unbroken(&sandbox, "");
@@ -44,6 +45,7 @@ fn two_workers_give_the_local_model_and_leave_the_server_empty() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn killing_a_worker_the_trainer_and_the_server_changes_nothing() {
     const LONGER: &str = "--set generations=24";
     let sandbox = Sandbox::new();
@@ -69,6 +71,7 @@ fn killing_a_worker_the_trainer_and_the_server_changes_nothing() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn runs_that_share_a_server_wait_for_workers_and_do_not_mix() {
     let sandbox = Sandbox::new();
     let expected = unbroken(&sandbox, "");
@@ -90,6 +93,7 @@ fn runs_that_share_a_server_wait_for_workers_and_do_not_mix() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn bad_shards_are_played_again_and_repeated_ones_count_once() {
     let sandbox = Sandbox::new();
     let expected = unbroken(&sandbox, "");
@@ -133,6 +137,7 @@ fn bad_shards_are_played_again_and_repeated_ones_count_once() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_long_job_stays_with_its_worker_and_moves_on_when_that_is_killed() {
     let sandbox = Sandbox::new();
     let nats = Nats::start(&sandbox);
@@ -162,6 +167,7 @@ fn a_long_job_stays_with_its_worker_and_moves_on_when_that_is_killed() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_trainer_misses_its_last_worker_and_a_worker_drops_the_job_of_a_trainer_that_left() {
     let sandbox = Sandbox::new();
     let nats = Nats::start(&sandbox);
@@ -182,6 +188,7 @@ fn a_trainer_misses_its_last_worker_and_a_worker_drops_the_job_of_a_trainer_that
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_worker_of_another_version_says_so_and_leaves_the_jobs() {
     let sandbox = Sandbox::new();
     let nats = Nats::start(&sandbox);
@@ -195,6 +202,7 @@ fn a_worker_of_another_version_says_so_and_leaves_the_jobs() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn workers_can_start_together_on_a_new_server() {
     let sandbox = Sandbox::new();
     let nats = Nats::start(&sandbox);

@@ -39,6 +39,7 @@ fn assert_refused(sandbox: &Sandbox, flags: &str, code: i32, message: &str) {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_password_or_a_token_works_from_the_url_and_from_the_environment() {
     let password = format!("{SECRET}/@");
     for (config, login, variables) in [
@@ -68,6 +69,7 @@ fn jwt(issuer: &KeyPair, subject: &KeyPair, mut claims: Value) -> String {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_creds_file_works_however_it_was_saved() {
     let operator = KeyPair::new_operator();
     let user = KeyPair::new_user();
@@ -104,6 +106,7 @@ fn a_creds_file_works_however_it_was_saved() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn an_nkey_works() {
     let sandbox = Sandbox::new();
     let user = KeyPair::new_user();
@@ -113,6 +116,7 @@ fn an_nkey_works() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn tls_checks_the_server_and_offers_a_client_certificate() {
     let sandbox = Sandbox::new();
     let mut params = CertificateParams::default();
@@ -136,6 +140,7 @@ fn tls_checks_the_server_and_offers_a_client_certificate() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_server_that_cannot_be_used_is_an_error_before_any_work() {
     let sandbox = Sandbox::new();
     let nats = Nats::with_config(&sandbox, "-1", "");

@@ -1,11 +1,9 @@
 //! Outside engines as real child processes: sound ones, and ones that fail in every way.
 
-use std::process::Command;
-
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::sandbox::{Ended, Sandbox, tag_values, wait_until};
+use crate::sandbox::{Ended, Sandbox, has_ended, tag_values, wait_until};
 
 /// A UGI engine that runs `on_go` when it is asked to move.
 fn ugi_mock(on_go: &str) -> Sandbox {
@@ -139,10 +137,6 @@ fn ctrl_c_ends_a_long_move_and_the_engines_with_their_children() {
     wait_until(|| sandbox.text("pids").ends_with('\n'));
     running.signal(Signal::INT).fails(1, "interrupted");
     for pid in sandbox.text("pids").split_whitespace() {
-        // An orphan stays a zombie until the system reaps it.
-        wait_until(|| {
-            let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
-            matches!(state.trim_ascii().first(), None | Some(b'Z'))
-        });
+        wait_until(|| has_ended(pid));
     }
 }

@@ -19,11 +19,13 @@ mod long_runs;
 mod models;
 #[cfg(all(feature = "nats", feature = "train"))]
 mod nats;
+mod options;
 mod play;
 #[cfg(feature = "train")]
 mod runs;
 mod sandbox;
 mod serve;
 mod server;
+mod structure;
 #[cfg(feature = "train")]
 mod train;

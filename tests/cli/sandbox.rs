@@ -11,13 +11,13 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::Value;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_uttt");
 
 /// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 pub(crate) struct Sandbox(tempfile::TempDir);
 
@@ -157,9 +157,15 @@ pub(crate) fn uttt(args: &str) -> Ended {
 pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
     while !condition() {
-        assert!(start.elapsed() < PATIENCE, "the wait never ended");
+        assert!(start.elapsed() < LONGEST_WAIT, "the wait never ended");
         thread::sleep(Duration::from_millis(2));
     }
+}
+
+/// Whether the process with this id is gone. An orphan stays a zombie until the system reaps it.
+pub(crate) fn has_ended(pid: &str) -> bool {
+    let is_zombie = fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    is_zombie || test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_err()
 }
 
 /// A command in progress. It is killed if a test fails first.
@@ -221,7 +227,7 @@ impl Conversation {
     pub(crate) fn ask(&mut self, text: &str, prefix: &str) -> String {
         self.running.send(&format!("{text}\n"));
         loop {
-            let line = self.lines.recv_timeout(PATIENCE).unwrap();
+            let line = self.lines.recv_timeout(LONGEST_WAIT).unwrap();
             if line.starts_with(prefix) {
                 return line;
             }

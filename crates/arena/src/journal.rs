@@ -1,6 +1,6 @@
 //! A tournament's directory: each game is recorded as it ends, and the totals are computed from the records.
 //!
-//! `gauntlet.json` holds what must not change between sittings, and `games.txt` the records.
+//! `gauntlet.json` holds what must not change when it is resumed, and `games.txt` the records.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use uttt_engine::Fault;
-use uttt_engine::store::write_atomically;
 use uttt_game::{Record, Rules, text};
+use uttt_player::Fault;
+use uttt_store::write_atomically;
 
 use crate::Tournament;
 use crate::referee::Finished;
@@ -61,7 +61,7 @@ impl Manifest {
         }
     }
 
-    /// Takes in the players of an earlier sitting, unless its games would not be comparable.
+    /// Takes in the players of an earlier start, unless its games would not be comparable.
     fn continue_from(&mut self, json: &str) -> Result<(), String> {
         let version =
             serde_json::from_str::<serde_json::Value>(json).ok().and_then(|value| value["version"].as_u64());
@@ -145,7 +145,7 @@ impl Journal {
         } else {
             bytes.len()
         };
-        let text = text::decode(&bytes[..written]).ok_or("it is not a text file")?;
+        let text = text::decode(&bytes[..written]);
         let whole = without_torn_record(&text);
         let index = |name: Option<&String>| {
             tournament.contestants.iter().position(|contestant| Some(&contestant.name) == name)
@@ -162,7 +162,7 @@ impl Journal {
         }
         // New records are appended, so the file must end cleanly, and be in the encoding that we write.
         let clean = if whole.is_empty() { String::new() } else { format!("{}\n\n", whole.trim_end()) };
-        if clean.as_bytes() != bytes {
+        if clean != text || text::appendable(&bytes) != bytes || written < bytes.len() {
             write_atomically(&self.path, clean.as_bytes())?;
             self.file = File::options().append(true).open(&self.path)?;
             self.file.try_lock()?;

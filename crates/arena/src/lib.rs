@@ -10,10 +10,10 @@ pub mod stats;
 mod suite;
 mod tournament;
 
-pub use contestant::{Champions, Contestant, Spec, SpecError};
+pub use contestant::Contestant;
 pub use journal::{Journal, JournalError};
 pub use openings::{Openings, OpeningsError};
-pub use outside::Patience;
+pub use outside::Timeouts;
 pub use results::{Forfeits, Pairing, Results, Standing, Tally};
 pub use suite::{Problem, parse_suite};
 pub use tournament::{ArenaError, Event, Tournament};

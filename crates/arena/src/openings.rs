@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use uttt_engine::{Bot, Classic, Limit};
+use uttt_analysis::Limit;
+use uttt_classic::Classic;
 use uttt_game::{Game, Rng, Rules, Symmetry, parse_game, text};
+use uttt_player::Bot;
 
 /// The largest openings file.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -89,7 +91,7 @@ fn seeded(rules: Rules, seed: u64) -> impl Iterator<Item = Game> {
         let length = LENGTH + (seen.len() / 400).max(1).ilog(8) as usize;
         let mut game = Game::new(rules);
         for _ in 0..length {
-            game.play(game.position().random_move(&mut rng)?).ok()?;
+            game.play(rng.legal_move(game.position())?).ok()?;
         }
         let is_new = seen.insert(Symmetry::canonical_key(game.position()));
         (is_new && LEVEL.contains(&judge.analyze(game.position(), Limit::Depth(3))?.wdl?.score()))
@@ -114,7 +116,7 @@ mod tests {
 
     #[test]
     fn a_file_reads_the_same_however_it_is_saved() {
-        let read = |bytes: &[u8]| Openings::parse(&text::decode(bytes).unwrap(), Rules::Standard);
+        let read = |bytes: &[u8]| Openings::parse(&text::decode(bytes), Rules::Standard);
         let clean = read(b"e5 d4\n9/9/9/5x3/9/9/9/9/9 o 2\n").unwrap();
         assert_eq!(
             read(b"\xef\xbb\xbf# mine\r\n\r\n E5,D4, # good\r\n,,\r\n9/9/9/5X3/9/9/9/9/9  O 2").unwrap(),

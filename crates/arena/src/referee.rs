@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use uttt_engine::{Budget, Clock, Fault, Limit, Player, PlayerError, Stop};
+use uttt_analysis::{Budget, Clock, Limit, Stop};
 use uttt_game::{Game, Move, Outcome, Side};
+use uttt_player::{Fault, Player, PlayerError};
 
 /// A player at the board.
 pub(crate) struct Seat<'a> {

@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use serde::Serialize;
-use uttt_engine::{Classic, Fault};
+use uttt_classic::Classic;
 use uttt_game::{Game, Outcome, Rules, Side, Verdict};
+use uttt_player::Fault;
 
 use crate::Tournament;
 use crate::stats::{self, Elo, Pairs, Sprt, SprtState};

@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use uttt_engine::{Fault, Player, PlayerError, Stop};
+use uttt_analysis::Stop;
 use uttt_game::{Game, Outcome, Rng, Rules, Side};
+use uttt_player::{Fault, Player, PlayerError};
 
 use crate::referee::{self, Finished, Seat};
 use crate::results::{Played, Sequence, Slot};
 use crate::stats::Sprt;
-use crate::{Contestant, Journal, JournalError, Openings, Patience, Results};
+use crate::{Contestant, Journal, JournalError, Openings, Results, Timeouts};
 
 /// Who plays whom, and how. Under node and depth limits, built-in players give the same games at any thread count.
 #[derive(Clone)]
@@ -28,7 +29,7 @@ pub struct Tournament {
     /// Where the openings come from.
     pub openings: Openings,
     /// How long to wait for a player.
-    pub patience: Patience,
+    pub timeouts: Timeouts,
     /// A test that ends each pairing as soon as it is decided.
     pub sprt: Option<Sprt>,
     /// The games played at once.
@@ -60,7 +61,7 @@ pub enum ArenaError {
 }
 
 /// What the threads share.
-struct Desk<'a> {
+struct Scoreboard<'a> {
     /// Every game to play, with its opening.
     schedule: Box<dyn Iterator<Item = (Slot, Game)> + Send + 'a>,
     played: HashMap<Slot, Played>,
@@ -87,7 +88,7 @@ impl Tournament {
     /// Checks that every outside engine starts.
     pub fn check_engines(&self, stop: &Stop) -> Result<(), ArenaError> {
         self.contestants.iter().try_for_each(|contestant| {
-            match contestant.check(self.rules, self.patience, stop) {
+            match contestant.check(self.rules, self.timeouts, stop) {
                 Err(error) if error.fault != Fault::Stopped => {
                     Err(ArenaError::Start(contestant.name.clone(), error))
                 }
@@ -122,21 +123,25 @@ impl Tournament {
             },
         );
         let sequences = self.pairings.iter().map(|&pairing| Sequence::new(pairing)).collect();
-        let mut desk = Desk { schedule: Box::new(schedule), played, sequences, total, journal, error: None };
-        desk.advance_tests(self.sprt);
-        let desk = Mutex::new(desk);
+        let mut scoreboard =
+            Scoreboard { schedule: Box::new(schedule), played, sequences, total, journal, error: None };
+        scoreboard.advance_tests(self.sprt);
+        let scoreboard = Mutex::new(scoreboard);
         let stop = stop.child();
         thread::scope(|scope| {
             for _ in 0..self.threads.min(total) {
-                scope.spawn(|| self.work(&desk, &stop, on_event));
+                scope.spawn(|| self.work(&scoreboard, &stop, on_event));
             }
         });
-        let Desk { played, sequences, error, .. } = desk.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Scoreboard { played, sequences, error, .. } =
+            scoreboard.into_inner().unwrap_or_else(PoisonError::into_inner);
         error.map_or_else(|| Ok(Results::new(self, &played, &sequences)), Err)
     }
 
-    fn work(&self, desk: &Mutex<Desk<'_>>, stop: &Stop, on_event: &(dyn Fn(Event<'_>) + Sync)) {
-        let lock = || -> MutexGuard<'_, Desk<'_>> { desk.lock().unwrap_or_else(PoisonError::into_inner) };
+    fn work(&self, scoreboard: &Mutex<Scoreboard<'_>>, stop: &Stop, on_event: &(dyn Fn(Event<'_>) + Sync)) {
+        let lock = || -> MutexGuard<'_, Scoreboard<'_>> {
+            scoreboard.lock().unwrap_or_else(PoisonError::into_inner)
+        };
         let _alarm = StopOnPanic(stop);
         // Outside engines are kept from game to game. Built-in players are made anew, so that nothing can leak.
         let mut idle: Vec<(usize, Box<dyn Player>)> = Vec::new();
@@ -145,7 +150,7 @@ impl Tournament {
             let mut players =
                 slot.seats.map(|index| match idle.iter().position(|(owner, _)| *owner == index) {
                     Some(place) => idle.swap_remove(place).1,
-                    None => self.contestants[index].player(self.rules, self.patience, stop),
+                    None => self.contestants[index].player(self.rules, self.timeouts, stop),
                 });
             let opening_moves = opening.moves().len();
             let mut rng = Rng::derive(
@@ -158,7 +163,7 @@ impl Tournament {
                 limit: limits.next().expect("there are two seats"),
                 seed: rng.next_u64(),
             });
-            let result = referee::play(seats, opening, self.patience.margin, stop);
+            let result = referee::play(seats, opening, self.timeouts.margin, stop);
             idle.extend(
                 slot.seats
                     .into_iter()
@@ -167,7 +172,7 @@ impl Tournament {
             );
 
             let name = |side: Side| &self.contestants[slot.seats[side.index()]].name;
-            let mut desk = lock();
+            let mut scoreboard = lock();
             let recorded = match result {
                 Err((_, error)) if error.fault == Fault::Stopped => break,
                 Err((side, error)) => Err(ArenaError::Unusable(name(side).clone(), error)),
@@ -175,21 +180,21 @@ impl Tournament {
                     if let (Some(error), Outcome::Win(winner)) = (&finished.forfeit, finished.outcome) {
                         on_event(Event::Forfeit(name(winner.other()), error));
                     }
-                    desk.record(self, slot, finished, opening_moves)
+                    scoreboard.record(self, slot, finished, opening_moves)
                 }
             };
             if let Err(error) = recorded {
-                desk.error.get_or_insert(error);
+                scoreboard.error.get_or_insert(error);
                 stop.raise();
             }
-            on_event(Event::Progress(desk.played.len(), desk.total));
+            on_event(Event::Progress(scoreboard.played.len(), scoreboard.total));
         }
     }
 }
 
-impl Desk<'_> {
+impl Scoreboard<'_> {
     fn next_game(&mut self) -> Option<(Slot, Game)> {
-        let Desk { schedule, played, sequences, .. } = self;
+        let Scoreboard { schedule, played, sequences, .. } = self;
         if sequences.iter().all(Sequence::is_decided) {
             return None;
         }

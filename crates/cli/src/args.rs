@@ -4,18 +4,20 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use uttt_arena::{Contestant, Patience, Spec, SpecError};
-use uttt_engine::{Budget, Limit, Player, Stop};
+use uttt_analysis::{Stop, parse_duration};
+use uttt_arena::{Contestant, Timeouts};
 use uttt_game::{Game, Rules, parse_game};
+use uttt_player::{Player, SearchOptions, Spec, SpecError};
 
-use crate::{Assets, terminal};
+use crate::terminal;
 
 pub(crate) const PLAYERS_HELP: &str = "\
-A PLAYER is NAME[@LIMIT]:
-  NAME   randy, greedy, jardinerito, jardinero, rollout, champion, a model file,
-         a checkpoint, a run directory, ugi:COMMAND or codingame:COMMAND
-  LIMIT  nodes or simulations (800), time for a move (20ms, 2s), depth (d6),
-         or a clock with an increment (10s+0.1s)";
+A PLAYER is NAME[@PART[,PART]...], where a part is a LIMIT or an OPTION:
+  NAME    randy, greedy, jardinerito, jardinero, rollout, champion, a model file,
+          a checkpoint, a run directory, ugi:COMMAND or codingame:COMMAND
+  LIMIT   nodes or simulations (800), time for a move (20ms, 2s), depth (d6),
+          or a clock with an increment (10s+0.1s)
+  OPTION  KEY=VALUE, as in champion@20ms,threads=2 or champion@800,exploration=1.2";
 
 /// The largest file of records or positions.
 pub(crate) const MAX_TEXT_BYTES: u64 = 64 << 20;
@@ -71,20 +73,30 @@ pub(crate) struct ThreadsArg {
 
 impl ThreadsArg {
     pub(crate) fn count(&self) -> usize {
-        self.threads.map_or_else(cores, usize::from)
+        self.tasks(1)
+    }
+
+    /// How many tasks to run at once, if each uses `threads_each` threads.
+    pub(crate) fn tasks(&self, threads_each: usize) -> usize {
+        (self.threads.map_or_else(cores, usize::from) / threads_each).max(1)
     }
 }
 
 #[derive(clap::Args)]
 pub(crate) struct SearchThreadsArg {
-    /// The threads of a network's search, up to 64. With more than one, the search is not repeatable
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=Budget::MAX_THREADS as i64))]
-    threads: u8,
+    /// The threads of a network's search, up to 64, in place of the player's own. With more than one, the search is not repeatable [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=SearchOptions::MAX_THREADS as i64))]
+    threads: Option<u8>,
 }
 
 impl SearchThreadsArg {
-    pub(crate) fn budget(&self, limit: Limit, stop: &Stop) -> Budget {
-        Budget { threads: self.threads.into(), ..Budget::new(limit, stop) }
+    /// Loads a player with these threads.
+    pub(crate) fn load(&self, spec: &Spec, rules: Rules) -> Result<Contestant> {
+        let mut contestant = load(spec, rules)?;
+        if let Some(threads) = self.threads {
+            contestant.set_threads(threads.into());
+        }
+        Ok(contestant)
     }
 }
 
@@ -93,7 +105,7 @@ pub(crate) fn cores() -> usize {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct PatienceArgs {
+pub(crate) struct TimeoutArgs {
     /// How far an outside engine's move, or any player's clock, may overrun
     #[arg(long, value_name = "TIME", default_value = "100ms", value_parser = parse_time)]
     margin: Duration,
@@ -102,15 +114,14 @@ pub(crate) struct PatienceArgs {
     timeout: Duration,
 }
 
-impl PatienceArgs {
-    pub(crate) fn get(&self) -> Patience {
-        Patience { margin: self.margin, timeout: self.timeout }
+impl TimeoutArgs {
+    pub(crate) fn get(&self) -> Timeouts {
+        Timeouts { margin: self.margin, timeout: self.timeout }
     }
 }
 
 fn parse_time(text: &str) -> Result<Duration, &'static str> {
-    uttt_engine::parse_duration(text)
-        .ok_or("write a time with its unit, such as 500ms, 10s or 2m, of at most a year")
+    parse_duration(text).ok_or("write a time with its unit, such as 500ms, 10s or 2m, of at most a year")
 }
 
 pub(crate) fn parse_positive_time(text: &str) -> Result<Duration, &'static str> {
@@ -122,14 +133,14 @@ pub(crate) fn parse_positive_time(text: &str) -> Result<Duration, &'static str> 
 pub(crate) fn spec_error(error: SpecError) -> anyhow::Error {
     match &error {
         SpecError::Unknown { name, .. } if !name.contains(['/', '\\', '.']) => usage(error),
-        SpecError::Unsuitable(_) => usage(error),
+        SpecError::Unsuitable(_) | SpecError::Option(_) => usage(error),
         _ => anyhow!("{error}"),
     }
 }
 
 /// Loads a player, and warns if its model knows other rules.
-pub(crate) fn load(spec: &Spec, rules: Rules, assets: &Assets) -> Result<Contestant> {
-    let contestant = spec.load(rules, &assets.champions).map_err(spec_error)?;
+pub(crate) fn load(spec: &Spec, rules: Rules) -> Result<Contestant> {
+    let contestant = Contestant::load(spec, rules).map_err(spec_error)?;
     if let Some(trained_for) = contestant.trained_for().filter(|&trained_for| trained_for != rules) {
         terminal::warn(format!(
             "{} was trained for {trained_for} rules, and is playing {rules} rules",
@@ -143,11 +154,11 @@ pub(crate) fn load(spec: &Spec, rules: Rules, assets: &Assets) -> Result<Contest
 pub(crate) fn start(
     contestant: &Contestant,
     rules: Rules,
-    patience: &PatienceArgs,
+    timeouts: &TimeoutArgs,
     seed: u64,
     stop: &Stop,
 ) -> Result<Box<dyn Player>> {
-    let mut player = contestant.player(rules, patience.get(), stop);
+    let mut player = contestant.player(rules, timeouts.get(), stop);
     player.new_game(seed).map_err(|error| anyhow!("{} did not start: {}", contestant.name, error.detail))?;
     Ok(player)
 }

@@ -1,15 +1,18 @@
 //! `uttt bench`.
 
 use std::hint::black_box;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde::Serialize;
-use uttt_engine::network::{Evaluation, Features};
-use uttt_engine::{Bot, BotKind, Classic, Exploration, Limit, Model, Network, Stop};
-use uttt_game::{Position, Rng, Rules};
+use uttt_analysis::{Limit, Stop};
+use uttt_classic::Classic;
+use uttt_game::tactics::{Outlook, TaggedMoves};
+use uttt_game::{Position, Rng};
+use uttt_network::{Model, Network, Prediction};
+use uttt_player::{Bot, BotKind, champion};
 use uttt_selfplay::Job;
+use uttt_settings::Settings;
 
 use crate::args::RulesArg;
 use crate::table::table;
@@ -24,7 +27,8 @@ pub(crate) struct Args {
     rules: RulesArg,
 }
 
-/// Rates are for each second, on one thread unless named otherwise. The network is the champion's.
+/// Rates are for each second, on one thread unless named otherwise. The network is the champion's,
+/// and self-play has the default preset's settings.
 #[derive(Serialize)]
 struct Figures {
     /// The nodes of fixed searches by each searching bot. It changes only when their play does.
@@ -69,11 +73,10 @@ fn burn_rate(_model: &Model, _positions: &[Position]) -> Option<f64> {
 }
 
 /// Games a second on one thread and on two. The two take turns, so that a machine's changing speed affects both alike.
-fn self_play_rates(network: &Arc<Network>, rules: Rules) -> Result<[f64; 2]> {
+fn self_play_rates(network: &Network, settings: &Settings) -> Result<[f64; 2]> {
     const GAMES: u32 = 150;
     const TURNS: u32 = 8;
-    let exploration = Exploration { simulations: 32, candidates: 8, value_weight: 1.0 };
-    let job = Job { rules, seed: 1, generation: 1, games: 0..GAMES, random_moves: 8, exploration };
+    let job = Job { games: 0..GAMES, ..settings.job(1) };
     let pool = |threads: usize| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let pools = [pool(1)?, pool(2)?];
     let mut spent = [Duration::ZERO; 2];
@@ -87,9 +90,11 @@ fn self_play_rates(network: &Arc<Network>, rules: Rules) -> Result<[f64; 2]> {
     Ok(spent.map(|spent| (f64::from(GAMES * TURNS) / spent.as_secs_f64()).round()))
 }
 
-fn measure(model: &Model, rules: Rules) -> Result<Figures> {
-    let network = Arc::new(Network::new(model));
-    let positions: Vec<Position> = Position::random_walk(rules, Rng::new(1)).take(1024).collect();
+fn measure(settings: &Settings) -> Result<Figures> {
+    let rules = settings.rules;
+    let model = &champion(rules);
+    let network = Network::new(model);
+    let positions: Vec<Position> = Rng::new(1).positions(rules).take(1024).collect();
     let searched: Vec<Position> =
         positions.iter().filter(|position| position.ply() % 12 == 4).take(12).copied().collect();
     let search = |kind: BotKind, limit: Limit| {
@@ -102,11 +107,12 @@ fn measure(model: &Model, rules: Rules) -> Result<Figures> {
     };
     let rollout = BotKind::Classic(Classic::Rollout);
     let jardinero = BotKind::Classic(Classic::Jardinero);
-    let champion = BotKind::Network(network.clone());
+    let champion = BotKind::from_model(model);
 
-    let [selfplay_games_one_thread, selfplay_games_two_threads] = self_play_rates(&network, rules)?;
-    let mut features = Features::default();
-    let mut evaluation = Evaluation::default();
+    let [selfplay_games_one_thread, selfplay_games_two_threads] = self_play_rates(&network, settings)?;
+    let mut evaluator = network.evaluator();
+    let mut moves = TaggedMoves::default();
+    let mut prediction = Prediction::default();
     Ok(Figures {
         nodes: [&rollout, &jardinero, &champion]
             .map(|kind| search(kind.clone(), Limit::Depth(7)))
@@ -117,10 +123,11 @@ fn measure(model: &Model, rules: Rules) -> Result<Figures> {
         jardinero_nodes: rate(|| search(jardinero.clone(), Limit::Depth(10))),
         search_simulations: rate(|| search(champion.clone(), Limit::Nodes(5000))),
         inference_positions: rate(|| {
-            positions
-                .iter()
-                .map(|position| network.evaluate(position, &mut features, black_box(&mut evaluation)))
-                .count() as u64
+            for position in &positions {
+                moves.fill(&Outlook::new(position));
+                evaluator.evaluate(position, moves.as_slice(), black_box(&mut prediction));
+            }
+            positions.len() as u64
         }),
         burn_positions: burn_rate(model, &positions),
         selfplay_games_one_thread,
@@ -130,7 +137,9 @@ fn measure(model: &Model, rules: Rules) -> Result<Figures> {
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     terminal::log("Measuring for about ten seconds.");
-    let figures = measure(&assets.champions.load(args.rules.rules)?, args.rules.rules)?;
+    let mut settings = assets.presets.defaults();
+    settings.rules = args.rules.rules;
+    let figures = measure(&settings)?;
     if args.json {
         return terminal::print_json(&figures);
     }

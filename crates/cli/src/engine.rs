@@ -1,13 +1,13 @@
 //! `uttt engine`.
 
 use anyhow::Result;
-use uttt_arena::Spec;
-use uttt_engine::protocol::{ProtocolError, codingame, ugi};
-use uttt_engine::{Analysis, Budget, Limit, Player, PlayerError, Report};
+use uttt_analysis::{Analysis, Budget, Limit, Report};
 use uttt_game::{Game, Rules};
+use uttt_player::{Name, OptionError, Player, PlayerError, PlayerOption, Spec};
+use uttt_protocol::{ProtocolError, codingame, ugi};
 
-use crate::args::{self, PatienceArgs, RulesArg, SearchThreadsArg, usage};
-use crate::{Assets, terminal};
+use crate::args::{self, RulesArg, SearchThreadsArg, TimeoutArgs, usage};
+use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Protocol {
@@ -32,7 +32,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     threads: SearchThreadsArg,
     #[command(flatten)]
-    patience: PatienceArgs,
+    timeouts: TimeoutArgs,
 }
 
 /// A name such as `champion` stands for a model for each rule set, and UGI can change the rules at any time.
@@ -50,35 +50,38 @@ impl Player for ByRules {
     fn choose(&mut self, game: &Game, budget: &Budget, report: Report<'_>) -> Result<Analysis, PlayerError> {
         self.players[usize::from(game.position().rules() != self.rules)].choose(game, budget, report)
     }
+
+    fn options(&self) -> Vec<PlayerOption> {
+        self.players[0].options()
+    }
+
+    fn set_option(&mut self, key: &str, value: &str) -> Result<(), OptionError> {
+        self.players.iter_mut().try_for_each(|player| player.set_option(key, value))
+    }
 }
 
-pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+pub(crate) fn run(args: Args) -> Result<()> {
     let rules = args.rules.rules;
     let stop = terminal::stop_on_signal()?;
-    let contestant = args::load(&args.player, rules, assets)?;
+    let contestant = args.threads.load(&args.player, rules)?;
     if args.protocol == Protocol::Codingame && matches!(contestant.limit, Limit::Clock(_)) {
         return Err(usage("CodinGame's protocol has no clock; give a time for each move, such as @90ms"));
     }
-    let mut player = args::start(&contestant, rules, &args.patience, args.seed, &stop)?;
-    if args.protocol == Protocol::Ugi && args.player.depends_on_rules() {
+    let mut player = args::start(&contestant, rules, &args.timeouts, args.seed, &stop)?;
+    if args.protocol == Protocol::Ugi && *args.player.name() == Name::Champion {
         let other_rules = if rules == Rules::Standard { Rules::Codingame } else { Rules::Standard };
-        let sibling = args::load(&args.player, other_rules, assets)?;
-        let other = args::start(&sibling, other_rules, &args.patience, args.seed, &stop)?;
+        let sibling = args.threads.load(&args.player, other_rules)?;
+        let other = args::start(&sibling, other_rules, &args.timeouts, args.seed, &stop)?;
         player = Box::new(ByRules { rules, players: [player, other] });
     }
     let input = terminal::input(&stop);
     let output = std::io::stdout();
     let limit = contestant.limit;
-    let budget = args.threads.budget(limit, &stop);
+    let budget = Budget::new(limit, &stop);
     let result = match args.protocol {
         Protocol::Ugi => {
             let name = format!("uttt {} {}", env!("CARGO_PKG_VERSION"), contestant.name);
-            ugi::serve(
-                &mut *player,
-                ugi::Options { name, rules, limit, seed: args.seed, threads: budget.threads, stop },
-                input,
-                output,
-            )
+            ugi::serve(&mut *player, ugi::Setup { name, rules, limit, seed: args.seed, stop }, input, output)
         }
         Protocol::Codingame => codingame::serve(&mut *player, rules, &budget, input, output),
     };

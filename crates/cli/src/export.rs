@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use uttt_arena::Spec;
-use uttt_engine::store::write_atomically;
 use uttt_game::Rules;
+use uttt_player::Spec;
+use uttt_store::write_atomically;
 
 use crate::args::{MAX_TEXT_BYTES, spec_error};
-use crate::{Assets, terminal};
+use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -36,13 +36,13 @@ pub(crate) struct Args {
     rules: Option<Rules>,
 }
 
-pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+pub(crate) fn run(args: Args) -> Result<()> {
     let rules = args.rules.unwrap_or(if args.format == Format::Codingame {
         Rules::Codingame
     } else {
         Rules::Standard
     });
-    let model = args.source.model(rules, &assets.champions).map_err(spec_error)?;
+    let model = args.source.model(rules).map_err(spec_error)?;
     #[cfg(feature = "train")]
     uttt_train::Reference::check(&model).map_err(anyhow::Error::msg)?;
     let out = &args.out;

@@ -25,17 +25,15 @@ use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
-pub use uttt_arena::Champions;
+pub use uttt_settings::Presets;
 
 use crate::args::{PLAYERS_HELP, Usage};
 
-/// What only the binary has: its embedded files and its allocator.
+/// What only the binary has: its presets and its allocator.
 #[derive(Clone, Copy, Debug)]
 pub struct Assets {
-    /// Each preset's name and TOML. The first holds the defaults.
-    pub presets: &'static [(&'static str, &'static str)],
-    /// The bundled models.
-    pub champions: Champions,
+    /// The settings files of `configs/`.
+    pub presets: Presets,
     /// Hands the calling thread's free memory back to the system.
     pub release_memory: fn(),
 }
@@ -145,11 +143,11 @@ pub fn main(assets: &Assets) -> ExitCode {
         Command::Worker(args) => worker::run(args),
         #[cfg(not(feature = "nats"))]
         Command::Worker(_) => Err(left_out("nats")),
-        Command::Gauntlet(args) => gauntlet::run(args, assets),
-        Command::Export(args) => export::run(args, assets),
-        Command::Play(args) => play::run(args, assets),
-        Command::Engine(args) => engine::run(args, assets),
-        Command::Analyze(args) => analyze::run(args, assets),
+        Command::Gauntlet(args) => gauntlet::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Play(args) => play::run(args),
+        Command::Engine(args) => engine::run(args),
+        Command::Analyze(args) => analyze::run(args),
         Command::Solve(args) => solve::run(args),
         Command::Perft { depth, position } => {
             position.game().and_then(|game| terminal::print(game.position().perft(depth)))

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail};
-use uttt_arena::{Contestant, Spec};
-use uttt_engine::protocol::read_line;
-use uttt_engine::store::write_atomically;
-use uttt_engine::{Analysis, Budget, Fault, Limit, Player, PlayerError, Stop};
+use uttt_analysis::{Analysis, Budget, Limit, Stop};
+use uttt_arena::Contestant;
 use uttt_game::{Game, Move, Outcome, Record, Rules, Side, text};
+use uttt_player::{Fault, Player, PlayerError, Spec};
+use uttt_protocol::read_line;
+use uttt_store::write_atomically;
 
-use crate::args::{self, MAX_TEXT_BYTES, PatienceArgs, PositionArgs, SearchThreadsArg};
+use crate::args::{self, MAX_TEXT_BYTES, PositionArgs, SearchThreadsArg, TimeoutArgs};
 use crate::terminal::print;
-use crate::{Assets, board, table, terminal};
+use crate::{board, table, terminal};
 
 const HELP: &str = "Type a square marked +, such as e5, or: hint, save FILE, resign, quit.";
 
@@ -36,7 +37,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     threads: SearchThreadsArg,
     #[command(flatten)]
-    patience: PatienceArgs,
+    timeouts: TimeoutArgs,
 }
 
 /// The command that plays the model at `path`.
@@ -48,64 +49,66 @@ pub(crate) fn command(path: &Path, rules: Rules) -> String {
     format!("{} play {}{flag}", terminal::program(), terminal::quote(&format!("{prefix}{path}")))
 }
 
-struct Sitting<'a> {
+struct TerminalGame {
     record: Record,
     human: Side,
     opponent: Contestant,
     player: Box<dyn Player>,
-    assets: &'a Assets,
     threads: SearchThreadsArg,
     stop: Stop,
 }
 
-pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+pub(crate) fn run(args: Args) -> Result<()> {
     let game = args.position.game()?;
     let rules = args.position.rules.rules;
     let stop = terminal::stop_on_signal()?;
-    let opponent = args::load(&args.player, rules, assets)?;
+    let opponent = args.threads.load(&args.player, rules)?;
     if let Some(path) = &args.record {
         earlier_records(path)?;
     }
     let seed =
         args.seed.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64);
-    let player = args::start(&opponent, rules, &args.patience, seed, &stop)?;
+    let player = args::start(&opponent, rules, &args.timeouts, seed, &stop)?;
     let human = if args.side.eq_ignore_ascii_case("x") { Side::X } else { Side::O };
     let mut record = Record::new(game);
     record.tag(&human.to_string().to_lowercase(), "human");
     record.tag(&human.other().to_string().to_lowercase(), &opponent.name);
 
     print(format!("You are {human}, against {}. {HELP}", opponent.name))?;
-    let mut sitting =
-        Sitting { record, human, opponent, player, assets, threads: args.threads, stop: stop.clone() };
-    let played = sitting.play(&mut terminal::input(&stop));
+    let mut session =
+        TerminalGame { record, human, opponent, player, threads: args.threads, stop: stop.clone() };
+    let played = session.play(&mut terminal::input(&stop));
     // Whatever ended the game, its moves are not lost.
-    let saved = args.record.map_or(Ok(()), |path| sitting.save(&path));
-    if !sitting.record.game.moves().is_empty() {
-        print(format!("Moves: {}", sitting.record.game.notation()))?;
+    let saved = args.record.map_or(Ok(()), |path| session.save(&path));
+    if !session.record.game.moves().is_empty() {
+        print(format!("Moves: {}", session.record.game.notation()))?;
     }
     played.and(saved)
 }
 
-/// The text of a file that a record may be added to.
-fn earlier_records(path: &Path) -> Result<String> {
+/// The contents of a file that a record may be added to.
+fn earlier_records(path: &Path) -> Result<Vec<u8>> {
     let check = || {
-        let text = match text::read(path, MAX_TEXT_BYTES) {
+        let bytes = match text::read_bytes(path, MAX_TEXT_BYTES) {
             Err(missing) if missing.kind() == io::ErrorKind::NotFound => {
                 path.parent()
                     .filter(|folder| *folder != Path::new(""))
                     .unwrap_or(Path::new("."))
                     .metadata()?;
-                String::new()
+                Vec::new()
             }
-            text => text?,
+            bytes => bytes?,
         };
-        Record::parse_all(&text, Rules::Standard).context("it holds something other than game records")?;
-        anyhow::Ok(if text.trim().is_empty() { String::new() } else { format!("{}\n\n", text.trim_end()) })
+        Record::parse_all(&text::decode(&bytes), Rules::Standard)
+            .context("it holds something other than game records")?;
+        let bytes = text::appendable(&bytes);
+        let kept = bytes.trim_ascii_end();
+        anyhow::Ok(if kept.is_empty() { Vec::new() } else { [kept, b"\n\n"].concat() })
     };
     check().with_context(|| format!("cannot save the game in {}", path.display()))
 }
 
-impl Sitting<'_> {
+impl TerminalGame {
     fn play(&mut self, input: &mut impl BufRead) -> Result<()> {
         while !self.record.game.position().is_over() {
             let is_ours = self.record.game.position().side_to_move() == self.human;
@@ -120,11 +123,7 @@ impl Sitting<'_> {
 
     fn ask_opponent(&mut self) -> Result<Option<Move>> {
         let start = Instant::now();
-        match think(
-            &mut *self.player,
-            &self.record.game,
-            &self.threads.budget(self.opponent.limit, &self.stop),
-        ) {
+        match think(&mut *self.player, &self.record.game, &Budget::new(self.opponent.limit, &self.stop)) {
             _ if self.stop.is_raised() => Ok(None),
             Ok(analysis) => {
                 if let Limit::Clock(clock) = &mut self.opponent.limit {
@@ -177,19 +176,19 @@ impl Sitting<'_> {
     fn hint(&self) -> Result<String> {
         let game = &self.record.game;
         let rules = self.record.game.position().rules();
-        let champion = Contestant::from_model(String::new(), &self.assets.champions.load(rules)?, None);
+        let champion = self.threads.load(&"champion".parse()?, rules)?;
         let analysis = think(
             &mut *champion.player(rules, Default::default(), &self.stop),
             game,
-            &self.threads.budget(Limit::Nodes(20_000), &self.stop),
+            &Budget::new(Limit::Nodes(20_000), &self.stop),
         )?;
         let [win, draw, loss] = table::chances(analysis.wdl);
         Ok(format!("Hint: {}. Your chances: win {win}, draw {draw}, loss {loss}.", analysis.best_move))
     }
 
     fn save(&self, path: &Path) -> Result<()> {
-        let text = earlier_records(path)? + &self.record.to_string();
-        write_atomically(path, text.as_bytes())
+        let bytes = [earlier_records(path)?, self.record.to_string().into_bytes()].concat();
+        write_atomically(path, &bytes)
             .with_context(|| format!("cannot save the game in {}", path.display()))?;
         let shown = terminal::quote(&path.display().to_string());
         print(format!("Saved. Review it: {} analyze --record {shown}", terminal::program()))

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use uttt_arena::Spec;
+use uttt_player::Spec;
 use uttt_web::{Options, Server, WebError};
 
 use crate::args::{ThreadsArg, parse_positive_time, usage};
@@ -13,7 +13,7 @@ use crate::{Assets, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Runs, checkpoints or model files, as PATH[@LIMIT], to offer as opponents. Runs are also charted
+    /// Runs, checkpoints or model files, as PATH[@PARTS], to offer as opponents. Runs are also charted
     #[arg(value_name = "MODEL")]
     models: Vec<Spec>,
     /// The port; 0 takes a free one
@@ -53,7 +53,6 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         address: SocketAddr::new(args.host, args.port),
         hosts: args.allow_host,
         models: args.models,
-        champions: assets.champions,
         store: args.db.clone(),
         abandon_after: args.abandon_after,
         threads: args.threads.count(),

@@ -4,8 +4,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use uttt_engine::{Budget, Limit, Solver};
+use uttt_analysis::{Budget, Limit};
+use uttt_classic::jardinero_score;
 use uttt_game::text::join;
+use uttt_solver::Solver;
 
 use crate::args::{PositionArgs, parse_positive_time};
 use crate::{board, terminal};
@@ -36,7 +38,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let solution = loop {
         let mut budget = Budget::new(Limit::Time(args.time.saturating_sub(start.elapsed())), &stop);
         budget.nodes = (mib < args.memory).then_some(u64::from(mib) << 18);
-        let mut solver = Solver::new((mib as usize) << 20)
+        let mut solver = Solver::new((mib as usize) << 20, jardinero_score)
             .with_context(|| format!("cannot get {mib} MiB of memory; lower --memory"))?;
         let solution = solver.solve(position, &budget);
         nodes += solution.nodes;

@@ -1,6 +1,7 @@
 //! Tables and the figures in them.
 
 use comfy_table::{CellAlignment, Table, presets};
+use uttt_game::Wdl;
 
 /// A table whose first `text_columns` columns are text, and whose others are figures.
 pub(crate) fn table(
@@ -43,6 +44,6 @@ pub(crate) fn elo(estimate: Option<f64>, low: Option<f64>, high: Option<f64>) ->
 }
 
 /// The chances of a win, a draw and a loss, each as [`percent`] shows it.
-pub(crate) fn chances(wdl: Option<uttt_engine::Wdl>) -> [String; 3] {
+pub(crate) fn chances(wdl: Option<Wdl>) -> [String; 3] {
     [0, 1, 2].map(|index| percent(wdl.map(|wdl| wdl.to_array()[index])))
 }

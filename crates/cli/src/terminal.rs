@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use uttt_engine::Stop;
+use uttt_analysis::Stop;
 
 /// Prints a result.
 pub(crate) fn print(text: impl Display) -> Result<()> {

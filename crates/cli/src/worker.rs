@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use uttt_cluster::{News, Shift};
+use uttt_cluster::{News, WorkerOptions};
 
 use crate::args::{ThreadsArg, parse_positive_time, usage};
 use crate::nats::NatsArgs;
@@ -44,7 +44,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
             }
         }
     };
-    uttt_cluster::work(&access, Shift { threads, max_idle: args.max_idle }, &stop, &show)?;
+    uttt_cluster::work(&access, WorkerOptions { threads, max_idle: args.max_idle }, &stop, &show)?;
     let (total, _) = progress.into_inner().expect("no holder panics");
     terminal::log(format!("Stopped after {total} games."));
     Ok(())

@@ -10,7 +10,8 @@ use futures_util::future::join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
-use uttt_engine::{Model, Stop};
+use uttt_analysis::Stop;
+use uttt_network::Model;
 use uttt_selfplay::{Job, Remote, Shard, Watcher};
 
 use crate::link::{self, GRACE, Link, REMINDER, download, unless_stopped};
@@ -31,7 +32,7 @@ pub struct Dispatcher {
 }
 
 /// A generation in progress.
-struct Round<'a> {
+struct PendingGeneration<'a> {
     generation: u32,
     model: Vec<u8>,
     /// The jobs with no sound shard yet, by their shards' names. A shard under any other name is ignored.
@@ -71,7 +72,7 @@ impl Dispatcher {
                 let _ = self.remove(run).await;
             }
         };
-        join_all(streams.iter().filter_map(|name| RunId::of_stream(name)).map(sweep_one)).await;
+        join_all(streams.iter().filter_map(|name| RunId::from_stream_name(name)).map(sweep_one)).await;
         Ok(())
     }
 
@@ -83,7 +84,7 @@ impl Dispatcher {
     }
 
     /// Gathers shards until none is missing or none has come for a while. It starts from whatever the server holds.
-    async fn gather(&self, round: &mut Round<'_>) -> Result<(), Fault> {
+    async fn gather(&self, pending: &mut PendingGeneration<'_>) -> Result<(), Fault> {
         self.link.queue().await?;
         let bucket = object_store::Config {
             bucket: self.run.bucket(),
@@ -91,76 +92,76 @@ impl Dispatcher {
             ..object_store::Config::default()
         };
         let store = self.link.jetstream.create_object_store(bucket).await?;
-        let model = model_name(round.generation);
+        let model = model_name(pending.generation);
         if !store.info(&model).await.is_ok_and(|object| !object.deleted) {
-            store.put(model.as_str(), &mut &round.model[..]).await?;
+            store.put(model.as_str(), &mut &pending.model[..]).await?;
         }
         // Workers announce their shards, since NATS 2.9's watch of a store skips objects that are put at the same moment.
         // The listing has those whose announcement was missed.
         let announced = self.link.client.subscribe(self.run.arrivals()).await?;
         let announced = announced.map(|news| String::from_utf8_lossy(&news.payload).into_owned());
         let listed = store.list().await?.filter_map(async |object| Some(object.ok()?.name));
-        if !round.is_posted {
-            self.post(round).await?;
+        if !pending.is_posted {
+            self.post(pending).await?;
         }
 
         let mut arrivals = std::pin::pin!(stream::select(announced, listed).ready_chunks(AT_ONCE));
         while let Ok(Some(names)) = timeout(QUIET, arrivals.next()).await {
-            self.fetch(round, &store, names).await;
-            if round.missing.is_empty() {
+            self.fetch(pending, &store, names).await;
+            if pending.missing.is_empty() {
                 return Ok(());
             }
         }
 
-        round.is_posted = !self.link.queued(&jobs_subject(&VERSION, self.run)).await?.is_empty();
-        self.explain_wait(round).await;
+        pending.is_posted = !self.link.queued(&jobs_subject(&VERSION, self.run)).await?.is_empty();
+        self.explain_wait(pending).await;
         Ok(())
     }
 
-    async fn explain_wait(&self, round: &Round<'_>) {
-        let generation = round.generation;
+    async fn explain_wait(&self, pending: &PendingGeneration<'_>) {
+        let generation = pending.generation;
         let address = &self.link.address;
         let version = &*VERSION;
         let note = if self.link.is_absent(workers_presence()).await {
             format!(
                 "waiting for a worker to play generation {generation}; start one with `uttt worker --nats {address}` (version {version})"
             )
-        } else if round.last_arrival.elapsed() > REMINDER {
+        } else if pending.last_arrival.elapsed() > REMINDER {
             format!(
                 "the workers have sent no games of generation {generation} for over a minute; if its jobs are not that long, see their logs"
             )
         } else {
             return;
         };
-        self.link.note(round.watcher.on_note, &note);
+        self.link.note(pending.watcher.on_note, &note);
     }
 
-    async fn post(&self, round: &mut Round<'_>) -> Result<(), Fault> {
+    async fn post(&self, pending: &mut PendingGeneration<'_>) -> Result<(), Fault> {
         let post_one = async |job: &Job| {
             let order = Order { run: self.run, job: job.clone() }.to_bytes();
             self.link.jetstream.publish(jobs_subject(&VERSION, self.run), order.into()).await?.await.map(drop)
         };
-        stream::iter(round.missing.values()).map(Ok).try_for_each_concurrent(AT_ONCE, post_one).await?;
-        round.is_posted = true;
+        stream::iter(pending.missing.values()).map(Ok).try_for_each_concurrent(AT_ONCE, post_one).await?;
+        pending.is_posted = true;
         Ok(())
     }
 
     /// Downloads and checks those of the named shards that are missing. One that fails stays missing.
-    async fn fetch(&self, round: &mut Round<'_>, store: &ObjectStore, mut names: Vec<String>) {
-        names.retain(|name| round.missing.contains_key(name));
+    async fn fetch(&self, pending: &mut PendingGeneration<'_>, store: &ObjectStore, mut names: Vec<String>) {
+        names.retain(|name| pending.missing.contains_key(name));
         for (name, bytes) in names.iter().zip(join_all(names.iter().map(|name| download(store, name))).await)
         {
-            let Some(job) = round.missing.get(name) else { continue };
+            let Some(job) = pending.missing.get(name) else { continue };
             match bytes.and_then(|bytes| Ok(job.check(&bytes)?)) {
                 Ok(shard) => {
-                    shard.games.iter().for_each(|_| (round.watcher.on_game)());
-                    round.shards.insert(job.games.start, shard);
-                    round.missing.remove(name);
-                    round.last_arrival = Instant::now();
+                    shard.games.iter().for_each(|_| (pending.watcher.on_game)());
+                    pending.shards.insert(job.games.start, shard);
+                    pending.missing.remove(name);
+                    pending.last_arrival = Instant::now();
                 }
                 Err(fault) => {
                     self.link.note(
-                        round.watcher.on_note,
+                        pending.watcher.on_note,
                         &format!("a worker's {name} will be played again: {fault}"),
                     );
                 }
@@ -177,7 +178,7 @@ impl Dispatcher {
 
 impl Remote for Dispatcher {
     fn play(&self, job: &Job, model: &Model, stop: &Stop, watcher: Watcher<'_>) -> Option<Shard> {
-        let mut round = Round {
+        let mut pending = PendingGeneration {
             generation: job.generation,
             model: model.to_bytes(),
             missing: job.parts(self.job_games).map(|part| (shard_name(&part), part)).collect(),
@@ -187,8 +188,8 @@ impl Remote for Dispatcher {
             watcher,
         };
         self.runtime.block_on(unless_stopped(stop, Duration::ZERO, async {
-            while !round.missing.is_empty() {
-                if let Err(fault) = self.gather(&mut round).await {
+            while !pending.missing.is_empty() {
+                if let Err(fault) = self.gather(&mut pending).await {
                     self.link.endure(watcher.on_note, fault).await;
                 }
             }
@@ -197,7 +198,7 @@ impl Remote for Dispatcher {
         }))?;
         Some(Shard {
             rules: job.rules,
-            games: round.shards.into_values().flat_map(|shard| shard.games).collect(),
+            games: pending.shards.into_values().flat_map(|shard| shard.games).collect(),
         })
     }
 }

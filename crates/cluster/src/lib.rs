@@ -14,7 +14,7 @@ mod worker;
 
 pub use access::{Access, Address};
 pub use dispatcher::Dispatcher;
-pub use worker::{News, Shift, work};
+pub use worker::{News, WorkerOptions, work};
 
 /// Why the server cannot be used. The message never holds a secret.
 #[derive(Debug, thiserror::Error)]

@@ -15,7 +15,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use tokio::io::AsyncReadExt;
 use tokio::runtime::Runtime;
 use tokio::time::{sleep, timeout};
-use uttt_engine::Stop;
+use uttt_analysis::Stop;
 use uttt_game::text::printable;
 
 use crate::order::{QUEUE, VERSION, jobs_subject};

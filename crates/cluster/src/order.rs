@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use uttt_engine::store::{Format, LoadError};
 use uttt_selfplay::Job;
+use uttt_store::{Format, LoadError};
 
 /// Raise the version with any change to an order, to these names or to the games that a job gives.
 const FORMAT: Format = Format { magic: *b"UTTTWORK", version: 1, noun: "job" };
@@ -54,7 +54,7 @@ impl RunId {
     }
 
     /// The run whose object store this stream is behind, if any.
-    pub(crate) fn of_stream(name: &str) -> Option<RunId> {
+    pub(crate) fn from_stream_name(name: &str) -> Option<RunId> {
         let run = RunId(u64::from_str_radix(name.rsplit('-').next()?, 16).ok()?);
         (run.stream() == name).then_some(run)
     }
@@ -100,24 +100,24 @@ impl Order {
 
 #[cfg(test)]
 mod tests {
-    use uttt_engine::Exploration;
     use uttt_game::Rules;
+    use uttt_search::GumbelSettings;
 
     use super::*;
 
     #[test]
     fn an_order_out_of_range_is_refused() {
-        let exploration = Exploration { simulations: 2, candidates: 2, value_weight: 0.001 };
+        let gumbel = GumbelSettings { simulations: 2, candidates: 2, value_weight: 0.001 };
         let job =
-            Job { rules: Rules::Standard, seed: 1, generation: 1, games: 0..4, random_moves: 0, exploration };
+            Job { rules: Rules::Standard, seed: 1, generation: 1, games: 0..4, random_moves: 0, gumbel };
         let order = Order { run: RunId(7), job };
         assert_eq!(Order::from_bytes(&order.to_bytes()).unwrap(), order);
         let spoilers: [fn(&mut Job); 5] = [
             |job| job.games.end = u32::MAX,
             |job| job.random_moves = 81,
-            |job| job.exploration.simulations = u32::MAX,
-            |job| job.exploration.candidates = 0,
-            |job| job.exploration.value_weight = f32::NAN,
+            |job| job.gumbel.simulations = u32::MAX,
+            |job| job.gumbel.candidates = 0,
+            |job| job.gumbel.value_weight = f32::NAN,
         ];
         for spoil in spoilers {
             let mut spoiled = order.clone();
@@ -128,9 +128,9 @@ mod tests {
 
     #[test]
     fn only_our_own_streams_are_taken_for_runs() {
-        assert_eq!(RunId::of_stream(&RunId(7).stream()), Some(RunId(7)));
+        assert_eq!(RunId::from_stream_name(&RunId(7).stream()), Some(RunId(7)));
         for foreign in ["OBJ_uttt-7", "OBJ_photos-0000000000000007", QUEUE] {
-            assert_eq!(RunId::of_stream(foreign), None);
+            assert_eq!(RunId::from_stream_name(foreign), None);
         }
     }
 }

@@ -12,7 +12,8 @@ use async_nats::jetstream::{AckKind, Message};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rayon::ThreadPool;
 use tokio::time::{sleep, timeout};
-use uttt_engine::{Model, Network, Stop};
+use uttt_analysis::Stop;
+use uttt_network::{Model, Network};
 use uttt_selfplay::Job;
 
 use crate::link::{self, GRACE, Link, download, unless_stopped};
@@ -32,7 +33,7 @@ const MODELS: usize = 8;
 
 /// How a worker works.
 #[derive(Clone, Copy, Debug)]
-pub struct Shift {
+pub struct WorkerOptions {
     /// The threads that play.
     pub threads: usize,
     /// It leaves after this long with no job.
@@ -57,7 +58,7 @@ pub enum News<'a> {
 
 /// What the jobs of one generation of one run share.
 #[derive(Clone)]
-struct Kit {
+struct GenerationModel {
     key: (RunId, u32),
     store: ObjectStore,
     network: Arc<Network>,
@@ -67,45 +68,45 @@ struct Kit {
 struct Task {
     message: Message,
     job: Job,
-    kit: Kit,
+    model: GenerationModel,
 }
 
 struct Worker<'a> {
     link: Link,
     pool: Arc<ThreadPool>,
     /// The newest first.
-    kits: RefCell<VecDeque<Kit>>,
+    models: RefCell<VecDeque<GenerationModel>>,
     last_busy: Cell<Instant>,
     stop: &'a Stop,
     on_news: &'a (dyn Fn(News<'_>) + Sync),
 }
 
-/// Plays jobs until `stop` is raised or the shift ends. Jobs in progress go back to the queue.
+/// Plays jobs until `stop` is raised or it has been idle for too long. Jobs in progress go back to the queue.
 pub fn work(
     access: &Access,
-    shift: Shift,
+    options: WorkerOptions,
     stop: &Stop,
     on_news: &(dyn Fn(News<'_>) + Sync),
 ) -> Result<(), ClusterError> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(shift.threads).build();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads).build();
     let pool = Arc::new(pool.map_err(|fault| ClusterError(format!("cannot start the threads: {fault}")))?);
     let stop = &stop.child();
     link::runtime()?.block_on(async {
         let opening =
             unless_stopped(stop, Duration::ZERO, Link::open(access, "uttt worker", workers_presence()));
         let Some(link) = opening.await.transpose()? else { return Ok(()) };
-        let kits = RefCell::default();
+        let models = RefCell::default();
         let last_busy = Cell::new(Instant::now());
-        let worker = &Worker { link, pool, kits, last_busy, stop, on_news };
+        let worker = &Worker { link, pool, models, last_busy, stop, on_news };
         on_news(News::Ready);
         let jobs = stream::unfold(None, async |mut queue| {
-            let next = unless_stopped(stop, Duration::ZERO, worker.next_job(&mut queue, shift.max_idle));
+            let next = unless_stopped(stop, Duration::ZERO, worker.next_job(&mut queue, options.max_idle));
             Some((next.await??, queue))
         });
         let working = async {
             // One job more than there are threads, so that none of them waits for the network.
             let result =
-                jobs.map(Ok).try_for_each_concurrent(shift.threads + 1, |job| worker.deliver(job)).await;
+                jobs.map(Ok).try_for_each_concurrent(options.threads + 1, |job| worker.deliver(job)).await;
             stop.raise();
             let _ = worker.link.client.flush().await;
             result
@@ -155,8 +156,8 @@ impl Worker<'_> {
                 self.note(&format!("a job was dropped: {fault}"));
                 (AckKind::Term, Ok(None))
             }
-            Ok(order) => match self.kit(&order).await {
-                Ok(Some(kit)) => return Ok(Some(Task { message, job: order.job, kit })),
+            Ok(order) => match self.model(&order).await {
+                Ok(Some(model)) => return Ok(Some(Task { message, job: order.job, model })),
                 Ok(None) => (AckKind::Term, Ok(None)),
                 Err(fault) => (AckKind::Nak(None), Err(fault)),
             },
@@ -185,11 +186,11 @@ impl Worker<'_> {
     }
 
     /// `None` if the order's generation is over, or its trainer has left.
-    async fn kit(&self, order: &Order) -> Result<Option<Kit>, Fault> {
+    async fn model(&self, order: &Order) -> Result<Option<GenerationModel>, Fault> {
         let key = (order.run, order.job.generation);
         let name = model_name(order.job.generation);
-        if let Some(kit) = self.kits.borrow().iter().find(|kit| kit.key == key) {
-            return Ok(Some(kit.clone()));
+        if let Some(model) = self.models.borrow().iter().find(|model| model.key == key) {
+            return Ok(Some(model.clone()));
         }
         if self.has_left(order.run).await {
             return Ok(None);
@@ -198,13 +199,13 @@ impl Worker<'_> {
         if store.info(&name).await.is_err_and(|fault| fault.kind() == InfoErrorKind::NotFound) {
             return Ok(None);
         }
-        let model = Model::from_bytes(&download(&store, &name).await?)?;
-        let kit = Kit { key, store, network: Arc::new(Network::new(&model)) };
-        let mut kits = self.kits.borrow_mut();
-        kits.retain(|old| old.key.0 != order.run);
-        kits.truncate(MODELS - 1);
-        kits.push_front(kit.clone());
-        Ok(Some(kit))
+        let weights = Model::from_bytes(&download(&store, &name).await?)?;
+        let model = GenerationModel { key, store, network: Arc::new(Network::new(&weights)) };
+        let mut models = self.models.borrow_mut();
+        models.retain(|old| old.key.0 != order.run);
+        models.truncate(MODELS - 1);
+        models.push_front(model.clone());
+        Ok(Some(model))
     }
 
     /// Plays a job and stores its shard. Only a panic in the games is an error.
@@ -213,7 +214,7 @@ impl Worker<'_> {
         let generation = task.job.generation;
         let given_up = self.stop.child();
         let job = task.job.clone();
-        let network = Arc::clone(&task.kit.network);
+        let network = Arc::clone(&task.model.network);
         let pool = Arc::clone(&self.pool);
         let stop = given_up.clone();
         let playing = tokio::task::spawn_blocking(move || pool.install(|| job.run(&network, &stop, &|| {})));
@@ -224,19 +225,19 @@ impl Worker<'_> {
         let mut verdict = AckKind::Nak(Some(HANDOVER));
         if let Some(shard) = played.map_err(|fault| ClusterError(format!("a game failed: {fault}")))? {
             let mut bytes = &shard.to_bytes()[..];
-            match self.keep_alive(&task, &given_up, task.kit.store.put(name.as_str(), &mut bytes)).await {
+            match self.keep_alive(&task, &given_up, task.model.store.put(name.as_str(), &mut bytes)).await {
                 Ok(_) => {
-                    let _ = self.link.client.publish(task.kit.key.0.arrivals(), name.into()).await;
+                    let _ = self.link.client.publish(task.model.key.0.arrivals(), name.into()).await;
                     (self.on_news)(News::Played { games: shard.games.len(), generation });
                     verdict = AckKind::Ack;
                 }
-                Err(_) if self.has_left(task.kit.key.0).await => verdict = AckKind::Term,
+                Err(_) if self.has_left(task.model.key.0).await => verdict = AckKind::Term,
                 Err(fault) => self.endure(fault.into()).await,
             }
         }
         if !matches!(verdict, AckKind::Ack) {
             // The next job of its run then finds out whether the run is still there.
-            self.kits.borrow_mut().retain(|other| other.key != task.kit.key);
+            self.models.borrow_mut().retain(|other| other.key != task.model.key);
         }
         // If this is lost, the server hands the job out again, and the trainer counts it once.
         let _ = task.message.ack_with(verdict).await;
@@ -250,7 +251,7 @@ impl Worker<'_> {
                 sleep(HEARTBEAT).await;
                 self.last_busy.set(Instant::now());
                 let _ = task.message.ack_with(AckKind::Progress).await;
-                if self.has_left(task.kit.key.0).await {
+                if self.has_left(task.model.key.0).await {
                     given_up.raise();
                 }
             }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-fn read_model() -> Model {
+fn read_weights() -> Vec<f32> {
     let [base, length, levels, count] = PACKING;
     let mut numbers = DIGITS.as_bytes().chunks(length as usize).flat_map(|digits| {
         let whole = digits.iter().rfold(0, |whole, digit| whole * base + u64::from(digit - b'#'));
@@ -19,10 +19,10 @@ fn read_model() -> Model {
             .map(move |place| (whole / levels.pow(place) % levels) as i64 - (levels as i64 - 1) / 2)
     });
     let mut weights = Vec::new();
-    for (matrix, step) in Layout::new(SIZE).matrices().zip(STEPS) {
-        weights.extend(numbers.by_ref().take(matrix.range().len()).map(|number| number as f32 * step));
+    for &(length, step) in STEPS {
+        weights.extend(numbers.by_ref().take(length).map(|number| number as f32 * step));
     }
-    Model { rules: RULES, size: SIZE, weights }
+    weights
 }
 
 /// The value of plain tic-tac-toe for the side that has `ours` and is to move, and the cell that gets it.
@@ -38,7 +38,7 @@ fn main() {
     let limit = std::env::args().nth(1).unwrap_or_default();
     let fixed_time = limit.strip_suffix("ms").and_then(|time| time.parse().ok());
     let simulations = limit.parse().unwrap_or(u64::MAX);
-    let mut guide = Puct::new(Arc::new(Network::new(&read_model())));
+    let mut puct = Puct::new(load_evaluator(), SearchConstants::default());
     let mut tree = Tree::new(MAX_NODES);
     let mut position = Position::new(RULES);
     let mut time = FIRST_TURN;
@@ -80,9 +80,9 @@ fn main() {
                 if is_late || tree.root().proof.is_some() {
                     break;
                 }
-                tree.simulate(&mut guide, None);
+                tree.simulate(&mut puct, None);
             }
-            tree.ranked_moves::<Puct>()
+            puct.rank(tree.root(), tree.root_children())
                 .iter()
                 .map(|node| node.mv)
                 .find(|mv| offered.contains(mv))

@@ -168,12 +168,17 @@ fn add_pair<S: Simd>(sums: [i32; 8], pair: i32, weights: [i16; 16]) -> [i32; 8] 
 
 /// The engine's integer products.
 #[derive(Clone, Copy)]
-struct Vector<'a, S>(S, &'a Network);
+struct IntegerProducts<'a, S> {
+    simd: S,
+    matrices: &'a [QuantisedMatrix],
+}
 
-impl<S: Simd> Products for Vector<'_, S> {
+impl<S: Simd> Products for IntegerProducts<'_, S> {
+    type Lane = i32;
+
     #[inline(always)]
     fn simd(self) -> impl Rows {
-        self.0
+        self.simd
     }
 
     #[inline(always)]
@@ -192,7 +197,8 @@ impl<S: Simd> Products for Vector<'_, S> {
 
     #[inline(always)]
     fn multiply<const I: usize, const O: usize>(self, pairs: &[i32; I], matrix: Matrix) -> [f32; O] {
-        let (blocks, factor) = self.1.quantised(matrix, I * O / 32);
+        let QuantisedMatrix { blocks, scale } = &self.matrices[matrix.index];
+        let blocks = &blocks[..I * O / 32];
         let pairs = std::hint::black_box(pairs);
         let mut sums = [[0; 8]; 8];
         for index in 0..I / 2 {
@@ -203,7 +209,7 @@ impl<S: Simd> Products for Vector<'_, S> {
         }
         let mut product = [0.0; O];
         for output in 0..O {
-            product[output] = sums[output / 8][output % 8] as f32 * factor;
+            product[output] = sums[output / 8][output % 8] as f32 * scale;
         }
         product
     }

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::{ImplItem, Item, ItemImpl, Type};
 
 use crate::tokens::{self, names};
@@ -37,16 +37,30 @@ fn subject(item: &Item) -> Option<String> {
     Some(name.to_string())
 }
 
-/// The names that `item` declares: its own, or those of its methods.
+/// The names that `item` declares: its own, or those of its methods and constants.
 fn declarations(item: &Item) -> Vec<String> {
     match item {
-        Item::Impl(block) => block.items.iter().filter_map(method_name).collect(),
+        Item::Impl(block) => block.items.iter().filter_map(member_name).collect(),
         _ => Vec::from_iter(subject(item)),
     }
 }
 
-fn method_name(member: &ImplItem) -> Option<String> {
-    if let ImplItem::Fn(method) = member { Some(method.sig.ident.to_string()) } else { None }
+fn member_name(member: &ImplItem) -> Option<String> {
+    match member {
+        ImplItem::Const(constant) => Some(constant.ident.to_string()),
+        ImplItem::Fn(method) => Some(method.sig.ident.to_string()),
+        _ => None,
+    }
+}
+
+/// Whether `item` is only for tests or for training.
+fn is_conditional(item: &Item) -> bool {
+    let attributes = match item {
+        Item::Impl(item) => &item.attrs,
+        Item::Struct(item) => &item.attrs,
+        _ => return false,
+    };
+    attributes.iter().any(|attribute| attribute.path().is_ident("cfg"))
 }
 
 /// What is needed of `item`, if anything.
@@ -58,7 +72,7 @@ fn needed(item: &Item, wanted: &HashSet<String>) -> Option<TokenStream> {
         .then(|| item.to_token_stream()),
         Item::Impl(block) if is_wanted => {
             let mut block: ItemImpl = syn::parse2(block.to_token_stream()).ok()?;
-            block.items.retain(|member| method_name(member).is_none_or(|name| wanted.contains(&name)));
+            block.items.retain(|member| member_name(member).is_none_or(|name| wanted.contains(&name)));
             Some(block.to_token_stream())
         }
         _ => is_wanted.then(|| item.to_token_stream()),
@@ -66,12 +80,12 @@ fn needed(item: &Item, wanted: &HashSet<String>) -> Option<TokenStream> {
 }
 
 /// The `own` files, the module `grid`, and what they need of `parts`. An item of `own` replaces its namesake there.
-pub(crate) fn program(own: &[&str], grid: &str, parts: &[&str]) -> String {
+pub(crate) fn program(own: &[&str], grid: &str, parts: &[&str]) -> TokenStream {
     let own: Vec<Item> = own.iter().flat_map(|source| parse(source)).collect();
     let replaced: HashSet<String> =
         own.iter().filter(|item| matches!(item, Item::Struct(_))).filter_map(subject).collect();
     let mut parts: Vec<Item> = parts.iter().flat_map(|source| parse(source)).collect();
-    parts.retain(|item| subject(item).is_some_and(|name| !replaced.contains(&name)));
+    parts.retain(|item| !is_conditional(item) && subject(item).is_some_and(|name| !replaced.contains(&name)));
 
     let own: TokenStream = own.iter().map(ToTokens::to_token_stream).collect();
     let grid: TokenStream = parse(grid).iter().map(ToTokens::to_token_stream).collect();
@@ -85,11 +99,8 @@ pub(crate) fn program(own: &[&str], grid: &str, parts: &[&str]) -> String {
         let known = wanted.len();
         wanted.extend(names(all.clone()).into_iter().filter(|name| declared.contains(name)));
         if wanted.len() == known {
-            return format!(
-                "mod grid{{{}}}\n{}",
-                tokens::print(tokens::strip(grid, true)),
-                tokens::print(all)
-            );
+            let grid = tokens::strip(grid, true);
+            return quote!(mod grid { #grid } #all);
         }
     }
 }

@@ -41,12 +41,12 @@ pub(crate) fn strip(stream: TokenStream, is_module: bool) -> TokenStream {
 
 /// Every word in `stream`.
 pub(crate) fn names(stream: TokenStream) -> Vec<String> {
-    let of = |token: TokenTree| match token {
+    let within = |token: TokenTree| match token {
         TokenTree::Ident(word) => vec![word.to_string()],
         TokenTree::Group(group) => names(group.stream()),
         _ => Vec::new(),
     };
-    stream.into_iter().flat_map(of).collect()
+    stream.into_iter().flat_map(within).collect()
 }
 
 /// `stream` with a space only where two tokens would otherwise run together.

@@ -1,4 +1,4 @@
-//! The rules of Ultimate Tic-Tac-Toe, its symmetries, its notation and game records.
+//! The rules of Ultimate Tic-Tac-Toe, its symmetries, its tactics, its notation and game records.
 //!
 //! ```
 //! use uttt_game::{Game, Rules};
@@ -19,7 +19,9 @@ mod rules;
 mod setup;
 pub mod source;
 mod symmetry;
+pub mod tactics;
 pub mod text;
+mod wdl;
 
 pub use game::{Game, MovesError, parse_game};
 pub use moves::{Move, MoveSet, ParseMoveError};
@@ -29,3 +31,4 @@ pub use rng::Rng;
 pub use rules::{Outcome, Rules, Side, Verdict};
 pub use setup::PositionError;
 pub use symmetry::Symmetry;
+pub use wdl::Wdl;

@@ -1,7 +1,7 @@
 //! The state of a game, on bitboards, and the rules that change it.
 
 use crate::grid::{self, FULL};
-use crate::{Move, MoveSet, Outcome, Rng, Rules, Side};
+use crate::{Move, MoveSet, Outcome, Rules, Side};
 
 /// The whole state of a game. It is small, so searches copy it instead of undoing moves.
 ///
@@ -96,7 +96,6 @@ impl Position {
 
     /// The cells of `board` that hold `side`'s mark, a bit for each.
     #[inline]
-    #[doc(hidden)]
     pub fn cells(&self, side: Side, board: usize) -> u16 {
         local(self.marks[side.index()], board)
     }
@@ -109,14 +108,12 @@ impl Position {
 
     /// The boards that `side` has won, a bit for each.
     #[inline]
-    #[doc(hidden)]
     pub fn won_boards(&self, side: Side) -> u16 {
         self.won[side.index()]
     }
 
     /// The boards that are neither won nor full, a bit for each.
     #[inline]
-    #[doc(hidden)]
     pub fn open_boards(&self) -> u16 {
         !self.closed & FULL
     }
@@ -129,7 +126,6 @@ impl Position {
 
     /// The boards in which the next move may be made, a bit for each.
     #[inline]
-    #[doc(hidden)]
     pub fn playable_boards(&self) -> u16 {
         self.playable
     }
@@ -142,7 +138,6 @@ impl Position {
 
     /// The number of empty cells in open boards.
     #[inline]
-    #[doc(hidden)]
     pub fn open_cells(&self) -> usize {
         (squares(self.open_boards()) & !(self.marks[0] | self.marks[1])).count_ones() as usize
     }
@@ -190,9 +185,9 @@ impl Position {
     }
 
     /// Returns the position after `mv`, which must come from [`Position::legal_moves`].
+    /// Any other move gives a meaningless position; [`Position::try_play`] checks it.
     #[inline]
     #[must_use]
-    #[doc(hidden)]
     pub fn play(self, mv: Move) -> Position {
         debug_assert!(self.legal_moves().contains(mv), "the move is not legal");
         let board = mv.board();
@@ -222,14 +217,12 @@ impl Position {
 
     /// The empty cells of `board` on which `side` would get three in a row, a bit for each.
     #[inline]
-    #[doc(hidden)]
     pub fn threats(&self, side: Side, board: usize) -> u16 {
         grid::completing(self.cells(side, board)) & self.empty_cells(board)
     }
 
     /// A legal move that wins the game by three boards in a row, if there is one.
     #[inline]
-    #[doc(hidden)]
     pub fn winning_move(&self) -> Option<Move> {
         let decisive = grid::completing(self.won_boards(self.side)) & self.playable;
         grid::places(decisive).find_map(|board| {
@@ -237,31 +230,9 @@ impl Position {
         })
     }
 
-    /// A legal move, each as likely as any other; `None` once the game is over.
-    #[inline]
-    #[doc(hidden)]
-    pub fn random_move(&self, rng: &mut Rng) -> Option<Move> {
-        if let Some(board) = self.forced_board() {
-            let empty = self.empty_cells(board);
-            return Some(Move::new(board, grid::nth(empty, rng.below(grid::count(empty)))));
-        }
-        let mut moves = self.legal_moves();
-        moves.nth(rng.below(moves.len()))
-    }
-
-    /// The unfinished positions of one random game after another, without end.
-    #[doc(hidden)]
-    pub fn random_walk(rules: Rules, mut rng: Rng) -> impl Iterator<Item = Position> {
-        let start = Position::new(rules);
-        let next = move |position: &Position| {
-            Some(position.random_move(&mut rng).map_or(start, |mv| position.play(mv)))
-        };
-        std::iter::successors(Some(start), next).filter(|position| !position.is_over())
-    }
-
     /// A hash for transposition tables. It ignores the cells of closed boards, which cannot matter again.
+    /// Its values may differ between releases, so do not store them.
     #[inline]
-    #[doc(hidden)]
     pub fn key(&self) -> u64 {
         #[inline]
         fn fold(a: u64, b: u64) -> u64 {

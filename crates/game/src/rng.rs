@@ -3,6 +3,8 @@
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 
+use crate::{Move, Position, Rules, grid};
+
 /// The project's one random generator.
 ///
 /// Ranges are drawn here, from raw xoshiro256++ output, because `rand` may change how it samples them
@@ -44,5 +46,24 @@ impl Rng {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
         }
+    }
+
+    /// A legal move, each as likely as any other; `None` once the game is over.
+    #[inline]
+    pub fn legal_move(&mut self, position: &Position) -> Option<Move> {
+        if let Some(board) = position.forced_board() {
+            let empty = position.empty_cells(board);
+            return Some(Move::new(board, grid::nth(empty, self.below(grid::count(empty)))));
+        }
+        let mut moves = position.legal_moves();
+        moves.nth(self.below(moves.len()))
+    }
+
+    /// The unfinished positions of one random game after another, without end.
+    pub fn positions(mut self, rules: Rules) -> impl Iterator<Item = Position> {
+        let start = Position::new(rules);
+        let next =
+            move |position: &Position| Some(self.legal_move(position).map_or(start, |mv| position.play(mv)));
+        std::iter::successors(Some(start), next).filter(|position| !position.is_over())
     }
 }

@@ -140,7 +140,6 @@ impl Verdict {
 
     /// 0 for a loss, 1 for a draw and 2 for a win.
     #[inline]
-    #[doc(hidden)]
     pub const fn half_points(self) -> usize {
         self as usize
     }

@@ -5,6 +5,11 @@
 /// The module `grid`, which is taken whole.
 pub const GRID: &str = include_str!("grid.rs");
 
-/// The rules.
-pub const PORTABLE: &[&str] =
-    &[include_str!("moves.rs"), include_str!("position.rs"), include_str!("rules.rs")];
+/// The rules and the tactics.
+pub const PORTABLE: &[&str] = &[
+    include_str!("moves.rs"),
+    include_str!("position.rs"),
+    include_str!("rules.rs"),
+    include_str!("tactics.rs"),
+    include_str!("wdl.rs"),
+];

@@ -1,5 +1,6 @@
 //! Text that people write: reading it however it was saved, and quoting it safely.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,6 +8,11 @@ use std::path::Path;
 
 /// Reads a text file of at most `limit` bytes. See [`decode`].
 pub fn read(path: &Path, limit: u64) -> io::Result<String> {
+    read_bytes(path, limit).map(|bytes| decode(&bytes))
+}
+
+/// Reads a file of at most `limit` bytes.
+pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
@@ -15,19 +21,25 @@ pub fn read(path: &Path, limit: u64) -> io::Result<String> {
             format!("it is larger than the limit of {} KiB", limit >> 10),
         ));
     }
-    decode(&bytes).ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "it is not a text file"))
+    Ok(bytes)
 }
 
-/// Decodes UTF-8, UTF-16 with a byte order mark, or else Windows-1252, with any kind of line end.
-///
-/// No-break spaces become spaces. Returns `None` for binary data.
-pub fn decode(bytes: &[u8]) -> Option<String> {
-    let fallback =
-        if std::str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
-    let (text, _, _) = fallback.decode(bytes);
+/// Decodes UTF-8, or what a byte order mark names, and [tidies](tidy) it. A bad byte becomes U+FFFD.
+pub fn decode(bytes: &[u8]) -> String {
+    tidy(&encoding_rs::UTF_8.decode(bytes).0)
+}
+
+/// `text` with plain line ends and spaces, and without the invisible marks that editors leave.
+pub fn tidy(text: &str) -> String {
     // Files joined with `cat` carry a byte order mark in the middle, and DOS tools end a file with Ctrl-Z.
-    let text = text.replace(['\u{feff}', '\u{200b}', '\u{1a}'], "").replace('\u{a0}', " ");
-    (!text.contains('\0')).then(|| text.replace("\r\n", "\n").replace('\r', "\n"))
+    let visible = text.replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
+    visible.replace('\u{a0}', " ").replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// A text file's contents in a form that UTF-8 can be added to. Bad bytes stay, since they may be someone's name.
+pub fn appendable(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
+    if encoding == encoding_rs::UTF_8 { bytes.into() } else { text.into_owned().into_bytes().into() }
 }
 
 /// The lines of `text` that say something, trimmed, with their numbers from 1. Comment lines start with `#`.
@@ -59,6 +71,13 @@ pub fn excerpt(text: &str) -> String {
     format!("`{}{}`", printable(&shown), if shown.len() < text.len() { "…" } else { "" })
 }
 
+/// The one of `known` that is most like `typed`, for an error message.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed: String = typed.to_lowercase().chars().take(80).collect();
+    let likeness = |word: &str| strsim::jaro_winkler(&word.to_lowercase(), &typed);
+    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -66,10 +85,14 @@ mod tests {
     #[test]
     fn every_usual_encoding_reads_alike() {
         let utf16: Vec<u8> = "\u{feff}e5 é\r\nd4".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in ["e5 é\nd4".as_bytes(), "\u{feff}e5\u{a0}é\r\nd4".as_bytes(), b"e5 \xe9\rd4", &utf16] {
-            assert_eq!(decode(bytes).as_deref(), Some("e5 é\nd4"));
+        for bytes in
+            ["e5 é\nd4".as_bytes(), "\u{feff}e5\u{a0}é\r\nd4".as_bytes(), "e5 é\rd4".as_bytes(), &utf16]
+        {
+            assert_eq!(decode(bytes), "e5 é\nd4");
         }
-        assert_eq!(decode(b"UTTT\0\x01"), None);
+        assert_eq!(decode(b"\xc3\xa9 \xe9"), "é \u{fffd}");
+        assert_eq!(appendable(b"\xe9"), &b"\xe9"[..]);
+        assert_eq!(appendable(&utf16), "e5 é\r\nd4".as_bytes());
     }
 
     #[test]

@@ -5,7 +5,7 @@ use uttt_game::{Game, Move, Outcome, Position, Record, Rng, Rules, Side};
 fn random_game(seed: u64) -> Game {
     let mut rng = Rng::new(seed);
     let mut game = Game::new(Rules::Standard);
-    while let Some(mv) = game.position().random_move(&mut rng) {
+    while let Some(mv) = rng.legal_move(game.position()) {
         game.play(mv).unwrap();
     }
     game

@@ -90,10 +90,7 @@ fn a_winning_move_is_found_exactly_when_there_is_one() {
 fn random_moves_cover_exactly_the_legal_ones() {
     let mut rng = Rng::new(1);
     for (position, _) in reference_games(Rules::Standard)[0].steps() {
-        assert_eq!(
-            position.legal_moves(),
-            (0..2000).filter_map(|_| position.random_move(&mut rng)).collect()
-        );
+        assert_eq!(position.legal_moves(), (0..2000).filter_map(|_| rng.legal_move(&position)).collect());
     }
 }
 

@@ -3,62 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use uttt_engine::store::LoadError;
+use uttt_network::BEST_MODEL;
+use uttt_store::LoadError;
 
-use crate::{Metrics, metrics};
-
-/// A fault in a run's files.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum RunError {
-    /// A file could not be read.
-    #[error("cannot read {path}: {fault}")]
-    Read {
-        /// The file.
-        path: PathBuf,
-        /// What was wrong.
-        fault: LoadError,
-    },
-    /// A file could not be written.
-    #[error("cannot write {path}: {fault}{}", remedy(fault))]
-    Write {
-        /// The file.
-        path: PathBuf,
-        /// What was wrong.
-        fault: io::Error,
-    },
-    /// Another process holds the lock.
-    #[error("another trainer is working in {0}; wait for it, or choose another directory with --run")]
-    Locked(PathBuf),
-    /// The directory is not a run, but training there would overwrite this file.
-    #[error("{0} exists and does not belong to a uttt run; choose another directory with --run")]
-    Occupied(PathBuf),
-    /// The directory has no model.
-    #[error(
-        "{0} holds no best.uttt; name a run that has finished a generation, a checkpoint or a model file"
-    )]
-    NoModel(PathBuf),
-}
-
-fn remedy(fault: &io::Error) -> &'static str {
-    match fault.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-            "; make room, and the same command resumes from the last checkpoint"
-        }
-        _ => "",
-    }
-}
-
-impl RunError {
-    /// Makes the error for a failure to read `path`.
-    pub fn reading(path: &Path) -> impl FnOnce(LoadError) -> RunError {
-        move |fault| RunError::Read { path: path.to_owned(), fault }
-    }
-
-    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> RunError {
-        move |fault| RunError::Write { path: path.to_owned(), fault }
-    }
-}
+use crate::{Metrics, RunError, metrics};
 
 /// The paths of a run. Making one touches nothing.
 #[derive(Clone, Debug)]
@@ -115,7 +63,7 @@ impl RunDir {
 
     /// The best model.
     pub fn best(&self) -> PathBuf {
-        self.0.join("best.uttt")
+        self.0.join(BEST_MODEL)
     }
 
     /// The checkpoint of a generation.

@@ -10,13 +10,15 @@
 //! run.lock         locked while a trainer works here
 //! ```
 
-mod checkpoint;
 mod directory;
+mod error;
 mod metrics;
+mod resume;
 mod tensorboard;
 mod writer;
 
-pub use checkpoint::{Checkpoint, load_model};
-pub use directory::{RunDir, RunError};
+pub use directory::RunDir;
+pub use error::RunError;
 pub use metrics::{Evaluation, Learning, Metrics, Rating, Score, SelfPlay};
+pub use resume::{Request, Start};
 pub use writer::RunWriter;

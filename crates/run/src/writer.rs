@@ -4,11 +4,11 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use uttt_engine::Model;
-use uttt_engine::store::{TEMPORARY_PREFIX, write_atomically};
+use uttt_network::{Checkpoint, Model};
+use uttt_store::{TEMPORARY_PREFIX, write_atomically};
 
 use crate::directory::{CHECKPOINTS, GAMES, Series};
-use crate::{Checkpoint, Metrics, RunDir, RunError, metrics, tensorboard};
+use crate::{Metrics, RunDir, RunError, metrics, tensorboard};
 
 /// A run directory, locked until this value is dropped or its process ends.
 pub struct RunWriter {

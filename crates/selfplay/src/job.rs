@@ -2,13 +2,14 @@
 
 use std::num::NonZeroU32;
 use std::ops::{Range, RangeInclusive};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use uttt_engine::store::LoadError;
-use uttt_engine::{Exploration, Network, Search, Stop};
+use uttt_analysis::Stop;
 use uttt_game::{Move, Position, Rng, Rules};
+use uttt_network::Network;
+use uttt_search::{GumbelSettings, Search, SearchConstants};
+use uttt_store::LoadError;
 
 use crate::shard::FORMAT;
 use crate::{SelfPlayGame, Shard, Step};
@@ -30,7 +31,7 @@ pub struct Job {
     /// Each game opens with up to this many random moves.
     pub random_moves: u32,
     /// How each later move is searched.
-    pub exploration: Exploration,
+    pub gumbel: GumbelSettings,
 }
 
 impl Job {
@@ -38,16 +39,16 @@ impl Job {
     pub const GAMES: RangeInclusive<u32> = 1..=100_000;
     /// The allowed `random_moves`. No game can end within them.
     pub const RANDOM_MOVES: RangeInclusive<u32> = 0..=16;
-    /// The allowed `exploration.simulations`.
+    /// The allowed `gumbel.simulations`.
     pub const SIMULATIONS: RangeInclusive<u32> = 2..=100_000;
-    /// The allowed `exploration.candidates`.
+    /// The allowed `gumbel.candidates`.
     pub const CANDIDATES: RangeInclusive<u32> = 2..=81;
-    /// The allowed `exploration.value_weight`.
+    /// The allowed `gumbel.value_weight`.
     pub const VALUE_WEIGHT: RangeInclusive<f64> = 0.001..=10.0;
 
     /// Whether every setting is within its range.
     pub fn is_sound(&self) -> bool {
-        let Exploration { simulations, candidates, value_weight } = self.exploration;
+        let GumbelSettings { simulations, candidates, value_weight } = self.gumbel;
         Job::GAMES.contains(&self.games.end)
             && Job::RANDOM_MOVES.contains(&self.random_moves)
             && Job::SIMULATIONS.contains(&simulations)
@@ -75,7 +76,7 @@ impl Job {
     }
 
     /// Plays the games on the current rayon pool, calling `on_game` after each. `None` if `stop` came first.
-    pub fn run(&self, network: &Arc<Network>, stop: &Stop, on_game: &(dyn Fn() + Sync)) -> Option<Shard> {
+    pub fn run(&self, network: &Network, stop: &Stop, on_game: &(dyn Fn() + Sync)) -> Option<Shard> {
         // Short tasks let a thread that is done with the learner share the last games.
         let games = self.games.clone().into_par_iter().with_max_len(4).map(|number| {
             let (opening, mut rng) = self.start(number);
@@ -89,28 +90,28 @@ impl Job {
         let mut rng = Rng::derive(self.seed, &[STREAM, self.generation.into(), number.into()]);
         let length = rng.below(self.random_moves as usize + 1);
         let moves = (0..length).scan(Position::new(self.rules), |position, _| {
-            position.random_move(&mut rng).inspect(|&mv| *position = position.play(mv))
+            rng.legal_move(position).inspect(|&mv| *position = position.play(mv))
         });
         (moves.collect(), rng)
     }
 
     fn play(
         &self,
-        network: &Arc<Network>,
+        network: &Network,
         opening: Vec<Move>,
         rng: &mut Rng,
         stop: &Stop,
     ) -> Option<SelfPlayGame> {
         let mut position = opening.iter().fold(Position::new(self.rules), |position, &mv| position.play(mv));
-        let mut search = Search::for_self_play(Arc::clone(network));
+        let mut search = Search::new(network, SearchConstants::for_self_play());
         let mut steps = Vec::new();
         while !position.is_over() {
             if stop.is_raised() {
                 return None;
             }
-            let explored = search.explore(&position, &self.exploration, rng);
-            steps.push(Step::new(&explored));
-            position = position.play(explored.mv);
+            let choice = search.explore(&position, &self.gumbel, rng);
+            steps.push(Step::new(&choice));
+            position = position.play(choice.mv);
         }
         Some(SelfPlayGame { opening, steps })
     }
@@ -118,18 +119,19 @@ impl Job {
 
 #[cfg(test)]
 mod tests {
-    use uttt_engine::{Bot, BotKind, Limit, Model, Size, Wdl};
-    use uttt_game::{Game, Side, Verdict};
+    use uttt_analysis::{Budget, Limit};
+    use uttt_game::{Game, Side, Verdict, Wdl};
+    use uttt_network::{Model, Shape};
 
     use super::*;
 
     fn job() -> Job {
-        let exploration = Exploration { simulations: 16, candidates: 8, value_weight: 0.1 };
-        Job { rules: Rules::Standard, seed: 1, generation: 1, games: 0..12, random_moves: 4, exploration }
+        let gumbel = GumbelSettings { simulations: 16, candidates: 8, value_weight: 0.1 };
+        Job { rules: Rules::Standard, seed: 1, generation: 1, games: 0..12, random_moves: 4, gumbel }
     }
 
-    fn network() -> Arc<Network> {
-        Arc::new(Network::new(&Model::random(Rules::Standard, Size::SMALLEST, &mut Rng::new(1))))
+    fn network() -> Network {
+        Network::new(&Model::random(Rules::Standard, Shape::smallest(), &mut Rng::new(1)))
     }
 
     /// A random game, stopped where `side` is to move, has a choice, and `wanted` holds.
@@ -138,7 +140,7 @@ mod tests {
         let mut game = Game::new(Rules::Standard);
         loop {
             let position = *game.position();
-            match position.random_move(&mut rng) {
+            match rng.legal_move(&position) {
                 None => game = Game::new(Rules::Standard),
                 Some(_)
                     if position.side_to_move() == side
@@ -159,7 +161,9 @@ mod tests {
         let wins = |mv: Move| {
             position.play(mv).outcome().is_some_and(|outcome| outcome.for_side(side) == Verdict::Win)
         };
-        let analysis = Bot::new(BotKind::Network(network()), 1).analyze(position, Limit::Nodes(16)).unwrap();
+        let budget = Budget::new(Limit::Nodes(16), &Stop::default());
+        let analysis =
+            Search::new(&network(), SearchConstants::default()).analyze(position, &budget, 1, &mut |_| {});
         assert_eq!((analysis.wdl, wins(analysis.best_move)), (Some(value.into()), value == Verdict::Win));
 
         let played =

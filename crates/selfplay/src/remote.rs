@@ -1,6 +1,7 @@
 //! Handing a job to other machines.
 
-use uttt_engine::{Model, Stop};
+use uttt_analysis::Stop;
+use uttt_network::Model;
 
 use crate::{Job, Shard};
 

@@ -4,9 +4,9 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use uttt_engine::store::{Format, LoadError};
-use uttt_engine::{Explored, Wdl};
-use uttt_game::{Move, Position, Rules, Verdict};
+use uttt_game::{Move, Position, Rules, Verdict, Wdl};
+use uttt_search::GumbelChoice;
+use uttt_store::{Format, LoadError};
 
 pub(crate) const FORMAT: Format = Format { magic: *b"UTTTGAME", version: 1, noun: "file of games" };
 
@@ -22,10 +22,10 @@ pub struct Step {
 }
 
 impl Step {
-    pub(crate) fn new(explored: &Explored) -> Step {
-        let scale = 255.0 / explored.policy.iter().copied().fold(0.0, f32::max);
-        let weights = explored.policy.iter().map(|share| (share * scale + 0.5) as u8).collect();
-        Step { mv: explored.mv, wdl: explored.wdl, weights }
+    pub(crate) fn new(choice: &GumbelChoice) -> Step {
+        let scale = 255.0 / choice.policy.iter().copied().fold(0.0, f32::max);
+        let weights = choice.policy.iter().map(|share| (share * scale + 0.5) as u8).collect();
+        Step { mv: choice.mv, wdl: choice.wdl, weights }
     }
 
     fn fits(&self, position: &Position) -> bool {

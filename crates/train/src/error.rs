@@ -3,26 +3,16 @@
 use uttt_arena::ArenaError;
 use uttt_run::RunError;
 
-use crate::SettingsError;
-
 /// Why a run could not start or go on. The files of its last whole generation are untouched.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum TrainError {
-    /// A setting cannot be used.
-    #[error("{0}")]
-    Settings(#[from] SettingsError),
-    /// A file of the run cannot be read or written.
+    /// The run cannot be read, written or resumed.
     #[error("{0}")]
     Run(#[from] RunError),
     /// An evaluation match failed.
     #[error("{0}")]
     Arena(#[from] ArenaError),
-    /// The run has started before, and cannot go on for this reason.
-    #[error(
-        "no checkpoint to resume from: {0}; to train on from its best model, start another run with --run and --init"
-    )]
-    NoCheckpoint(String),
     /// The weights became unusable in this generation.
     #[error(
         "training diverged in generation {0}: {1}; the last good model is kept, so resume with a lower learner.learning_rate"

@@ -2,14 +2,17 @@
 
 use std::time::Instant;
 
-use uttt_arena::{Champions, Contestant, Openings, Pairing, Patience, Results, Spec, Tournament};
-use uttt_engine::{Limit, Model, Stop};
+use uttt_analysis::{Limit, Stop};
+use uttt_arena::{Contestant, Openings, Pairing, Results, Timeouts, Tournament};
 use uttt_game::Rng;
-use uttt_run::{Evaluation, Rating, Score};
+use uttt_network::Model;
+use uttt_player::Spec;
+use uttt_run::{Evaluation, Rating, RunError, Score};
+use uttt_settings::{Settings, SettingsError};
 
-use crate::{Event, Settings, SettingsError, TrainError};
+use crate::{Event, TrainError};
 
-pub(crate) struct Evaluator {
+pub(crate) struct Matches {
     settings: Settings,
     /// The opponents, with no pairing yet.
     base: Tournament,
@@ -29,41 +32,32 @@ fn score(pairing: &Pairing) -> Score {
     }
 }
 
-impl Evaluator {
+impl Matches {
     /// Loads the opponents, and checks that outside ones start.
-    pub(crate) fn new(
-        settings: &Settings,
-        champions: &Champions,
-        threads: usize,
-        stop: &Stop,
-    ) -> Result<Evaluator, TrainError> {
+    pub(crate) fn new(settings: &Settings, threads: usize, stop: &Stop) -> Result<Matches, TrainError> {
         let mut contestants: Vec<Contestant> = Vec::new();
         for name in &settings.evaluation.opponents {
-            let loaded = name.parse::<Spec>().and_then(|spec| spec.load(settings.rules, champions));
-            let opponent =
-                loaded.map_err(|fault| SettingsError::new("evaluation.opponents", fault.to_string()))?;
+            let loaded = name.parse::<Spec>().and_then(|spec| Contestant::load(&spec, settings.rules));
+            let opponent = loaded.map_err(|fault| {
+                RunError::from(SettingsError::new("evaluation.opponents", fault.to_string()))
+            })?;
             if contestants.iter().all(|earlier| earlier.name != opponent.name) {
                 contestants.push(opponent);
             }
         }
-        let pairs = settings.evaluation.games / 2;
-        let rules = settings.rules;
-        let seed = settings.seed;
-        let openings = Openings::Seeded;
-        let patience = Patience::default();
         let base = Tournament {
             contestants,
             pairings: Vec::new(),
-            pairs,
-            rules,
-            seed,
-            openings,
-            patience,
+            pairs: settings.evaluation.games / 2,
+            rules: settings.rules,
+            seed: settings.seed,
+            openings: Openings::Seeded,
+            timeouts: Timeouts::default(),
             sprt: None,
             threads,
         };
         base.check_engines(stop)?;
-        Ok(Evaluator { settings: settings.clone(), base, ladder: None })
+        Ok(Matches { settings: settings.clone(), base, ladder: None })
     }
 
     /// Plays the matches of `generation`; `None` if `stop` came first.
@@ -78,7 +72,7 @@ impl Evaluator {
         let start = Instant::now();
         let play =
             |tournament: Tournament| tournament.run(None, stop, &|event| on_event(Event::Match(event)));
-        let limit = Some(Limit::Nodes(self.settings.evaluation.simulations.into()));
+        let limit = Limit::Nodes(self.settings.evaluation.simulations.into());
         let contestant = |name: &str, model: &Model| Contestant::from_model(name.into(), model, limit);
         let name = format!("generation {generation}");
         let opponents = self.base.contestants.len();

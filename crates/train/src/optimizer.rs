@@ -6,10 +6,9 @@ use burn::module::{Module, Param, ParamId};
 use burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
 use burn::tensor::{Bytes, Device, Tensor};
 use nalgebra::{DMatrix, DMatrixView};
-use uttt_engine::network::{Layout, Matrix};
-use uttt_engine::store::Format;
-
-use crate::network::{tensor, values};
+use uttt_network::Matrix;
+use uttt_network::training::{tensor, values};
+use uttt_store::Format;
 
 const FORMAT: Format = Format { magic: *b"UTTTOPTM", version: 1, noun: "optimiser's state" };
 
@@ -22,22 +21,22 @@ const COVARIANCE_RATE: f32 = 0.02;
 const NEGLIGIBLE: f32 = 1e-15;
 
 /// The covariance of a matrix's rows or of its columns, and its eigenvectors as far as they are known.
-struct Side {
+struct Eigenbasis {
     covariance: DMatrix<f32>,
-    basis: DMatrix<f32>,
+    vectors: DMatrix<f32>,
 }
 
-impl Side {
-    fn new(size: usize) -> Side {
-        Side { covariance: DMatrix::zeros(size, size), basis: DMatrix::identity(size, size) }
+impl Eigenbasis {
+    fn new(size: usize) -> Eigenbasis {
+        Eigenbasis { covariance: DMatrix::zeros(size, size), vectors: DMatrix::identity(size, size) }
     }
 
     /// One step of subspace iteration. The basis moves little and keeps its signs, so Adam's moments stay valid.
     fn refresh(&mut self) {
         // In a direction with no gradient, the old basis stays.
         let pushed =
-            &self.covariance * &self.basis / (self.covariance.trace() + NEGLIGIBLE) + &self.basis * 1e-6;
-        self.basis = pushed.qr().q();
+            &self.covariance * &self.vectors / (self.covariance.trace() + NEGLIGIBLE) + &self.vectors * 1e-6;
+        self.vectors = pushed.qr().q();
     }
 }
 
@@ -50,7 +49,7 @@ struct Step {
 pub(crate) struct Optimizer {
     adam: ModuleOptimizer,
     steps: u64,
-    matrices: Vec<(Matrix, [Side; 2])>,
+    matrices: Vec<(Matrix, [Eigenbasis; 2])>,
 }
 
 /// nalgebra stores columns where we store rows, so this is the transpose, which serves as well.
@@ -60,22 +59,24 @@ fn view(matrix: Matrix, all: &[f32]) -> DMatrixView<'_, f32> {
 
 impl Optimizer {
     /// `saved` is an earlier [`Optimizer::save`], or empty for a fresh start.
-    pub(crate) fn new(layout: &Layout, saved: &[u8]) -> Result<Optimizer, String> {
-        let matrices = layout.matrices().filter(|matrix| matrix.rows > 1);
+    pub(crate) fn new(matrices: &[Matrix], saved: &[u8]) -> Result<Optimizer, String> {
+        let matrices = matrices.iter().copied().filter(|matrix| matrix.rows > 1);
         let mut optimizer = Optimizer {
             adam: AdamConfig::new().with_beta_2(0.99).with_epsilon(1e-7).init(),
             steps: 0,
-            matrices: matrices.map(|matrix| (matrix, [matrix.columns, matrix.rows].map(Side::new))).collect(),
+            matrices: matrices
+                .map(|matrix| (matrix, [matrix.columns, matrix.rows].map(Eigenbasis::new)))
+                .collect(),
         };
         if saved.is_empty() {
             return Ok(optimizer);
         }
-        let (adam, steps, sides): (Vec<u8>, u64, Vec<f32>) =
+        let (adam, steps, bases): (Vec<u8>, u64, Vec<f32>) =
             FORMAT.decode(saved).map_err(|fault| fault.to_string())?;
-        if sides.len() != optimizer.side_values().count() {
+        if bases.len() != optimizer.eigenbasis_values().count() {
             return Err("it belongs to a network of another size".into());
         }
-        optimizer.side_values().zip(sides).for_each(|(value, saved)| *value = saved);
+        optimizer.eigenbasis_values().zip(bases).for_each(|(value, saved)| *value = saved);
         let adam =
             optimizer.adam.from_bytes(Bytes::from_bytes_vec(adam)).map_err(|fault| fault.to_string())?;
         Ok(Optimizer { adam, steps, matrices: optimizer.matrices })
@@ -83,18 +84,18 @@ impl Optimizer {
 
     pub(crate) fn save(&mut self) -> Result<Vec<u8>, String> {
         let adam = self.adam.into_bytes().map_err(|fault| fault.to_string())?.to_vec();
-        let sides: Vec<f32> = self.side_values().map(|value| *value).collect();
-        Ok(FORMAT.encode(&(adam, self.steps, sides)))
+        let bases: Vec<f32> = self.eigenbasis_values().map(|value| *value).collect();
+        Ok(FORMAT.encode(&(adam, self.steps, bases)))
     }
 
-    fn side_values(&mut self) -> impl Iterator<Item = &mut f32> {
-        let sides = self.matrices.iter_mut().flat_map(|(_, sides)| sides);
-        sides.flat_map(|side| side.covariance.iter_mut().chain(side.basis.iter_mut()))
+    fn eigenbasis_values(&mut self) -> impl Iterator<Item = &mut f32> {
+        let bases = self.matrices.iter_mut().flat_map(|(_, bases)| bases);
+        bases.flat_map(|each| each.covariance.iter_mut().chain(each.vectors.iter_mut()))
     }
 
     /// The change to make to the weights.
     pub(crate) fn step(&mut self, learning_rate: f64, mut gradient: Vec<f32>) -> Vec<f32> {
-        gradient.iter_mut().for_each(|slope| *slope += NEGLIGIBLE);
+        gradient.iter_mut().for_each(|each| *each += NEGLIGIBLE);
         for (matrix, [left, right]) in &mut self.matrices {
             let plain = view(*matrix, &gradient);
             let turned = view(*matrix, &gradient).transpose();
@@ -104,7 +105,7 @@ impl Optimizer {
                 left.refresh();
                 right.refresh();
             }
-            let rotated = left.basis.transpose() * plain * &right.basis;
+            let rotated = left.vectors.transpose() * plain * &right.vectors;
             gradient[matrix.range()].copy_from_slice(rotated.as_slice());
         }
         self.steps += 1;
@@ -119,7 +120,7 @@ impl Optimizer {
         };
         let mut change = values(self.adam.step(learning_rate, zero, gradients).change.val());
         for (matrix, [left, right]) in &self.matrices {
-            let restored = &left.basis * view(*matrix, &change) * right.basis.transpose();
+            let restored = &left.vectors * view(*matrix, &change) * right.vectors.transpose();
             change[matrix.range()].copy_from_slice(restored.as_slice());
         }
         change

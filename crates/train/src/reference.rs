@@ -1,61 +1,43 @@
 //! The network computed wholly by burn, in floats: the standard that the playing network is held to.
 
+use burn::tensor::Device;
 use burn::tensor::activation::softmax;
-use burn::tensor::{Device, Tensor};
-use uttt_engine::network::{self, Evaluation, Features, Layout};
-use uttt_engine::{Model, Network};
 use uttt_game::{Position, Rng};
-
-use crate::network::{Inputs, Net, values};
+use uttt_network::training::{Logits, Weights, values};
+use uttt_network::{Model, Network};
 
 /// The largest gap in any probability that a playing network may have.
 const MAX_DRIFT: f32 = 0.1;
 
 /// A model in burn, with some positions already encoded for it.
-pub struct Reference {
-    net: Net,
-    layout: Layout,
-    table: Tensor<2>,
-    inputs: Inputs,
-}
+pub struct Reference(Box<dyn Fn() -> Logits>);
 
 impl Reference {
     /// Prepares burn to evaluate `positions`, of which there must be some, as one batch.
     pub fn new(model: &Model, positions: &[Position]) -> Reference {
-        let encode = |position: &Position| {
-            let mut features = Features::default();
-            features.encode(position);
-            features
-        };
-        let device: Device = Device::flex();
-        let features: Vec<Features> = positions.iter().map(encode).collect();
-        let net = Net::new(model.weights(), &device);
-        let layout = Layout::new(model.size());
-        Reference { table: net.table(&layout), inputs: Inputs::new(&features, &device), net, layout }
+        Reference(model.shape().definition().bind(Weights::new(model.weights(), &Device::flex()), positions))
     }
 
     /// Runs the network, and returns the logit of each legal move and the chances of each position.
     pub fn forward(&self) -> (Vec<f32>, Vec<f32>) {
-        let logits = self.net.logits(&self.layout, self.table.clone(), self.inputs.clone());
+        let logits = self.0();
         (values(logits.moves), values(softmax(logits.value, 1)))
     }
 
     /// The largest gap between a probability from the playing network and the same from burn, over 1,000 positions.
     /// A gap that is too large is an error.
     pub fn check(model: &Model) -> Result<f32, String> {
-        let positions: Vec<Position> = Position::random_walk(model.rules(), Rng::new(0)).take(1000).collect();
+        let positions: Vec<Position> = Rng::new(0).positions(model.rules()).take(1000).collect();
         let reference = Reference::new(model, &positions);
-        let playing = Network::new(model);
+        let mut playing = Network::new(model).evaluator();
         let (logits, chances) = reference.forward();
         let mut gaps = Vec::new();
         let mut logits = logits.into_iter();
-        let mut features = Features::default();
-        let mut evaluation = Evaluation::default();
         for (position, chances) in positions.iter().zip(chances.chunks(3)) {
             let mut policy: Vec<f32> = logits.by_ref().take(position.legal_moves().len()).collect();
-            network::softmax(&mut policy);
-            playing.evaluate(position, &mut features, &mut evaluation);
-            let ours = evaluation.policy().iter().copied().chain(evaluation.wdl.to_array());
+            uttt_network::softmax(&mut policy);
+            let prediction = playing.predict(position);
+            let ours = prediction.policy().iter().copied().chain(prediction.wdl.to_array());
             gaps.extend(ours.zip(policy.iter().chain(chances)).map(|(ours, burns)| (ours - burns).abs()));
         }
         // In this order a NaN is the largest.
@@ -68,23 +50,23 @@ impl Reference {
 
 #[cfg(test)]
 mod tests {
-    use uttt_engine::Size;
     use uttt_game::Rules;
+    use uttt_network::Shape;
 
     use super::*;
 
     #[test]
-    fn the_playing_network_agrees_with_burn() {
-        for width in Size::WIDTHS {
-            let size = Size { width, rounds: 2 };
-            // Scaled up to give the sharper policies and values of a trained network.
-            let weights = Model::random(Rules::Standard, size, &mut Rng::new(1))
-                .weights()
-                .iter()
-                .map(|weight| 1.1 * weight)
-                .collect();
-            let drift = Reference::check(&Model::new(Rules::Standard, size, weights).unwrap()).unwrap();
+    fn each_architectures_playing_network_agrees_with_burn() {
+        for shape in Shape::samples() {
+            let drift = Reference::check(&Model::random(Rules::Standard, shape, &mut Rng::new(1))).unwrap();
             assert!(drift > 0.0 && drift < 0.02, "{drift}");
         }
+    }
+
+    #[test]
+    fn weights_that_the_playing_network_cannot_follow_are_refused() {
+        let model = Model::random(Rules::Standard, Shape::smallest(), &mut Rng::new(1));
+        let huge = model.weights().iter().map(|weight| 20.0 * weight).collect();
+        assert!(Reference::check(&Model::new(Rules::Standard, Shape::smallest(), huge).unwrap()).is_err());
     }
 }

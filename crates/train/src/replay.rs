@@ -3,8 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::ops::RangeInclusive;
 
-use uttt_engine::Wdl;
-use uttt_game::{Outcome, Position, Rng, Side, Symmetry};
+use uttt_game::{Outcome, Position, Rng, Side, Symmetry, Wdl};
 use uttt_run::SelfPlay;
 use uttt_selfplay::Shard;
 

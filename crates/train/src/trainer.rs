@@ -4,22 +4,21 @@
 //! so that both keep a core busy. Neither looks at the other, so the thread count changes nothing.
 
 use std::io::ErrorKind;
-use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use rayon::ThreadPool;
-use uttt_arena::Champions;
-use uttt_engine::store::LoadError;
-use uttt_engine::{Model, Network, Stop};
-use uttt_run::{Checkpoint, Learning, Metrics, RunDir, RunError, RunWriter};
+use uttt_analysis::Stop;
+use uttt_network::{Checkpoint, Model, Network};
+use uttt_run::{Learning, Metrics, Request, RunError, RunWriter, Start};
 use uttt_selfplay::{Remote, Shard, Watcher};
+use uttt_settings::Settings;
+use uttt_store::LoadError;
 
 use crate::device::Gpu;
-use crate::evaluation::Evaluator;
+use crate::evaluation::Matches;
 use crate::learner::Learner;
 use crate::replay::{self, Replay};
-use crate::settings::RECENT_CHECKPOINTS;
-use crate::{Reference, Request, Settings, TrainError};
+use crate::{Device, Reference, TrainError};
 
 /// News from a run in progress.
 #[derive(Clone, Debug)]
@@ -36,6 +35,15 @@ pub enum Event<'a> {
 
 type OnEvent<'a> = &'a (dyn Fn(Event<'_>) + Sync);
 
+/// What a run works with. None of it is saved, and on the CPU none of it changes the result.
+#[derive(Clone, Copy, Debug)]
+pub struct Hardware {
+    /// The threads for self-play, the learner and evaluation.
+    pub threads: usize,
+    /// Where the learner runs.
+    pub device: Device,
+}
+
 /// A run that is locked and ready to go on.
 pub struct Trainer {
     settings: Settings,
@@ -45,7 +53,7 @@ pub struct Trainer {
     /// The wall time of the generations so far.
     seconds: f64,
     gpu: Option<Gpu>,
-    evaluator: Option<Evaluator>,
+    matches: Option<Matches>,
     pool: ThreadPool,
     stop: Stop,
 }
@@ -54,18 +62,16 @@ impl Trainer {
     /// Starts or reopens the run of `request`. Nothing is written until the whole request is found sound.
     pub fn open(
         request: &Request,
-        champions: &Champions,
+        Hardware { threads, device }: Hardware,
         stop: &Stop,
         on_note: &dyn Fn(&str),
     ) -> Result<Trainer, TrainError> {
-        let dir = RunDir::new(&request.dir);
-        let threads = request.threads;
-        let mut notes = Vec::new();
+        let dir = request.dir.clone();
         let early_lock = dir.is_run().then(|| RunWriter::lock(dir.clone())).transpose()?;
-        let (settings, state) = request.starting_point(&mut notes)?;
+        let Start { settings, checkpoint: state, notes } = request.start()?;
         let has_work = state.generation < settings.generations;
-        let evaluator = has_work.then(|| Evaluator::new(&settings, champions, threads, stop)).transpose()?;
-        let gpu = request.device.open()?;
+        let matches = has_work.then(|| Matches::new(&settings, threads, stop)).transpose()?;
+        let gpu = device.open()?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let writer = early_lock.map_or_else(|| RunWriter::lock(dir), Ok)?;
         notes.iter().for_each(|note| on_note(note));
@@ -77,7 +83,7 @@ impl Trainer {
             writer.save_best(&state.best)?;
         }
         let seconds = writer.rewind_metrics(state.generation)?.map_or(0.0, |last| last.seconds);
-        Ok(Trainer { settings, writer, state, seconds, gpu, evaluator, pool, stop: stop.clone() })
+        Ok(Trainer { settings, writer, state, seconds, gpu, matches, pool, stop: stop.clone() })
     }
 
     /// The settings in force.
@@ -103,7 +109,7 @@ impl Trainer {
     /// Trains until the run is finished or stopped. A stop loses only the generation in progress.
     /// Self-play goes to `remote`, if there is one.
     pub fn run(&mut self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<(), TrainError> {
-        let Some(mut evaluator) = self.evaluator.take() else { return Ok(()) };
+        let Some(mut matches) = self.matches.take() else { return Ok(()) };
         let mut replay = self.load_replay(remote, on_event)?;
         let mut learner = Learner::new(&self.state.model, &self.state.optimizer, self.gpu.as_ref())?;
         while self.state.generation < self.settings.generations {
@@ -121,7 +127,7 @@ impl Trainer {
             let mut evaluation = None;
             if self.settings.evaluates(generation) {
                 let Some(played) =
-                    evaluator.evaluate(generation, &model, &self.state.best, &self.stop, on_event)?
+                    matches.evaluate(generation, &model, &self.state.best, &self.stop, on_event)?
                 else {
                     break;
                 };
@@ -179,7 +185,7 @@ impl Trainer {
             Watcher { on_game: &|| on_event(Event::Game), on_note: &|note| on_event(Event::Note(note)) };
         match remote {
             Some(remote) => remote.play(&job, model, stop, watcher),
-            None => self.pool.install(|| job.run(&Arc::new(Network::new(model)), stop, watcher.on_game)),
+            None => self.pool.install(|| job.run(&Network::new(model), stop, watcher.on_game)),
         }
     }
 
@@ -253,8 +259,7 @@ impl Trainer {
         self.state = next;
         self.writer.save_best(&self.state.best)?;
         self.writer.prune_checkpoints(|generation| self.settings.keeps_checkpoint(generation, newest))?;
-        let oldest_needed = *self.settings.window((newest + 1).saturating_sub(RECENT_CHECKPOINTS)).start();
-        self.writer.prune_games(|generation| generation >= oldest_needed)
+        self.writer.prune_games(|generation| self.settings.keeps_games(generation, newest))
     }
 }
 
@@ -262,27 +267,26 @@ impl Trainer {
 mod tests {
     use std::panic::{AssertUnwindSafe, catch_unwind};
 
+    use uttt_run::RunDir;
+    use uttt_settings::Presets;
+
     use super::*;
-    use crate::{Config, Device};
 
     #[test]
     fn a_panic_in_self_play_ends_the_run_and_the_run_resumes() {
         for threads in [1, 2, 64] {
             let folder = tempfile::tempdir().unwrap();
             let request = Request {
-                dir: folder.path().into(),
-                defaults: Config {
-                    origin: String::new(),
-                    text: include_str!("../tests/data/tiny.toml").into(),
-                },
+                dir: RunDir::new(folder.path()),
+                presets: Presets(&[("tiny", include_str!("../tests/data/tiny.toml"))]),
                 config: None,
                 assignments: vec!["generations=2".into()],
                 init: None,
-                threads,
-                device: Device::Cpu,
             };
-            let champions = Champions { standard: &[], codingame: &[] };
-            let open = || Trainer::open(&request, &champions, &Stop::default(), &|_| {}).unwrap();
+            let open = || {
+                Trainer::open(&request, Hardware { threads, device: Device::Cpu }, &Stop::default(), &|_| {})
+                    .unwrap()
+            };
             // In the second generation, the learner runs beside the games.
             let is_second = || RunDir::new(folder.path()).checkpoint(1).exists();
             let panics = |event: Event<'_>| assert!(!(matches!(event, Event::Game) && is_second()));

@@ -1,8 +1,7 @@
 //! A position as the page draws it. The page knows no rules: it shows what these say.
 
 use serde::Serialize;
-use uttt_engine::Wdl;
-use uttt_game::{Game, Move, Outcome, Position, Side, Verdict, grid};
+use uttt_game::{Game, Move, Outcome, Position, Side, Verdict, Wdl, grid};
 
 #[derive(Serialize)]
 pub(crate) struct Frame {

@@ -27,7 +27,7 @@ pub enum WebError {
     Unsuitable(String),
     /// A model cannot be loaded.
     #[error("{0}")]
-    Model(#[from] uttt_arena::SpecError),
+    Model(#[from] uttt_player::SpecError),
     /// A run cannot be read.
     #[error("{0}")]
     Run(#[from] uttt_run::RunError),

@@ -1,15 +1,18 @@
 //! The bots that the server offers. A request picks one by its id, which is only ever looked up in this list.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
-use uttt_arena::{Champions, Spec, SpecError};
-use uttt_engine::{Analysis, Bot, BotKind, Budget, Candidate, Classic, Limit, Network};
+use uttt_analysis::{Analysis, Budget, Candidate, Limit};
+use uttt_classic::Classic;
 use uttt_game::text::excerpt;
 use uttt_game::{Move, Position, Rng, Rules, Verdict};
-use uttt_run::{RunDir, load_model};
+use uttt_network::load_model;
+use uttt_player::{Bot, BotKind, Parts, Spec, champion};
+use uttt_run::RunDir;
 
 use crate::refusal::Refusal;
 use crate::{WebError, searches, short_names};
@@ -35,6 +38,8 @@ const CLASSICS: [(Classic, &str, &str); 4] = [
 const VARIED_MOVES: usize = 6;
 /// How much expected score such a move may give up.
 const VARIED_LOSS: f32 = 0.02;
+/// The longest text of a limit and options after an id.
+const MAX_PARTS: usize = 400;
 /// The most models of runs that stay loaded.
 const CACHED_MODELS: usize = 16;
 
@@ -56,14 +61,14 @@ pub(crate) struct Offer {
     #[serde(skip)]
     source: Source,
     #[serde(skip)]
-    limit: Option<Limit>,
+    parts: Parts,
     #[serde(skip)]
     temperature: f32,
 }
 
 impl Offer {
-    fn new(id: String, name: String, group: &str, source: Source, limit: Option<Limit>) -> Offer {
-        Offer { id, name, about: String::new(), group: group.into(), source, limit, temperature: 0.0 }
+    fn new(id: String, name: String, group: &str, source: Source, parts: Parts) -> Offer {
+        Offer { id, name, about: String::new(), group: group.into(), source, parts, temperature: 0.0 }
     }
 }
 
@@ -113,76 +118,92 @@ type Cache = Vec<((PathBuf, Option<SystemTime>), BotKind)>;
 
 pub(crate) struct Opponents {
     fixed: Vec<Offer>,
-    /// Each run's id, directory and limit.
-    runs: Vec<(String, RunDir, Option<Limit>)>,
+    /// Each run's id, directory and parts.
+    runs: Vec<(String, RunDir, Parts)>,
     /// For the standard rules, and for CodinGame's.
     champions: [BotKind; 2],
+    max_threads: usize,
     cache: Mutex<Cache>,
-}
-
-fn ready(model: &uttt_engine::Model) -> BotKind {
-    BotKind::Network(Arc::new(Network::new(model)))
 }
 
 fn built_in() -> Vec<Offer> {
     let levels = (1..).zip(LEVELS).map(|(level, (about, limit, temperature))| {
         let id = if level == LEVELS.len() { "champion".into() } else { format!("champion-{level}") };
-        let offer =
-            Offer::new(id, format!("Champion level {level}"), "The champion", Source::Champion, Some(limit));
+        let offer = Offer::new(
+            id,
+            format!("Champion level {level}"),
+            "The champion",
+            Source::Champion,
+            Parts { limit: Some(limit), ..Parts::default() },
+        );
         Offer { about: about.into(), temperature, ..offer }
     });
     let classics = CLASSICS.map(|(classic, name, about)| {
         let source = Source::Ready(BotKind::Classic(classic));
         Offer {
             about: about.into(),
-            ..Offer::new(classic.name().into(), name.into(), "Classic bots", source, None)
+            ..Offer::new(classic.name().into(), name.into(), "Classic bots", source, Parts::default())
         }
     });
     levels.chain(classics).collect()
 }
 
 impl Opponents {
-    pub(crate) fn new(models: &[Spec], champions: &Champions) -> Result<Opponents, WebError> {
+    /// A search may use up to `max_threads` threads.
+    pub(crate) fn new(models: &[Spec], max_threads: usize) -> Result<Opponents, WebError> {
         let unsuitable =
             "name runs, checkpoints or model files; the classic bots and the champion are always offered";
         let paths: Option<Vec<PathBuf>> = models.iter().map(|spec| spec.path().map(PathBuf::from)).collect();
         let paths = paths.ok_or_else(|| WebError::Unsuitable(unsuitable.into()))?;
-        let mut fixed = built_in();
-        let mut runs = Vec::<(String, _, _)>::new();
-        let taken: Vec<String> = fixed.iter().map(|offer| offer.id.clone()).collect();
+        let champions =
+            [Rules::Standard, Rules::Codingame].map(|rules| BotKind::from_model(&champion(rules)));
+        let mut opponents = Opponents {
+            fixed: built_in(),
+            runs: Vec::new(),
+            champions,
+            max_threads,
+            cache: Mutex::default(),
+        };
+        let taken: Vec<String> = opponents.fixed.iter().map(|offer| offer.id.clone()).collect();
+        let mut ids = HashSet::new();
         for ((spec, path), name) in models.iter().zip(&paths).zip(short_names(&paths)) {
-            let limit = spec.limit().map(searches::check).transpose().map_err(WebError::Unsuitable)?;
+            let parts = spec.parts().clone();
+            opponents.check(&Source::Champion, &parts).map_err(WebError::Unsuitable)?;
             let prefix = if taken.contains(&name) { "./" } else { "" };
-            let id = format!("{prefix}{name}{}", limit.map_or(String::new(), |limit| format!("@{limit}")));
-            if fixed
-                .iter()
-                .map(|offer| &offer.id)
-                .chain(runs.iter().map(|(id, ..)| id))
-                .any(|known| *known == id)
-            {
+            let id = format!("{prefix}{name}{parts}");
+            if !ids.insert(id.clone()) {
                 continue;
             }
             if !path.exists() {
                 return Err(WebError::Missing(path.clone()));
             }
             if path.is_dir() {
-                runs.push((id, RunDir::new(path), limit));
+                opponents.runs.push((id, RunDir::new(path), parts));
             } else {
-                let source = Source::Ready(ready(&spec.model(Rules::Standard, champions)?));
-                fixed.push(Offer::new(id.clone(), id, "Your models", source, limit));
+                let source = Source::Ready(BotKind::from_model(&spec.model(Rules::Standard)?));
+                opponents.fixed.push(Offer::new(id.clone(), id, "Your models", source, parts));
             }
         }
-        let champion = |rules| champions.load(rules).map(|model| ready(&model)).map_err(SpecError::from);
-        let champions = [champion(Rules::Standard)?, champion(Rules::Codingame)?];
-        Ok(Opponents { fixed, runs, champions, cache: Mutex::default() })
+        Ok(opponents)
+    }
+
+    /// Refuses parts that the bot does not take, or that the server cannot keep to.
+    fn check(&self, source: &Source, parts: &Parts) -> Result<(), String> {
+        parts.limit.map(searches::check).transpose()?;
+        let kind =
+            if let Source::Ready(kind) = source { kind.clone() } else { self.champion(Rules::Standard) };
+        if parts.apply(kind).map_err(|fault| fault.to_string())?.threads() > self.max_threads {
+            return Err(format!("a search here may have {} threads at most", self.max_threads));
+        }
+        Ok(())
     }
 
     /// Every bot on offer now. A run adds its best model and each checkpoint that it has at this moment.
     pub(crate) fn offers(&self) -> Vec<Offer> {
         let mut offers = self.fixed.clone();
-        for (id, dir, limit) in &self.runs {
+        for (id, dir, parts) in &self.runs {
             let group = format!("Run {id}");
-            let offer = |id, name, path| Offer::new(id, name, &group, Source::File(path), *limit);
+            let offer = |id, name, path| Offer::new(id, name, &group, Source::File(path), parts.clone());
             offers.extend(dir.best().is_file().then(|| offer(id.clone(), format!("{id}, best"), dir.best())));
             offers.extend(dir.checkpoints().into_iter().rev().map(|generation| {
                 offer(
@@ -195,15 +216,27 @@ impl Opponents {
         offers
     }
 
+    fn listed(&self, id: &str) -> Option<Offer> {
+        let fixed = self.fixed.iter().find(|offer| offer.id == id).cloned();
+        fixed.or_else(|| self.offers().into_iter().find(|offer| offer.id == id))
+    }
+
+    /// The offer with this id. A limit and options may follow the id, as they follow a player's name.
     pub(crate) fn find(&self, id: &str) -> Result<Offer, Refusal> {
-        let is_it = |offer: &Offer| offer.id == id;
-        let found = self
-            .fixed
-            .iter()
-            .find(|offer| is_it(offer))
-            .cloned()
-            .or_else(|| self.offers().into_iter().find(is_it));
-        found.ok_or_else(|| Refusal::bad(format!("this server offers no opponent {}", excerpt(id))))
+        if let Some(offer) = self.listed(id) {
+            return Ok(offer);
+        }
+        let unknown = || Refusal::bad(format!("this server offers no opponent {}", excerpt(id)));
+        let (base, tail) =
+            id.rsplit_once('@').filter(|(_, tail)| tail.len() <= MAX_PARTS).ok_or_else(unknown)?;
+        let mut offer = self.listed(base).ok_or_else(unknown)?;
+        let asked: Parts = tail.parse().map_err(Refusal::bad)?;
+        offer.id = format!("{base}{asked}");
+        offer.name = format!("{} {asked}", offer.name);
+        offer.parts.limit = asked.limit.or(offer.parts.limit);
+        offer.parts.options.extend(asked.options);
+        self.check(&offer.source, &offer.parts).map_err(Refusal::bad)?;
+        Ok(offer)
     }
 
     fn champion(&self, rules: Rules) -> BotKind {
@@ -223,8 +256,8 @@ impl Opponents {
             Source::File(path) => self.load_file(path)?,
         };
         Ok(Opponent {
-            limit: offer.limit.unwrap_or(kind.default_limit()),
-            kind,
+            limit: offer.parts.limit.unwrap_or(kind.default_limit()),
+            kind: offer.parts.apply(kind).map_err(Refusal::bad)?,
             temperature: offer.temperature,
         })
     }
@@ -232,11 +265,12 @@ impl Opponents {
     fn load_file(&self, path: PathBuf) -> Result<BotKind, Refusal> {
         let modified = path.metadata().and_then(|file| file.modified()).ok();
         let key = (path, modified);
-        let mut cache = self.cache.lock().expect("loading does not panic");
-        if let Some((_, kind)) = cache.iter().find(|(known, _)| *known == key) {
+        let cache = || self.cache.lock().expect("no holder panics");
+        if let Some((_, kind)) = cache().iter().find(|(known, _)| *known == key) {
             return Ok(kind.clone());
         }
-        let kind = ready(&load_model(&key.0).map_err(Refusal::internal)?);
+        let kind = BotKind::from_model(&load_model(&key.0).map_err(Refusal::internal)?);
+        let mut cache = cache();
         cache.insert(0, (key, kind.clone()));
         cache.truncate(CACHED_MODELS);
         Ok(kind)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{Semaphore, oneshot};
-use uttt_engine::{Budget, Limit, Stop};
+use uttt_analysis::{Budget, Limit, Stop};
 
 use crate::WebError;
 use crate::refusal::Refusal;

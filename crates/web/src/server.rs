@@ -15,8 +15,8 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
 use tokio::time::sleep;
-use uttt_arena::{Champions, Spec};
-use uttt_engine::Stop;
+use uttt_analysis::Stop;
+use uttt_player::Spec;
 
 use crate::dashboard::Dashboard;
 use crate::games::{Lobby, Store};
@@ -45,8 +45,6 @@ pub struct Options {
     pub hosts: Vec<String>,
     /// Runs, checkpoints and model files to offer as opponents. The runs are charted too.
     pub models: Vec<Spec>,
-    /// The bundled models.
-    pub champions: Champions,
     /// The SQLite file of games.
     pub store: PathBuf,
     /// How long a player who leaves an online game has to return.
@@ -68,7 +66,7 @@ pub struct Server {
 impl Server {
     /// Loads the models, takes the port and opens the file of games.
     pub fn open(options: Options) -> Result<Server, WebError> {
-        let opponents = Arc::new(Opponents::new(&options.models, &options.champions)?);
+        let opponents = Arc::new(Opponents::new(&options.models, options.threads)?);
         let runs = options.models.iter().filter_map(Spec::path).filter(|path| path.is_dir());
         let dashboard = Dashboard::new(&runs.map(PathBuf::from).collect::<Vec<_>>())?;
         let runtime =

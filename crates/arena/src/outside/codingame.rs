@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use uttt_engine::protocol::codingame::{format_move, parse_move};
-use uttt_engine::{Analysis, Budget, Fault, Player, PlayerError, Report, Stop};
+use uttt_analysis::{Analysis, Budget, Report, Stop};
 use uttt_game::text::excerpt;
 use uttt_game::{Game, Move, MoveSet, Position};
+use uttt_player::{Fault, Player, PlayerError};
+use uttt_protocol::codingame::{format_move, parse_move};
 
-use super::Patience;
+use super::Timeouts;
 use super::process::{Process, Wait};
 
 /// The arena allows a second for the first turn.
@@ -15,15 +16,15 @@ const FIRST_TURN: Duration = Duration::from_secs(1);
 
 pub(crate) struct CodingameEngine {
     command: Vec<String>,
-    patience: Patience,
+    timeouts: Timeouts,
     process: Option<Process>,
     /// The moves that the process knows of.
     known: Vec<Move>,
 }
 
 impl CodingameEngine {
-    pub(crate) fn new(command: &[String], patience: Patience) -> CodingameEngine {
-        CodingameEngine { command: command.to_vec(), patience, process: None, known: Vec::new() }
+    pub(crate) fn new(command: &[String], timeouts: Timeouts) -> CodingameEngine {
+        CodingameEngine { command: command.to_vec(), timeouts, process: None, known: Vec::new() }
     }
 
     /// The protocol has no greeting, so an engine counts as started if it waits for its first turn.
@@ -48,10 +49,10 @@ impl CodingameEngine {
         budget: &Budget,
     ) -> Result<Move, PlayerError> {
         let mut process = self.process.take().map_or_else(|| Process::start(&self.command), Ok)?;
-        let least = if self.known.is_empty() { FIRST_TURN + self.patience.margin } else { Duration::ZERO };
+        let least = if self.known.is_empty() { FIRST_TURN + self.timeouts.margin } else { Duration::ZERO };
         let wait = Wait::start(
             "move",
-            self.patience.for_move(budget, position.side_to_move()).max(least),
+            self.timeouts.for_move(budget, position.side_to_move()).max(least),
             &budget.stop,
         );
         let mut lines =

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 pub(crate) use codingame::CodingameEngine;
 pub(crate) use ugi::UgiEngine;
-use uttt_engine::{Budget, Limit};
+use uttt_analysis::{Budget, Limit};
 use uttt_game::Side;
 
 /// The limit of an outside engine that is named without one: the CodinGame arena's.
@@ -16,20 +16,20 @@ pub(crate) const DEFAULT_LIMIT: Limit = Limit::Time(Duration::from_millis(100));
 
 /// How long to wait for a player.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Patience {
+pub struct Timeouts {
     /// How far a move may overrun its time or its clock.
     pub margin: Duration,
     /// The longest wait for an answer that has no time limit of its own.
     pub timeout: Duration,
 }
 
-impl Default for Patience {
-    fn default() -> Patience {
-        Patience { margin: Duration::from_millis(100), timeout: Duration::from_secs(10) }
+impl Default for Timeouts {
+    fn default() -> Timeouts {
+        Timeouts { margin: Duration::from_millis(100), timeout: Duration::from_secs(10) }
     }
 }
 
-impl Patience {
+impl Timeouts {
     /// The longest wait for `side`'s move under `budget`.
     fn for_move(self, budget: &Budget, side: Side) -> Duration {
         let clock = budget.clocks.map(|clocks| clocks[side.index()].left);

@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use uttt_engine::protocol::read_line;
-use uttt_engine::{Fault, PlayerError, Stop};
+use uttt_analysis::Stop;
 use uttt_game::text::printable;
+use uttt_player::{Fault, PlayerError};
+use uttt_protocol::read_line;
 
 /// The bytes of standard error that are kept for a message.
 const TAIL_BYTES: usize = 400;

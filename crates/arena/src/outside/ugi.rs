@@ -1,29 +1,47 @@
 //! An outside engine that speaks UGI. It lives from game to game, and is replaced after any fault,
 //! so that a late move can never land in a later game.
 
-use uttt_engine::protocol::ugi::{format_go, format_position, parse_info};
-use uttt_engine::{Analysis, Budget, Fault, Player, PlayerError, Report, Stop};
-use uttt_game::text::excerpt;
+use uttt_analysis::{Analysis, Budget, Report, Stop};
+use uttt_game::text::{excerpt, printable};
 use uttt_game::{Game, Move, Rules};
+use uttt_player::{Fault, OptionError, Player, PlayerError};
+use uttt_protocol::ugi::{format_go, format_position, parse_info, parse_option_name};
 
-use super::Patience;
+use super::Timeouts;
 use super::process::{Process, Wait};
+
+/// The most options of an engine that are remembered.
+const MAX_OPTIONS: usize = 1000;
+
+/// An option's name without what people vary: its case, and the marks between its words.
+fn plain(name: &str) -> String {
+    name.to_lowercase().replace([' ', '_', '-'], "")
+}
 
 pub(crate) struct UgiEngine {
     command: Vec<String>,
+    /// The options that the user gave it.
+    options: Vec<(String, String)>,
     rules: Rules,
-    patience: Patience,
+    timeouts: Timeouts,
     stop: Stop,
     process: Option<Process>,
     takes_seed: bool,
 }
 
 impl UgiEngine {
-    pub(crate) fn new(command: &[String], rules: Rules, patience: Patience, stop: &Stop) -> UgiEngine {
+    pub(crate) fn new(
+        command: &[String],
+        options: &[(String, String)],
+        rules: Rules,
+        timeouts: Timeouts,
+        stop: &Stop,
+    ) -> UgiEngine {
         UgiEngine {
             command: command.to_vec(),
+            options: options.to_vec(),
             rules,
-            patience,
+            timeouts,
             stop: stop.clone(),
             process: None,
             takes_seed: false,
@@ -36,26 +54,32 @@ impl UgiEngine {
             return Ok(process);
         }
         let mut process = Process::start(&self.command)?;
-        let wait = Wait::start("`ugiok`", self.patience.timeout, &self.stop);
-        let mut takes_rules = false;
+        let wait = Wait::start("`ugiok`", self.timeouts.timeout, &self.stop);
         process.send("ugi");
+        let mut declared: Vec<String> = Vec::new();
         loop {
-            match process.receive(wait)?.to_ascii_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
-                ["ugiok"] => break,
-                ["option", "name", "rules", "type", ..] => takes_rules = true,
-                ["option", "name", "seed", "type", ..] => self.takes_seed = true,
-                _ => {}
+            let line = process.receive(wait)?;
+            if line.eq_ignore_ascii_case("ugiok") {
+                break;
             }
+            declared.extend(parse_option_name(&line).filter(|_| declared.len() < MAX_OPTIONS));
         }
-        if takes_rules {
+        let find = |key: &str| declared.iter().find(|name| plain(name) == plain(key));
+        self.takes_seed = find("seed").is_some() && self.options.iter().all(|(key, _)| plain(key) != "seed");
+        if find("rules").is_some() {
             process.send(&format!("setoption name Rules value {}", self.rules));
+        }
+        for (key, value) in &self.options {
+            let unknown = || OptionError::unknown(key, declared.iter().map(String::as_str)).to_string();
+            let name = find(key).ok_or_else(|| PlayerError::new(Fault::Unusable, unknown()))?;
+            process.send(&format!("setoption name {name} value {}", printable(value)));
         }
         Ok(process)
     }
 
     /// Waits until the engine is idle, dropping whatever it said before.
     fn synchronise(&mut self, mut process: Process) -> Result<(), PlayerError> {
-        let wait = Wait::start("`readyok`", self.patience.timeout, &self.stop);
+        let wait = Wait::start("`readyok`", self.timeouts.timeout, &self.stop);
         process.send("isready");
         while !process.receive(wait)?.eq_ignore_ascii_case("readyok") {}
         self.process = Some(process);
@@ -84,7 +108,7 @@ impl Player for UgiEngine {
         let mut process = self.take_process()?;
         let mut wait = Wait::start(
             "`bestmove`",
-            self.patience.for_move(budget, game.position().side_to_move()),
+            self.timeouts.for_move(budget, game.position().side_to_move()),
             &budget.stop,
         );
         process.send(&format_go(budget));
@@ -94,7 +118,7 @@ impl Player for UgiEngine {
                 // Only the search was stopped, not the whole command, so its move is still wanted.
                 Err(error) if error.fault == Fault::Stopped && !self.stop.is_raised() => {
                     process.send("stop");
-                    wait = Wait::start("`bestmove` after `stop`", self.patience.timeout, &self.stop);
+                    wait = Wait::start("`bestmove` after `stop`", self.timeouts.timeout, &self.stop);
                     continue;
                 }
                 line => line?.to_ascii_lowercase(),

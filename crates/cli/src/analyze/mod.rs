@@ -6,13 +6,14 @@ mod suite;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use uttt_arena::{Contestant, Spec};
-use uttt_engine::{Analysis, Budget, Candidate, Player, Summary};
+use uttt_analysis::{Analysis, Budget, Candidate, Summary};
+use uttt_arena::Contestant;
 use uttt_game::{Game, Rules, text};
+use uttt_player::{Player, Spec};
 
-use crate::args::{self, MAX_TEXT_BYTES, PatienceArgs, PositionArgs, SearchThreadsArg};
+use crate::args::{self, MAX_TEXT_BYTES, PositionArgs, SearchThreadsArg, TimeoutArgs};
 use crate::table::{chances, percent, table};
-use crate::{Assets, board, play, terminal};
+use crate::{board, play, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -42,7 +43,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     threads: SearchThreadsArg,
     #[command(flatten)]
-    patience: PatienceArgs,
+    timeouts: TimeoutArgs,
 }
 
 /// A player that takes each position afresh.
@@ -54,16 +55,11 @@ struct Analyst {
 }
 
 impl Analyst {
-    fn start(args: &Args, rules: Rules, assets: &Assets) -> Result<Analyst> {
-        let contestant = args::load(&args.player, rules, assets)?;
+    fn start(args: &Args, rules: Rules) -> Result<Analyst> {
+        let contestant = args.threads.load(&args.player, rules)?;
         let stop = terminal::stop_on_signal()?;
-        let player = args::start(&contestant, rules, &args.patience, args.seed, &stop)?;
-        Ok(Analyst {
-            budget: args.threads.budget(contestant.limit, &stop),
-            contestant,
-            player,
-            seed: args.seed,
-        })
+        let player = args::start(&contestant, rules, &args.timeouts, args.seed, &stop)?;
+        Ok(Analyst { budget: Budget::new(contestant.limit, &stop), contestant, player, seed: args.seed })
     }
 
     /// Ctrl-C ends the search early, but the position is still answered.
@@ -81,16 +77,16 @@ fn read(path: &Path) -> Result<String> {
     text::read(path, MAX_TEXT_BYTES).with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+pub(crate) fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.record {
-        return review::run(path, &args, assets);
+        return review::run(path, &args);
     }
     if let Some(path) = &args.suite {
-        return suite::run(path, &args, assets);
+        return suite::run(path, &args);
     }
     let game = args.position.game()?;
     let position = game.position();
-    let mut analyst = Analyst::start(&args, game.position().rules(), assets)?;
+    let mut analyst = Analyst::start(&args, game.position().rules())?;
     let analysis = (!position.is_over()).then(|| analyst.analyze(&game)).transpose()?;
     if args.json {
         return terminal::print_json(&Summary::new(position, analysis.as_ref(), args.top.into()));

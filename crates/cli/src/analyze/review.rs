@@ -4,21 +4,21 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
-use uttt_engine::{Judged, review};
+use uttt_analysis::{Judged, review};
 use uttt_game::{Game, Record};
 
 use super::{Analyst, Args, read};
 use crate::args::usage;
 use crate::table::{percent, table};
-use crate::{Assets, board, terminal};
+use crate::{board, terminal};
 
-pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
+pub(super) fn run(path: &Path, args: &Args) -> Result<()> {
     let records = Record::parse_all(&read(path)?, args.position.rules.rules)
         .with_context(|| format!("cannot read {}", path.display()))?;
     let count = records.len();
     let (number, record) = Record::pick(records, args.game.map(|number| number as usize))
         .map_err(|reason| anyhow!("{} {reason}", path.display()))?;
-    let moves = judge(&record.game, &mut Analyst::start(args, record.game.position().rules(), assets)?)?;
+    let moves = judge(&record.game, &mut Analyst::start(args, record.game.position().rules())?)?;
     let turning: Vec<&Judged> = moves.iter().filter(|judged| judged.turning_point).collect();
     if args.json {
         let result = record.result.map(|result| result.to_string());

@@ -9,15 +9,15 @@ use uttt_game::Verdict;
 
 use super::{Analyst, Args, read};
 use crate::table::{percent, table};
-use crate::{Assets, terminal};
+use crate::terminal;
 
-pub(super) fn run(path: &Path, args: &Args, assets: &Assets) -> Result<()> {
+pub(super) fn run(path: &Path, args: &Args) -> Result<()> {
     let rules = args.position.rules.rules;
     let mut problems = parse_suite(&read(path)?, rules)
         .map_err(|fault| anyhow!("cannot read {}: {fault}", path.display()))?;
     // In a lost position every move keeps the value.
     let lost = problems.extract_if(.., |problem| problem.value == Verdict::Loss).count();
-    let mut analyst = Analyst::start(args, rules, assets)?;
+    let mut analyst = Analyst::start(args, rules)?;
     let bar = terminal::bar("suite", problems.len() as u64, "{pos}/{len} positions");
     let mut misses = Vec::new();
     for problem in &problems {

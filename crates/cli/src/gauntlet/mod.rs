@@ -9,14 +9,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use uttt_analysis::Stop;
 use uttt_arena::stats::{EloModel, Sprt};
-use uttt_arena::{Contestant, Event, Journal, Openings, Results, Spec, Tournament};
-use uttt_engine::store::write_atomically;
-use uttt_engine::{Classic, Stop};
+use uttt_arena::{Contestant, Event, Journal, Openings, Results, Tournament};
+use uttt_classic::Classic;
 use uttt_game::text;
+use uttt_player::Spec;
+use uttt_run::RunDir;
+use uttt_store::write_atomically;
 
-use crate::args::{self, PatienceArgs, RulesArg, ThreadsArg, usage};
-use crate::{Assets, terminal};
+use crate::args::{self, RulesArg, ThreadsArg, TimeoutArgs, usage};
+use crate::terminal;
 
 const MAX_PLAYERS: usize = 256;
 const MAX_GAMES: u64 = 2_000_000;
@@ -73,7 +76,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     threads: ThreadsArg,
     #[command(flatten)]
-    patience: PatienceArgs,
+    timeouts: TimeoutArgs,
 }
 
 fn parse_games(text: &str) -> Result<u32, &'static str> {
@@ -97,9 +100,9 @@ fn parse_error_rate(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a chance above 0 and below 0.5")
 }
 
-pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+pub(crate) fn run(args: Args) -> Result<()> {
     let stop = terminal::stop_on_signal()?;
-    let tournament = plan(&args, assets)?;
+    let tournament = plan(&args)?;
     warn_of_weaknesses(&tournament);
     tournament.check_engines(&stop)?;
     let mut journal = args.out.as_ref().map(|dir| Journal::open(dir, &tournament)).transpose()?;
@@ -122,7 +125,7 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     }
 }
 
-fn plan(args: &Args, assets: &Assets) -> Result<Tournament> {
+fn plan(args: &Args) -> Result<Tournament> {
     let rules = args.rules.rules;
     let mut against = args.against.clone();
     if against.is_empty() && !args.round_robin {
@@ -132,7 +135,7 @@ fn plan(args: &Args, assets: &Assets) -> Result<Tournament> {
         specs
             .iter()
             .cloned()
-            .flat_map(|spec| if args.checkpoints { spec.each_checkpoint() } else { vec![spec] })
+            .flat_map(|spec| if args.checkpoints { each_checkpoint(spec) } else { vec![spec] })
             .collect()
     };
     let players = expand(&args.players);
@@ -145,7 +148,7 @@ fn plan(args: &Args, assets: &Assets) -> Result<Tournament> {
     }
     let mut contestants: Vec<Contestant> = Vec::new();
     let mut enter = |spec: &Spec| -> Result<usize> {
-        let contestant = args::load(spec, rules, assets)?;
+        let contestant = args::load(spec, rules)?;
         Ok(contestants.iter().position(|known| known.name == contestant.name).unwrap_or_else(|| {
             contestants.push(contestant);
             contestants.len() - 1
@@ -190,8 +193,8 @@ fn plan(args: &Args, assets: &Assets) -> Result<Tournament> {
     };
     let model = if args.normalized { EloModel::Normalized } else { EloModel::Logistic };
     let sprt = args.sprt.map(|(elo0, elo1)| Sprt { elo0, elo1, alpha: args.alpha, beta: args.beta, model });
-    let patience = args.patience.get();
-    let threads = args.threads.count();
+    let timeouts = args.timeouts.get();
+    let threads = args.threads.tasks(contestants.iter().map(Contestant::threads).max().unwrap_or(1));
     Ok(Tournament {
         contestants,
         pairings,
@@ -199,19 +202,26 @@ fn plan(args: &Args, assets: &Assets) -> Result<Tournament> {
         rules,
         seed: args.seed,
         openings,
-        patience,
+        timeouts,
         sprt,
         threads,
     })
 }
 
+/// For a run directory, a player for each of its checkpoints, with the same parts. Otherwise this player alone.
+fn each_checkpoint(spec: Spec) -> Vec<Spec> {
+    let Some(run) = spec.path().map(RunDir::new) else { return vec![spec] };
+    let specs: Vec<Spec> =
+        run.checkpoints().into_iter().map(|generation| spec.with_path(run.checkpoint(generation))).collect();
+    if specs.is_empty() { vec![spec] } else { specs }
+}
+
 fn warn_of_weaknesses(tournament: &Tournament) {
-    if tournament.threads > args::cores()
-        && tournament.contestants.iter().any(|player| !player.limit.is_repeatable())
-    {
+    let threads =
+        tournament.threads * tournament.contestants.iter().map(Contestant::threads).max().unwrap_or(1);
+    if threads > args::cores() && tournament.contestants.iter().any(|player| !player.limit.is_repeatable()) {
         terminal::warn(format!(
-            "{} threads share {} cores, so players get less than their time",
-            tournament.threads,
+            "{threads} threads share {} cores, so players get less than their time",
             args::cores()
         ));
     }

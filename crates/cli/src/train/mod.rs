@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use uttt_arena::Spec;
-use uttt_engine::Stop;
+use uttt_analysis::Stop;
 use uttt_game::{Rules, text};
-use uttt_run::RunDir;
+use uttt_player::Spec;
+use uttt_run::{Request, RunDir, RunError};
 use uttt_selfplay::Remote;
-use uttt_train::{Config, Device, Request, TrainError, Trainer};
+use uttt_settings::{Config, Presets};
+use uttt_train::{Device, Hardware, TrainError, Trainer};
 
 use self::progress::Progress;
 use self::summary::summary;
@@ -74,39 +75,26 @@ impl Args {
         self.nats.nats.as_ref().map_or(Ok(None), |_| Err(crate::left_out("nats")))
     }
 
-    fn request(&self, assets: &Assets) -> Result<Request> {
-        let preset =
-            |&(name, text): &(&str, &str)| Config { origin: format!("the preset {name}"), text: text.into() };
-        let find = |path: &Path| match assets
-            .presets
-            .iter()
-            .find(|(name, _)| path.as_os_str().eq_ignore_ascii_case(name))
-        {
-            Some(found) => Ok(preset(found)),
+    fn request(&self, presets: Presets) -> Result<Request> {
+        let find = |path: &Path| match presets.find(&path.to_string_lossy()) {
+            Some(preset) => Ok(preset),
             None if path.exists() || path.extension().is_some() => Ok(Config::read(path)?),
-            None => {
-                let names: Vec<&str> = assets.presets.iter().map(|(name, _)| *name).collect();
-                Err(usage(format!(
-                    "there is no preset or file {}; the presets are {}",
-                    text::excerpt(&path.to_string_lossy()),
-                    names.join(", ")
-                )))
-            }
+            None => Err(usage(format!(
+                "there is no preset or file {}; the presets are {}",
+                text::excerpt(&path.to_string_lossy()),
+                presets.names().join(", ")
+            ))),
         };
         let flags =
             [self.seed.map(|seed| format!("seed={seed}")), self.rules.map(|rules| format!("rules={rules}"))];
-        let init = self
-            .init
-            .as_ref()
-            .map(|spec| spec.model(self.rules.unwrap_or_default(), &assets.champions).map_err(spec_error));
+        let init =
+            self.init.as_ref().map(|spec| spec.model(self.rules.unwrap_or_default()).map_err(spec_error));
         Ok(Request {
-            dir: self.run.clone().unwrap_or_else(|| self.default_dir(assets.presets[0].0)),
-            defaults: preset(&assets.presets[0]),
+            dir: RunDir::new(self.run.clone().unwrap_or_else(|| self.default_dir(presets.names()[0]))),
+            presets,
             config: self.config.as_deref().map(find).transpose()?,
             assignments: self.set.iter().cloned().chain(flags.into_iter().flatten()).collect(),
             init: init.transpose()?,
-            threads: self.threads.count(),
-            device: self.device,
         })
     }
 
@@ -142,29 +130,29 @@ fn stop_after(stop: &Stop, time: Option<Duration>) -> Stop {
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let signalled = terminal::stop_on_signal()?;
     let stop = stop_after(&signalled, args.max_time);
-    let request = args.request(assets)?;
+    let request = args.request(assets.presets)?;
+    let hardware = Hardware { threads: args.threads.count(), device: args.device };
     let explain = |error: TrainError| match error {
-        TrainError::Settings(fault) if fault.is_usage() => usage(fault),
+        TrainError::Run(RunError::Settings(fault)) if fault.is_usage() => usage(fault),
         error => anyhow!("{error}"),
     };
     let workers = args.workers(&stop)?;
     let mut trainer =
-        Trainer::open(&request, &assets.champions, &stop, &|note| terminal::warn(note)).map_err(explain)?;
-    let dir = request.dir.display().to_string();
+        Trainer::open(&request, hardware, &stop, &|note| terminal::warn(note)).map_err(explain)?;
+    let dir = request.dir.path().display().to_string();
     let settings = trainer.settings().clone();
     let done = trainer.generation();
     let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));
     let means = format!(
         "threads: {}{}{}",
-        request.threads,
+        hardware.threads,
         trainer.gpu().map_or(String::new(), |name| format!(", learner: {name}")),
         if workers.is_some() { ", self-play: workers" } else { "" }
     );
     terminal::log(match (done, settings.generations) {
         (0, all) => format!(
             "Training in {dir}: {all} generations of {} games, {} rules, {means}.",
-            settings.games(),
-            settings.rules
+            settings.selfplay.games, settings.rules
         ),
         (done, all) if done < all => format!("Resuming {dir} after generation {done} of {all}, {means}."),
         (_, all) => format!("{dir} is finished. To extend it: {resume} --set generations={}", 2 * all),
@@ -190,7 +178,7 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         }
         return terminal::print(format!("--max-time is up {place}"));
     }
-    let run = RunDir::new(&request.dir);
+    let run = request.dir;
     terminal::print(summary(&run.history().map_err(|fault| anyhow!("{fault}"))?))?;
     terminal::print(format!(
         "\nThe best model is generation {}. Play it:\n  {}",

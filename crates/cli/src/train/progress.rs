@@ -2,7 +2,8 @@
 
 use indicatif::{FormattedDuration, MultiProgress, ProgressBar};
 use uttt_run::{Evaluation, Metrics};
-use uttt_train::{Event, Settings};
+use uttt_settings::Settings;
+use uttt_train::Event;
 
 use crate::terminal;
 
@@ -19,7 +20,7 @@ pub(super) struct Progress {
 impl Progress {
     pub(super) fn new(settings: &Settings, done: u32) -> Progress {
         let bars = MultiProgress::new();
-        let games = u64::from(settings.games());
+        let games = u64::from(settings.selfplay.games);
         let generations = settings.generations;
         let whole = bars.add(
             terminal::bar("training", generations.into(), "{pos}/{len} generations  {wide_msg}")

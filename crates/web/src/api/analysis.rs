@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use serde::Deserialize;
 use serde_json::json;
-use uttt_engine::{Limit, Summary};
+use uttt_analysis::{Limit, Summary};
 use uttt_game::{Game, Record, Rng, Rules, parse_game, text};
 
 use super::{Answer, App, Body};
@@ -103,8 +103,7 @@ pub(super) struct ReviewRequest {
 
 pub(super) async fn review(State(app): State<App>, body: Body<ReviewRequest>) -> Answer {
     let Json(request) = body?;
-    let text =
-        text::decode(request.record.as_bytes()).ok_or_else(|| Refusal::bad("the record is not text"))?;
+    let text = text::tidy(&request.record);
     let records = Record::parse_all(&text, request.rules).map_err(Refusal::bad)?;
     let count = records.len();
     let (number, record) =
@@ -114,7 +113,7 @@ pub(super) async fn review(State(app): State<App>, body: Body<ReviewRequest>) ->
         let mut analyses = Vec::new();
         let mut chances = Vec::new();
         let budget = budget(REVIEW, stop);
-        let moves = uttt_engine::review(game, |game| {
+        let moves = uttt_analysis::review(game, |game| {
             let analysis = app.opponents.judge(game.position(), &budget);
             analyses.push(Summary::new(game.position(), analysis.as_ref(), TOP_MOVES));
             let found = analysis.and_then(|analysis| Some((analysis.best_move, analysis.wdl?)));

@@ -14,7 +14,7 @@ use uttt_game::{Move, Rules, Side};
 
 use super::{Answer, App, Body};
 use crate::frame::frames;
-use crate::games::{Clock, SIDES, Seat, Table, Visit};
+use crate::games::{SIDES, Seat, Table, TimeControl, Visit};
 use crate::opponents::Opponents;
 use crate::refusal::{Refusal, blocking};
 
@@ -69,7 +69,7 @@ fn view(table: &Table, sides: &[Side]) -> Value {
             "seconds_to_return": table.return_by[side.index()].map(|limit| (limit - now).as_secs_f64()),
         })
     });
-    let clock = |clock: Clock| {
+    let clock = |clock: TimeControl| {
         let seconds = clock.initial.as_secs_f64();
         let increment = clock.increment.as_secs_f64();
         json!({ "seconds": seconds, "increment": increment, "running": table.running_clock() })
@@ -134,13 +134,13 @@ struct ClockRequest {
 }
 
 impl ClockRequest {
-    fn clock(self) -> Result<Clock, Refusal> {
+    fn clock(self) -> Result<TimeControl, Refusal> {
         if !(1.0..=MAX_SECONDS).contains(&self.seconds) || !(0.0..=MAX_INCREMENT).contains(&self.increment) {
             let reason =
                 format!("a clock has 1 to {MAX_SECONDS} seconds, and an increment of 0 to {MAX_INCREMENT}");
             return Err(Refusal::bad(reason));
         }
-        Ok(Clock::new(Duration::from_secs_f64(self.seconds), Duration::from_secs_f64(self.increment)))
+        Ok(TimeControl::new(Duration::from_secs_f64(self.seconds), Duration::from_secs_f64(self.increment)))
     }
 }
 

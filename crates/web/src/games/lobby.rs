@@ -1,15 +1,15 @@
 //! The games in use. Each is loaded when a request names it, has a task that moves its bots and watches its clocks,
 //! and leaves memory when it needs neither.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, sleep_until};
-use uttt_engine::{Budget, Clock, Limit, Stop};
+use uttt_analysis::{Budget, Clock, Limit, Stop};
 use uttt_game::{Move, Position, Side};
 
 use super::room::Room;
+use super::rooms::Rooms;
 use super::{SIDES, Store, Table, Visit};
 use crate::frame;
 use crate::opponents::{Opponent, Opponents, fresh_rng};
@@ -27,10 +27,10 @@ const GAP: Duration = Duration::from_secs(2);
 /// The least time between the moves of two bots, so that people can follow.
 const PACE: Duration = Duration::from_millis(600);
 /// The champion's search behind the advantage bar. It takes about a millisecond.
-const GLANCE: Limit = Limit::Nodes(200);
+const ADVANTAGE_SEARCH: Limit = Limit::Nodes(200);
 
 pub(crate) struct Lobby {
-    rooms: Mutex<HashMap<String, Arc<Room>>>,
+    rooms: Rooms,
     store: Store,
     opponents: Arc<Opponents>,
     searches: Arc<Searches>,
@@ -44,31 +44,25 @@ impl Lobby {
         searches: Arc<Searches>,
         abandon_after: Duration,
     ) -> Arc<Lobby> {
-        Arc::new(Lobby { rooms: Mutex::default(), store, opponents, searches, abandon_after })
-    }
-
-    fn rooms(&self) -> MutexGuard<'_, HashMap<String, Arc<Room>>> {
-        self.rooms.lock().expect("the list of rooms does not panic")
+        Arc::new(Lobby { rooms: Rooms::default(), store, opponents, searches, abandon_after })
     }
 
     /// The room of the game `id`. If it is not in memory and fewer than `most` are, `table` gives it.
-    fn room(
+    async fn room(
         self: &Arc<Self>,
-        id: &str,
+        id: String,
         most: usize,
-        table: impl FnOnce() -> Result<Table, Refusal>,
+        table: impl FnOnce(&Lobby) -> Result<Table, Refusal> + Send + 'static,
     ) -> Result<Arc<Room>, Refusal> {
-        let mut rooms = self.rooms();
-        if let Some(room) = rooms.get(id) {
-            return Ok(Arc::clone(room));
-        }
-        if rooms.len() >= most {
-            return Err(Refusal::busy(format!("the server has {MAX_GAMES} games going; try again soon")));
-        }
-        let room = Arc::new(Room::new(table()?));
-        rooms.insert(id.to_owned(), Arc::clone(&room));
-        tokio::spawn(Arc::clone(self).attend(Arc::clone(&room)));
-        Ok(room)
+        let busy = || Refusal::busy(format!("the server has {MAX_GAMES} games going; try again soon"));
+        let slot = self.rooms.slot(id, most).ok_or_else(busy)?;
+        let open = async {
+            let lobby = Arc::clone(self);
+            let room = Arc::new(Room::new(blocking(move || table(&lobby)).await?));
+            tokio::spawn(Arc::clone(self).attend(Arc::clone(&room)));
+            Ok(room)
+        };
+        slot.get_or_open(open).await
     }
 
     /// Stores a new game, and enters it.
@@ -77,23 +71,16 @@ impl Lobby {
         mut table: Table,
         token: Option<String>,
     ) -> Result<Visit, Refusal> {
-        let lobby = Arc::clone(self);
-        blocking(move || {
-            let room = lobby.room(&table.id.clone(), MAX_GAMES, || {
-                lobby.store.check_room()?;
-                lobby.save(&mut table).map(|()| table)
-            });
-            Visit::new(room?, token.as_deref())
-        })
-        .await
+        let room = self.room(table.id.clone(), MAX_GAMES, |lobby| {
+            lobby.store.check_room()?;
+            lobby.save(&mut table).map(|()| table)
+        });
+        Visit::new(room.await?, token.as_deref())
     }
 
     pub(crate) async fn enter(self: &Arc<Self>, id: String, token: Option<String>) -> Result<Visit, Refusal> {
-        let lobby = Arc::clone(self);
-        blocking(move || {
-            Visit::new(lobby.room(&id, 2 * MAX_GAMES, || lobby.store.load(&id))?, token.as_deref())
-        })
-        .await
+        let room = self.room(id.clone(), 2 * MAX_GAMES, move |lobby| lobby.store.load(&id));
+        Visit::new(room.await?, token.as_deref())
     }
 
     /// Changes the game of a visit, and returns it. Nothing changes unless it was stored.
@@ -126,15 +113,15 @@ impl Lobby {
 
     fn save(&self, table: &mut Table) -> Result<(), Refusal> {
         if table.chances.len() <= table.game.moves().len() {
-            table.chances.push(self.glance(table.game.position()));
+            table.chances.push(self.advantage(table.game.position()));
         }
         table.version += 1;
         self.store.save(table)
     }
 
     /// The chances that X wins, of a draw, and that O wins.
-    fn glance(&self, position: &Position) -> [f32; 3] {
-        let analysis = self.opponents.judge(position, &Budget::new(GLANCE, &Stop::default()));
+    fn advantage(&self, position: &Position) -> [f32; 3] {
+        let analysis = self.opponents.judge(position, &Budget::new(ADVANTAGE_SEARCH, &Stop::default()));
         frame::chances(position, analysis.and_then(|analysis| analysis.wdl))
     }
 
@@ -171,13 +158,8 @@ impl Lobby {
             }
             let is_idle =
                 room.quiet_since(None).is_some_and(|since| table.ending.is_some() || now - since > LINGER);
-            if is_idle && !table.needs_referee() {
-                let mut rooms = self.rooms();
-                // With no owner but the list and this task, no request or change can be under way.
-                if Arc::strong_count(room) == 2 && room.table.borrow().version == table.version {
-                    rooms.remove(&table.id);
-                    return;
-                }
+            if is_idle && !table.needs_referee() && self.rooms.close(room, table.version) {
+                return;
             }
         }
     }
@@ -240,5 +222,38 @@ impl Lobby {
         let (mv, spent, opponent) = self.searches.run(search).await?;
         *loaded = Some(opponent);
         Ok((mv, spent))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::timeout;
+    use uttt_game::Rules;
+
+    use super::*;
+    use crate::games::Seat;
+
+    #[tokio::test]
+    async fn a_game_in_memory_is_entered_while_others_wait_for_the_disk() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("games")).unwrap();
+        let opponents = Arc::new(Opponents::new(&[], 1).unwrap());
+        let lobby = Lobby::new(store, opponents, Arc::new(Searches::new(1).unwrap()), LINGER);
+        let table =
+            Table::new("open".into(), Rules::Standard, [Seat::Invite, Seat::Invite], None, Instant::now());
+        let _first = lobby.create(table, None).await.unwrap();
+
+        let (release, released) = std::sync::mpsc::channel::<()>();
+        let stuck =
+            lobby.room("stuck".into(), 2, move |_| Err(Refusal::internal(released.recv().unwrap_err())));
+        let other = async {
+            let entered = timeout(LINGER, lobby.enter("open".into(), None)).await;
+            drop(release);
+            entered
+        };
+        let (stuck, other) = tokio::join!(stuck, other);
+        assert!(stuck.is_err() && other.unwrap().is_ok());
+        // The game that could not be loaded holds no place.
+        assert!(lobby.rooms.slot("third".into(), 2).is_some());
     }
 }

@@ -2,10 +2,11 @@
 
 mod lobby;
 mod room;
+mod rooms;
 mod store;
 mod table;
 
 pub(crate) use lobby::Lobby;
 pub(crate) use room::Visit;
 pub(crate) use store::Store;
-pub(crate) use table::{Clock, SIDES, Seat, Table};
+pub(crate) use table::{SIDES, Seat, Table, TimeControl};

@@ -37,16 +37,16 @@ impl Seat {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Clock {
+pub(crate) struct TimeControl {
     pub(crate) initial: Duration,
     pub(crate) increment: Duration,
     /// Each side's time when the turn began.
     left: [Duration; 2],
 }
 
-impl Clock {
-    pub(crate) fn new(initial: Duration, increment: Duration) -> Clock {
-        Clock { initial, increment, left: [initial; 2] }
+impl TimeControl {
+    pub(crate) fn new(initial: Duration, increment: Duration) -> TimeControl {
+        TimeControl { initial, increment, left: [initial; 2] }
     }
 }
 
@@ -98,7 +98,7 @@ pub(crate) struct Table {
     pub(crate) seats: [Seat; 2],
     /// Whether it is between two people on different devices, who can abandon it.
     is_online: bool,
-    pub(crate) clock: Option<Clock>,
+    pub(crate) clock: Option<TimeControl>,
     pub(crate) ending: Option<Ending>,
     #[serde(skip, default = "Instant::now")]
     turn_began: Instant,
@@ -115,7 +115,7 @@ impl Table {
         id: String,
         rules: Rules,
         seats: [Seat; 2],
-        clock: Option<Clock>,
+        clock: Option<TimeControl>,
         now: Instant,
     ) -> Table {
         Table {
@@ -302,7 +302,7 @@ impl Table {
         for (key, seat) in ["x", "o"].into_iter().zip(&self.seats) {
             seat.name().into_iter().for_each(|name| record.tag(key, name));
         }
-        if let Some(Clock { initial, increment, .. }) = self.clock {
+        if let Some(TimeControl { initial, increment, .. }) = self.clock {
             record.tag("clock", format!("{}s+{}s", initial.as_secs_f64(), increment.as_secs_f64()));
         }
         if let Some(Ending { winner, reason }) = self.ending.filter(|_| record.result.is_none()) {
@@ -325,7 +325,7 @@ mod tests {
 
     /// An online game with ten seconds each and two more a move, after `moves`.
     fn table(moves: &[&str], now: Instant) -> Table {
-        let clock = Some(Clock::new(10 * SECOND, 2 * SECOND));
+        let clock = Some(TimeControl::new(10 * SECOND, 2 * SECOND));
         let mut table = Table::new("id".into(), Rules::Standard, [human("a"), Seat::Invite], clock, now);
         table.join(human("b")).unwrap();
         moves.iter().for_each(|mv| table.play(&SIDES, mv.parse().unwrap(), None, now).unwrap());

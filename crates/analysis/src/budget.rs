@@ -1,0 +1,38 @@
+//! All that ends one search.
+
+use std::time::Duration;
+
+use crate::{Clock, Limit, Stop};
+
+/// The limits on one move. The first one reached ends the search; with none, it runs until `stop`.
+#[derive(Clone, Debug, Default)]
+pub struct Budget {
+    /// Nodes or simulations.
+    pub nodes: Option<u64>,
+    /// Depth.
+    pub depth: Option<u32>,
+    /// Time for this move.
+    pub time: Option<Duration>,
+    /// X's and O's clocks.
+    pub clocks: Option<[Clock; 2]>,
+    /// Ends the search early, with the best move so far.
+    pub stop: Stop,
+}
+
+impl Budget {
+    /// `limit`, unless `stop` comes first.
+    pub fn new(limit: Limit, stop: &Stop) -> Budget {
+        let open = Budget { stop: stop.clone(), ..Budget::default() };
+        match limit {
+            Limit::Nodes(nodes) => Budget { nodes: Some(nodes), ..open },
+            Limit::Time(time) => Budget { time: Some(time), ..open },
+            Limit::Depth(depth) => Budget { depth: Some(depth), ..open },
+            Limit::Clock(clock) => Budget { clocks: Some([clock; 2]), ..open },
+        }
+    }
+
+    /// Whether nothing but `stop` ends the search.
+    pub fn is_open_ended(&self) -> bool {
+        self.nodes.is_none() && self.depth.is_none() && self.time.is_none() && self.clocks.is_none()
+    }
+}

@@ -1,0 +1,74 @@
+//! Load a trained Ultimate Tic-Tac-Toe bot and ask it for moves.
+//!
+//! This crate has the rules, the bundled models and the search, and nothing of training or serving.
+//! It is the project's stable Rust interface, which the crate `uttt` re-exports.
+//! The other `uttt-*` crates are its parts, and may change in any release.
+//!
+//! ```
+//! use uttt_bot::{Bot, Game, Limit, Rules};
+//!
+//! let mut bot = Bot::champion(Rules::Standard);
+//! let mut game = Game::parse(Rules::Standard, "e5 d4")?;
+//! if let Some(analysis) = bot.analyze(game.position(), Limit::Nodes(800)) {
+//!     game.play(analysis.best_move)?;
+//! }
+//! assert_eq!(game.moves().len(), 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::path::Path;
+
+pub use uttt_analysis::{Analysis, Candidate, Clock, Limit, ParseLimitError};
+pub use uttt_game::{
+    Game, IllegalMove, Move, MoveSet, MovesError, Outcome, ParseMoveError, Position, PositionError, Rules,
+    Side, Verdict, Wdl,
+};
+use uttt_network::{Model, load_model};
+pub use uttt_player::OptionError;
+use uttt_player::{BotKind, Player};
+
+/// A model with its tree search. It keeps its tree from one move of a game to the next.
+pub struct Bot(uttt_player::Bot);
+
+/// Why a model could not be loaded. The message names the cause and a remedy.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct LoadError(String);
+
+impl Bot {
+    fn new(model: &Model) -> Bot {
+        Bot(uttt_player::Bot::new(BotKind::from_model(model), 0))
+    }
+
+    /// The bundled model, for games under `rules`.
+    pub fn champion(rules: Rules) -> Bot {
+        Bot::new(&uttt_player::champion(rules))
+    }
+
+    /// Loads a model file, a checkpoint, or the best model of a run directory.
+    pub fn load(path: impl AsRef<Path>) -> Result<Bot, LoadError> {
+        load_model(path.as_ref()).map(|model| Bot::new(&model)).map_err(|fault| LoadError(fault.to_string()))
+    }
+
+    /// Reads the bytes of a model file, such as those of `include_bytes!`.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Bot, LoadError> {
+        Model::from_bytes(bytes).map(|model| Bot::new(&model)).map_err(|fault| LoadError(fault.to_string()))
+    }
+
+    /// Sets one of the options that follow a player's `@` on the command line, and forgets the tree.
+    ///
+    /// ```
+    /// let mut bot = uttt_bot::Bot::champion(uttt_bot::Rules::Standard);
+    /// bot.set_option("exploration", "1.2")?;
+    /// assert!(bot.set_option("explortion", "1.2").is_err());
+    /// # Ok::<(), uttt_bot::OptionError>(())
+    /// ```
+    pub fn set_option(&mut self, key: &str, value: &str) -> Result<(), OptionError> {
+        self.0.set_option(key, value)
+    }
+
+    /// Searches `position` within `limit`; `None` if the game is over.
+    pub fn analyze(&mut self, position: &Position, limit: Limit) -> Option<Analysis> {
+        self.0.analyze(position, limit)
+    }
+}

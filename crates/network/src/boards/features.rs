@@ -1,0 +1,103 @@
+//! A position as the network sees it, from the side to move. One encoder serves training and play.
+
+use uttt_game::tactics::TaggedMove;
+use uttt_game::{Position, grid};
+
+use super::patterns::{Kind, PATTERNS};
+
+/// The boards of each big line.
+pub(super) const LINES: [[usize; 3]; 8] =
+    [[0, 1, 2], [3, 4, 5], [6, 7, 8], [0, 3, 6], [1, 4, 7], [2, 5, 8], [0, 4, 8], [2, 4, 6]];
+/// Whether a line is an outer one, a middle one or a diagonal.
+pub(super) const LINE_CLASS: [usize; 8] = [0, 1, 0, 0, 1, 0, 2, 2];
+/// Whether a board is a corner, an edge or the centre.
+pub(super) const PLACE_CLASS: [usize; 9] = [0, 1, 0, 1, 2, 1, 0, 1, 0];
+
+/// A number for what a move does and offers, and for whether it sends the opponent to its own board.
+#[inline(always)]
+pub(super) fn tag_number(tagged: TaggedMove) -> usize {
+    2 * tagged.tag.index() + usize::from(tagged.mv.board() == tagged.mv.cell())
+}
+
+/// The network's inputs, beside the legal moves.
+#[derive(Clone, Default)]
+pub(super) struct Features {
+    /// Each board's profile.
+    pub(super) profiles: [u16; 9],
+    kinds: [[Kind; 9]; 9],
+    /// The open boards, a bit for each.
+    pub(super) open: u16,
+    /// The boards to play in, a bit for each.
+    pub(super) playable: u16,
+    /// The boards that the legal moves send the opponent to, a bit for each.
+    pub(super) targets: u16,
+}
+
+impl Features {
+    /// The inputs for `position`, which must not be over.
+    #[inline(always)]
+    pub(super) fn new(position: &Position) -> Features {
+        let patterns = &PATTERNS.all[..];
+        let us = position.side_to_move();
+        let playable = position.playable_boards();
+        let mut features = Features { open: position.open_boards(), playable, ..Features::default() };
+        for board in 0..9 {
+            let ours = position.cells(us, board);
+            let theirs = position.cells(us.other(), board);
+            let pattern = patterns[grid::pattern(ours, theirs)];
+            features.profiles[board] = pattern.profile;
+            features.kinds[board] = pattern.kinds;
+            features.targets |= (grid::FULL & !(ours | theirs)) * (playable >> board & 1);
+        }
+        features
+    }
+
+    /// The kind of a cell: its use to each side, or that it cannot be played.
+    #[inline(always)]
+    pub(super) fn kind(&self, board: usize, cell: usize) -> usize {
+        self.kinds[board][cell] as usize
+    }
+
+    /// 3 × whether `board` is out of play, forced or one of a free choice, + its place's class.
+    #[inline(always)]
+    pub(super) fn role(&self, board: usize) -> usize {
+        let turn = if self.playable & (self.playable - 1) == 0 { 3 } else { 6 };
+        usize::from(self.playable >> board & 1) * turn + PLACE_CLASS[board]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use uttt_game::tactics::TaggedMoves;
+    use uttt_game::{Rng, Rules, Symmetry};
+
+    use super::*;
+
+    #[test]
+    fn encoding_commutes_with_every_symmetry() {
+        let tags = |position: &Position, symmetry: Symmetry| {
+            let moves = TaggedMoves::new(position);
+            let mut tags: Vec<_> =
+                moves.as_slice().iter().map(|&each| (symmetry.square(each.mv), tag_number(each))).collect();
+            tags.sort();
+            tags
+        };
+        for position in Rng::new(2).positions(Rules::Standard).take(2000) {
+            let plain = Features::new(&position);
+            for symmetry in Symmetry::ALL {
+                let turned = Features::new(&symmetry.position(&position));
+                for board in 0..9 {
+                    let image = symmetry.place(board);
+                    assert_eq!(plain.profiles[board], turned.profiles[image]);
+                    assert_eq!(plain.role(board), turned.role(image));
+                    assert!(
+                        (0..9)
+                            .all(|cell| plain.kind(board, cell) == turned.kind(image, symmetry.place(cell)))
+                    );
+                }
+                assert_eq!(symmetry.set(plain.targets), turned.targets);
+                assert_eq!(tags(&position, symmetry), tags(&symmetry.position(&position), Symmetry::ALL[0]));
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A network as the search sees it.
+
+use uttt_game::tactics::{TaggedMove, TaggedMoves};
+use uttt_game::{Position, Rules, Verdict, Wdl};
+
+use crate::Model;
+
+/// A network's opinion of a position. One value is reused for many positions.
+#[derive(Clone)]
+pub struct Prediction {
+    /// The chances for the side to move.
+    pub wdl: Wdl,
+    policy: [f32; 81],
+    move_count: usize,
+}
+
+impl Default for Prediction {
+    fn default() -> Prediction {
+        Prediction { wdl: Verdict::Draw.into(), policy: [0.0; 81], move_count: 0 }
+    }
+}
+
+impl Prediction {
+    /// A probability for each legal move, in their usual order.
+    #[inline]
+    pub fn policy(&self) -> &[f32] {
+        &self.policy[..self.move_count]
+    }
+
+    /// Room for the policy of a position with this many moves.
+    #[inline(always)]
+    pub(crate) fn policy_mut(&mut self, move_count: usize) -> &mut [f32] {
+        self.move_count = move_count;
+        &mut self.policy[..move_count]
+    }
+}
+
+/// One thread's means to run a network: weights that it shares, and working memory of its own.
+pub trait Evaluator: Send + Sync {
+    /// Fills `prediction` for `position`, which must not be over, and whose legal moves are `moves`.
+    fn evaluate(&mut self, position: &Position, moves: &[TaggedMove], prediction: &mut Prediction);
+
+    /// Another evaluator with the same weights.
+    fn fork(&self) -> Box<dyn Evaluator>;
+
+    /// The same as [`Evaluator::evaluate`], for a caller that keeps no buffers.
+    fn predict(&mut self, position: &Position) -> Prediction {
+        let mut prediction = Prediction::default();
+        self.evaluate(position, TaggedMoves::new(position).as_slice(), &mut prediction);
+        prediction
+    }
+}
+
+/// A model made ready for play.
+pub struct Network {
+    rules: Rules,
+    evaluator: Box<dyn Evaluator>,
+}
+
+impl Network {
+    /// Prepares the fast pass of the model's architecture.
+    pub fn new(model: &Model) -> Network {
+        let shape = model.shape();
+        let evaluator = shape.architecture().evaluator(shape.dimensions(), model.weights());
+        Network { rules: model.rules(), evaluator }
+    }
+
+    /// The rules that the model was trained for.
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    /// An evaluator for one thread. It copies no weights.
+    pub fn evaluator(&self) -> Box<dyn Evaluator> {
+        self.evaluator.fork()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use uttt_game::{Rng, Symmetry};
+
+    use super::*;
+    use crate::Shape;
+
+    /// The trainer turns no sample, so every architecture must be symmetric by itself.
+    #[test]
+    fn the_policy_turns_with_the_board_and_the_value_stays() {
+        for shape in Shape::samples() {
+            let mut evaluator =
+                Network::new(&Model::random(Rules::Standard, shape, &mut Rng::new(1))).evaluator();
+            let positions = Rng::new(3).positions(Rules::Standard).take(200);
+            for (position, symmetry) in positions.zip(Symmetry::ALL.into_iter().cycle()) {
+                let image = symmetry.position(&position);
+                let plain = evaluator.predict(&position);
+                let turned = evaluator.predict(&image);
+                assert!((plain.wdl.score() - turned.wdl.score()).abs() < 1e-3);
+                for (mv, share) in position.legal_moves().zip(plain.policy()) {
+                    let place = image.legal_moves().position(|other| other == symmetry.square(mv)).unwrap();
+                    assert!((share / turned.policy()[place] - 1.0).abs() < 1e-2);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Arithmetic that any architecture's fast passes may use.
+
+mod products;
+mod quantised;
+mod rows;
+
+#[cfg(feature = "train")]
+pub(crate) use products::FloatProducts;
+pub(crate) use products::Products;
+#[cfg(test)]
+pub(crate) use quantised::ScalarProducts;
+pub(crate) use quantised::{IntegerProducts, QuantisedMatrix};
+pub(crate) use rows::Rows;
+
+/// Adding this rounds to a whole number, which then stands in the float's low bits.
+const ROUNDER: f32 = (3 << 22) as f32;
+
+/// e to a power that is not positive, to five digits. Unlike the system's it is inlined, and the same everywhere.
+#[inline(always)]
+fn exp(power: f32) -> f32 {
+    let twos = if power > -80.0 { power } else { -80.0 } * std::f32::consts::LOG2_E;
+    let rounded = twos + ROUNDER;
+    let rest = (twos - (rounded - ROUNDER)) * std::f32::consts::LN_2;
+    let square = rest * rest;
+    let series =
+        (1.0 + rest) + square * ((0.5 + rest * (1.0 / 6.0)) + square * (1.0 / 24.0 + rest * (1.0 / 120.0)));
+    series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
+}
+
+/// Turns logits into probabilities.
+#[inline(always)]
+pub fn softmax(logits: &mut [f32]) {
+    let most = logits.iter().copied().fold(f32::MIN, |most, logit| if logit > most { logit } else { most });
+    let mut total = 0.0;
+    for logit in logits.iter_mut() {
+        *logit = exp(*logit - most);
+        total += *logit;
+    }
+    let factor = total.recip();
+    for share in logits {
+        *share *= factor;
+    }
+}

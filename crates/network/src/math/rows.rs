@@ -1,0 +1,84 @@
+//! Vector arithmetic on short rows of floats, whose lengths are multiples of 8.
+
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
+
+/// Row arithmetic for any kind of vector instructions. Every sum has a fixed order.
+pub(crate) trait Rows: Simd {
+    /// The eight lanes of `row` from `8 * part`.
+    #[inline(always)]
+    fn lanes(self, row: &[f32], part: usize) -> f32x8<Self> {
+        f32x8::from_slice(self, &row[8 * part..][..8])
+    }
+
+    /// The sum of two rows.
+    #[inline(always)]
+    fn add<const N: usize>(self, mut a: [f32; N], b: &[f32; N]) -> [f32; N] {
+        for part in 0..N / 8 {
+            (self.lanes(&a, part) + self.lanes(b, part)).store_slice(&mut a[8 * part..][..8]);
+        }
+        a
+    }
+
+    /// `sum` plus the product of `a` and `b`, lane by lane. A shorter `b` is repeated.
+    #[inline(always)]
+    fn add_product<const N: usize, const M: usize>(
+        self,
+        mut sum: [f32; N],
+        a: &[f32; N],
+        b: &[f32; M],
+    ) -> [f32; N] {
+        for part in 0..N / 8 {
+            let lanes = self.lanes(a, part).mul_add(self.lanes(b, part % (M / 8)), self.lanes(&sum, part));
+            lanes.store_slice(&mut sum[8 * part..][..8]);
+        }
+        sum
+    }
+
+    /// `sum` plus `factor` times `row`.
+    #[inline(always)]
+    fn add_scaled<const N: usize>(self, sum: [f32; N], row: &[f32; N], factor: f32) -> [f32; N] {
+        self.add_product::<N, 8>(sum, row, &f32x8::splat(self, factor).into())
+    }
+
+    /// `row` with its negative numbers made 0.
+    #[inline(always)]
+    fn relu<const N: usize>(self, mut row: [f32; N]) -> [f32; N] {
+        for part in 0..N / 8 {
+            self.lanes(&row, part).max(0.0).store_slice(&mut row[8 * part..][..8]);
+        }
+        row
+    }
+
+    /// The products of `a` and `b`, summed into eight lanes.
+    #[inline(always)]
+    fn folded_product<const N: usize>(self, a: &[f32; N], b: &[f32; N]) -> [f32; 8] {
+        let mut sum = self.lanes(a, 0) * self.lanes(b, 0);
+        for part in 1..N / 8 {
+            sum = self.lanes(a, part).mul_add(self.lanes(b, part), sum);
+        }
+        sum.into()
+    }
+
+    /// The dot product.
+    #[inline(always)]
+    fn dot<const N: usize>(self, a: &[f32; N], b: &[f32; N]) -> f32 {
+        self.lanes(&self.folded_product(a, b), 0).reduce_sum()
+    }
+
+    /// The product of a row and a matrix.
+    #[inline(always)]
+    fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: &[[f32; O]]) -> [f32; O] {
+        // Two sums hide the latency of the additions.
+        let mut even = [0.0; O];
+        let mut odd = [0.0; O];
+        let matrix = &matrix[..I];
+        for pair in 0..I / 2 {
+            even = self.add_scaled(even, &matrix[2 * pair], row[2 * pair]);
+            odd = self.add_scaled(odd, &matrix[2 * pair + 1], row[2 * pair + 1]);
+        }
+        self.add(even, &odd)
+    }
+}
+
+impl<S: Simd> Rows for S {}

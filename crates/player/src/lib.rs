@@ -1,0 +1,23 @@
+//! Players: the one interface to whatever chooses a move, the built-in bots behind it, and their names and options.
+//!
+//! ```
+//! use uttt_game::{Position, Rules};
+//! use uttt_player::{Bot, Spec};
+//!
+//! let spec: Spec = "champion@200,exploration=1.2".parse()?;
+//! let kind = spec.bot_kind(Rules::Standard)?;
+//! let limit = spec.limit().unwrap_or(kind.default_limit());
+//! let analysis = Bot::new(kind, 1).analyze(&Position::new(Rules::Standard), limit);
+//! assert_eq!(analysis.unwrap().nodes, 200);
+//! # Ok::<(), uttt_player::SpecError>(())
+//! ```
+
+mod bot;
+mod options;
+mod player;
+mod spec;
+
+pub use bot::{Bot, BotKind, champion};
+pub use options::{OptionError, PlayerOption, SearchOptions, THREADS};
+pub use player::{Fault, Player, PlayerError};
+pub use spec::{Name, Parts, Spec, SpecError};

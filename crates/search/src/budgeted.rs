@@ -1,0 +1,79 @@
+//! Running a tree's simulations within a budget, and reading off what they found.
+
+use uttt_analysis::{Analysis, Budget, Candidate, Meter, Report};
+use uttt_game::{Position, Verdict, Wdl};
+
+use crate::Search;
+use crate::node::Node;
+use crate::tree::MAX_NODES;
+
+/// The simulations between looks at the clock.
+const STRIDE: u64 = 16;
+
+/// How far a search has come.
+pub(crate) struct Progress {
+    meter: Meter,
+    depth: u32,
+    is_done: bool,
+    owes_report: bool,
+}
+
+impl Progress {
+    /// Counts a simulation of this depth, and says whether to pause: at the budget's end, or for a report.
+    #[inline]
+    pub(crate) fn count(&mut self, depth: u32) -> bool {
+        self.depth = self.depth.max(depth);
+        // A search that only a depth limits could dwell on a proven draw for ever.
+        let dwelling = self.meter.max_depth() < u32::MAX && self.meter.nodes() >= MAX_NODES as u64;
+        self.is_done = self.meter.count() || self.depth >= self.meter.max_depth() || dwelling;
+        self.owes_report = !self.is_done && self.meter.report_is_due();
+        self.is_done || self.owes_report
+    }
+}
+
+impl Search {
+    /// Calls `advance`, which runs and counts some simulations, until the search is over.
+    #[inline]
+    pub(crate) fn run(
+        &mut self,
+        position: &Position,
+        budget: &Budget,
+        report: Report<'_>,
+        mut advance: impl FnMut(&mut Search, &mut Progress),
+    ) -> Analysis {
+        let meter = Meter::start(budget, position, STRIDE);
+        let mut progress = Progress { meter, depth: 0, is_done: false, owes_report: false };
+        self.tree.set_root(position);
+        while self.tree.root().proof.is_none() && !progress.is_done {
+            advance(self, &mut progress);
+            if std::mem::take(&mut progress.owes_report) {
+                report(&self.findings(&progress));
+            }
+        }
+        self.findings(&progress)
+    }
+
+    fn findings(&self, progress: &Progress) -> Analysis {
+        let root = self.tree.root();
+        let moves = self.puct.rank(root, self.tree.root_children());
+        let candidates = moves.iter().map(|node| self.candidate(node)).collect();
+        let mut analysis = Analysis::from_candidates(candidates, progress.meter.nodes(), progress.depth);
+        analysis.wdl = analysis.wdl.or(root.wdl().map(Wdl::for_opponent));
+        analysis.proof = root.proof.map(Verdict::for_opponent);
+        analysis
+    }
+
+    fn candidate(&self, first: &Node) -> Candidate {
+        let reply = |node: &&Node| {
+            let best = self.tree.nodes.get(node.children())?.iter().max_by(|a, b| a.preference(b));
+            best.filter(|best| best.wdl().is_some())
+        };
+        let mut candidate =
+            Candidate::bare(std::iter::successors(Some(first), reply).map(|node| node.mv).collect());
+        candidate.wdl = first.wdl();
+        candidate.proof = first.proof;
+        candidate.visits = Some(first.visits);
+        candidate.prior = Some(first.prior);
+        candidate
+    }
+}

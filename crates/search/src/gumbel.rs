@@ -1,0 +1,106 @@
+//! Self-play's root search: Gumbel sampling and sequential halving (Danihelka et al. 2022).
+//!
+//! It improves the policy even with a few simulations, and its noise makes the games differ.
+
+use uttt_game::{Move, Position, Rng, Verdict, Wdl};
+use uttt_network::softmax;
+
+use crate::Search;
+use crate::node::Node;
+
+/// The paper's `c_visit`.
+const VISIT_OFFSET: f32 = 50.0;
+
+/// How self-play searches each move.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct GumbelSettings {
+    /// New simulations for each move.
+    pub simulations: u32,
+    /// The most moves that share them.
+    pub candidates: u32,
+    /// The weight of search values, from -1 to 1, against the network's logits: the paper's `c_scale`.
+    pub value_weight: f32,
+}
+
+/// A move to play, and apart from it, what to learn from the search.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GumbelChoice {
+    /// The move to play.
+    pub mv: Move,
+    /// The improved policy: a probability for each legal move, in their usual order.
+    pub policy: Vec<f32>,
+    /// The chances under that policy, for the side to move.
+    pub wdl: Wdl,
+}
+
+impl Search {
+    /// Searches `position`, which must not be over, for a self-play game.
+    pub fn explore(&mut self, position: &Position, settings: &GumbelSettings, rng: &mut Rng) -> GumbelChoice {
+        self.tree.set_root(position);
+        if self.tree.root_children().is_empty() {
+            self.tree.simulate(&mut self.puct, None);
+        }
+        let logits: Vec<f32> =
+            self.tree.root_children().iter().map(|child| child.prior.max(1e-9).ln()).collect();
+        let noise: Vec<f32> = logits.iter().map(|_| -(-rng.unit().ln()).ln()).collect();
+        let is_refuted =
+            |search: &Search, index: usize| search.tree.root_children()[index].proof == Some(Verdict::Loss);
+
+        let mut contenders: Vec<usize> =
+            (0..logits.len()).filter(|&index| !is_refuted(self, index)).collect();
+        contenders.sort_by(|&a, &b| (logits[b] + noise[b]).total_cmp(&(logits[a] + noise[a])));
+        contenders.truncate(settings.candidates as usize);
+        let mut left = settings.simulations as usize;
+        while left > 0 && contenders.len() > 1 && self.tree.root().proof.is_none() {
+            let rounds = contenders.len().next_power_of_two().ilog2() as usize;
+            let visits = ((left / rounds / contenders.len()).max(1) * contenders.len()).min(left);
+            for &index in contenders.iter().cycle().take(visits) {
+                if self.tree.root_children()[index].proof.is_none() && self.tree.root().proof.is_none() {
+                    self.tree.simulate(&mut self.puct, Some(index));
+                }
+            }
+            left -= visits;
+            let improved = self.improve(&logits, settings);
+            contenders.sort_by(|&a, &b| (improved[b] + noise[b]).total_cmp(&(improved[a] + noise[a])));
+            contenders.truncate(contenders.len().div_ceil(2));
+        }
+
+        let mut policy = self.improve(&logits, settings);
+        // A proof outranks the halving: it may have refuted the winner, or found a win in another move.
+        let winner = contenders.first().copied().filter(|&index| policy[index] > f32::MIN);
+        let sampled =
+            (0..policy.len()).max_by(|&a, &b| (policy[a] + noise[a]).total_cmp(&(policy[b] + noise[b])));
+        softmax(&mut policy);
+        let root = self.tree.root();
+        let children = self.tree.root_children();
+        let own = root.wdl().unwrap_or(Verdict::Draw.into()).for_opponent();
+        let shares = children.iter().zip(&policy).map(|(child, &share)| child.wdl().unwrap_or(own) * share);
+        let wdl = shares.reduce(|sum, share| sum + share).filter(|_| root.proof.is_none()).unwrap_or(own);
+        GumbelChoice { mv: children[winner.or(sampled).unwrap_or(0)].mv, policy, wdl }
+    }
+
+    /// The logits of the improved policy. Moves proven worse than another get `f32::MIN`.
+    fn improve(&self, logits: &[f32], settings: &GumbelSettings) -> Vec<f32> {
+        let root = self.tree.root();
+        let children = self.tree.root_children();
+        let most_visits = children.iter().map(|child| child.visits).max().unwrap_or(0);
+        let weight = (VISIT_OFFSET + most_visits as f32) * settings.value_weight;
+        let least_allowed = root.proof.map_or(Verdict::Draw, Verdict::for_opponent);
+        let is_out = |child: &Node| match child.proof {
+            Some(proof) => proof < least_allowed,
+            None => least_allowed == Verdict::Win,
+        };
+        // An unvisited move counts as the prior's mean over the visited ones.
+        let visited = children.iter().filter(|child| child.visits > 0);
+        let (sum, mass) = visited.fold((-root.value * 1e-3, 1e-3), |(sum, mass), child| {
+            (sum + child.prior * child.value, mass + child.prior)
+        });
+        let value =
+            |child: &Node| if child.visits > 0 || child.proof.is_some() { child.value } else { sum / mass };
+        children
+            .iter()
+            .zip(logits)
+            .map(|(child, logit)| if is_out(child) { f32::MIN } else { logit + weight * value(child) })
+            .collect()
+    }
+}

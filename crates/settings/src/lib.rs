@@ -1,0 +1,17 @@
+//! A run's settings, and the layers that they are made of.
+//!
+//! A new run has the default preset, then a preset or file, then `--set`.
+//! A saved run has [`Settings::baseline`], then the settings that it saved.
+
+mod error;
+mod layer;
+mod overlay;
+mod presets;
+mod schedule;
+mod settings;
+
+pub use error::SettingsError;
+pub use layer::{Config, Layer};
+pub use overlay::Difference;
+pub use presets::Presets;
+pub use settings::Settings;

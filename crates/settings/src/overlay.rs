@@ -1,0 +1,149 @@
+//! Laying keys over settings, and comparing settings key by key.
+
+use toml::{Table, Value};
+use uttt_analysis::Limit;
+use uttt_game::text::excerpt;
+use uttt_network::Shape;
+
+use crate::layer::{flatten, normalise};
+use crate::{Layer, Settings, SettingsError};
+
+/// The key that decides which others the `network` table has.
+const ARCHITECTURE: &str = "network.architecture";
+
+/// A key on which two settings disagree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    /// The dotted key.
+    pub key: String,
+    /// Its value in the first.
+    pub ours: Value,
+    /// Its value in the second.
+    pub theirs: Value,
+}
+
+/// The players in a list with commas between them. A comma also stands before each of a player's options.
+fn split_players(list: &str) -> Vec<String> {
+    let mut players: Vec<String> = Vec::new();
+    for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+        let is_option = item.split_once('=').is_some_and(|(key, _)| !key.contains(['@', ':', '/', '.']));
+        let is_limit = item.parse::<Limit>().is_ok();
+        match players.last_mut() {
+            Some(last) if last.contains('@') && (is_option || is_limit && last.contains('=')) => {
+                last.extend([",", item])
+            }
+            _ => players.push(item.into()),
+        }
+    }
+    players
+}
+
+impl Settings {
+    fn to_table(&self) -> Table {
+        Table::try_from(self).expect("settings are plain data")
+    }
+
+    pub(crate) fn entries(&self) -> Vec<(String, Value)> {
+        let mut entries = Vec::new();
+        flatten(self.to_table(), "", &mut entries);
+        entries
+    }
+
+    /// The keys that both have, with another value in `other`.
+    pub fn differences(&self, other: &Settings) -> Vec<Difference> {
+        let others = other.entries();
+        let difference = |(key, ours): (String, Value)| {
+            let (_, theirs) = others.iter().find(|(known, theirs)| *known == key && *theirs != ours)?;
+            Some(Difference { key, ours, theirs: theirs.clone() })
+        };
+        self.entries().into_iter().filter_map(difference).collect()
+    }
+
+    /// These settings under `layers`, the last on top, checked.
+    pub fn with(mut self, layers: &[&Layer]) -> Result<Settings, SettingsError> {
+        for layer in layers {
+            self = self.overlaid(layer)?;
+        }
+        self.validate().map_err(|reason| {
+            let culprit = layers.iter().rev().find(|layer| reason.split(' ').any(|word| layer.sets(word)));
+            SettingsError::new(culprit.map_or("the settings", |layer| &layer.origin), reason)
+        })?;
+        Ok(self)
+    }
+
+    /// These settings under one layer. Its keys and types are checked, but no range.
+    pub fn overlaid(self, layer: &Layer) -> Result<Settings, SettingsError> {
+        let mut entries: Vec<_> = layer.entries.iter().collect();
+        entries.sort_by_key(|(key, _)| key != ARCHITECTURE);
+        let overlaid = entries
+            .into_iter()
+            .try_fold(self, |settings, (key, value)| settings.with_value(key, value.clone()));
+        overlaid.map_err(|reason| SettingsError::new(&layer.origin, reason))
+    }
+
+    fn with_value(&self, key: &str, value: Value) -> Result<Settings, String> {
+        if key == ARCHITECTURE {
+            return self.with_architecture(&value);
+        }
+        let mut table = self.to_table();
+        let slot = match key.split_once('.') {
+            Some((section, name)) => table.get_mut(section).and_then(|section| section.get_mut(name)),
+            None => table.get_mut(key),
+        };
+        let slot = slot.filter(|slot| !slot.is_table()).ok_or_else(|| self.unknown(key))?;
+        let expected = match slot {
+            Value::Integer(_) => "a whole number that is neither negative nor huge",
+            Value::Float(_) => "a number",
+            Value::Array(_) => "a list of players",
+            _ => "standard or codingame",
+        };
+        let complaint = format!("{key} must be {expected}, not {}", excerpt(&value.to_string()));
+        *slot = match (&slot, value) {
+            (Value::Array(_), Value::String(list)) => split_players(&list).into(),
+            (Value::Float(_), Value::String(number)) => {
+                number.parse::<f64>().map_err(|_| complaint.clone())?.into()
+            }
+            (_, Value::String(word)) => normalise(&word).into(),
+            (_, value) => value,
+        };
+        let settings: Settings = table.try_into().map_err(|_| complaint.clone())?;
+        i64::try_from(settings.seed).map(|_| settings).map_err(|_| complaint)
+    }
+
+    /// Another architecture has other dimensions, which start at their smallest.
+    fn with_architecture(&self, name: &Value) -> Result<Settings, String> {
+        let name = name.as_str().map_or_else(|| name.to_string(), |name| name.trim().to_lowercase());
+        let smallest = Shape::smallest_of(&name).map_err(|fault| format!("network.{fault}"))?;
+        let mut settings = self.clone();
+        if name != self.network.architecture {
+            settings.set_shape(&smallest);
+        }
+        Ok(settings)
+    }
+
+    fn unknown(&self, key: &str) -> String {
+        let last =
+            |key: &str| key.rsplit('.').next().unwrap_or_default().chars().take(40).collect::<String>();
+        let typed: String = key.chars().take(80).collect();
+        let likeness = |known: &String| {
+            strsim::jaro_winkler(&last(known), &last(key)) + 0.3 * strsim::jaro_winkler(known, &typed)
+        };
+        let closest = self
+            .entries()
+            .into_iter()
+            .map(|(known, _)| known)
+            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        format!("there is no setting {}; the closest is `{}`", excerpt(key), closest.unwrap_or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_players_options_stay_with_it_in_a_list() {
+        let players = split_players("greedy, champion@5,caution=2,champion@caution=3,7,, ugi:bot a=b");
+        assert_eq!(players, ["greedy", "champion@5,caution=2", "champion@caution=3,7", "ugi:bot a=b"]);
+    }
+}

@@ -49,7 +49,7 @@ impl Rng {
     }
 
     /// A legal move, each as likely as any other; `None` once the game is over.
-    #[inline]
+    #[inline(always)]
     pub fn legal_move(&mut self, position: &Position) -> Option<Move> {
         if let Some(board) = position.forced_board() {
             let empty = position.empty_cells(board);

@@ -77,3 +77,42 @@ impl Search {
         candidate
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use uttt_analysis::{Limit, Stop};
+
+    use super::*;
+    use crate::testing::{START, run, search};
+
+    #[test]
+    fn one_node_is_the_bare_policy() {
+        let mut search = search();
+        let analysis = run(&mut search, &START, Limit::Nodes(1), 1);
+        let prediction = search.puct.evaluator.predict(&START);
+        assert_eq!((analysis.nodes, analysis.wdl), (1, Some(prediction.wdl)));
+        assert!(analysis.candidates.is_sorted_by(|a, b| a.prior >= b.prior) && search.tree.nodes.is_empty());
+        assert_eq!(analysis.candidates[0].prior, Some(prediction.policy()[analysis.best_move.index()]));
+    }
+
+    #[test]
+    fn a_depth_ends_the_search_at_the_first_simulation_that_reaches_it() {
+        let deep = run(&mut search(), &START, Limit::Depth(4), 1);
+        assert_eq!(deep.depth, 4);
+        assert_eq!(run(&mut search(), &START, Limit::Nodes(deep.nodes - 1), 1).depth, 3);
+    }
+
+    #[test]
+    fn a_long_search_reports_on_its_way() {
+        let stop = Stop::default();
+        let mut reported = 0;
+        let budget = Budget::new(Limit::Time(Duration::from_secs(20)), &stop);
+        let analysis = search().analyze(&START, &budget, 1, &mut |found| {
+            reported = found.nodes;
+            stop.raise();
+        });
+        assert!(reported >= 4096 && (reported..=reported + STRIDE).contains(&analysis.nodes));
+    }
+}

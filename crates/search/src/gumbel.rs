@@ -104,3 +104,80 @@ impl Search {
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{START, endgames, minimax, search};
+
+    const SETTINGS: GumbelSettings = GumbelSettings { simulations: 48, candidates: 8, value_weight: 0.5 };
+
+    #[test]
+    fn sequential_halving_doubles_the_visits_of_the_better_half() {
+        let mut search = search();
+        let choice = search.explore(&START, &SETTINGS, &mut Rng::new(1));
+        let mut moves = search.tree.root_children().to_vec();
+        moves.sort_by_key(|node| std::cmp::Reverse(node.visits));
+        assert_eq!(Vec::from_iter(moves[..9].iter().map(|node| node.visits)), [14, 14, 6, 6, 2, 2, 2, 2, 0]);
+        assert!(moves[..2].iter().any(|node| node.mv == choice.mv));
+    }
+
+    #[test]
+    fn the_target_is_the_prior_moved_by_the_completed_values() {
+        let mut search = search();
+        let choice = search.explore(&START, &SETTINGS, &mut Rng::new(1));
+        let root = search.tree.root();
+        let children = search.tree.root_children();
+        let visited = || children.iter().filter(|child| child.visits > 0);
+        let mass: f32 = visited().map(|child| child.prior).sum();
+        let mean = (visited().map(|child| child.prior * child.value).sum::<f32>() - root.value / 1000.0)
+            / (mass + 0.001);
+        let weight =
+            |child: &Node| child.prior * (32.0 * if child.visits > 0 { child.value } else { mean }).exp();
+        let total: f32 = children.iter().map(weight).sum();
+        let mut win = 0.0;
+        for (child, share) in children.iter().zip(&choice.policy) {
+            assert!((weight(child) / total / share - 1.0).abs() < 1e-3);
+            win += share * child.wdl().map_or(root.wdl().unwrap().loss, |wdl| wdl.win);
+        }
+        assert!((choice.wdl.win - win).abs() < 1e-4);
+    }
+
+    #[test]
+    fn noise_and_priors_pick_the_candidates_and_noise_and_the_improved_policy_the_move() {
+        for seed in 0..100 {
+            let mut search = search();
+            let choice =
+                search.explore(&START, &GumbelSettings { candidates: 2, ..SETTINGS }, &mut Rng::new(seed));
+            let children = search.tree.root_children();
+            // Adding Gumbel noise to a logit is dividing its weight by an exponential variable.
+            let mut rng = Rng::new(seed);
+            let divisors: Vec<f32> = children.iter().map(|_| -rng.unit().ln()).collect();
+            let ranked = |mut places: Vec<usize>, weight: &dyn Fn(usize) -> f32| {
+                places.sort_by(|&a, &b| (weight(b) / divisors[b]).total_cmp(&(weight(a) / divisors[a])));
+                places
+            };
+            let candidates = ranked((0..81).collect(), &|place| children[place].prior)[..2].to_vec();
+            assert!(candidates.iter().all(|&place| children[place].visits == 24));
+            assert_eq!(choice.mv.index(), ranked(candidates, &|place| choice.policy[place])[0]);
+        }
+    }
+
+    #[test]
+    fn a_proof_leaves_only_the_moves_that_keep_the_value() {
+        let settings = GumbelSettings { simulations: 5000, candidates: 81, ..SETTINGS };
+        for position in endgames() {
+            let mut search = search();
+            let choice = search.explore(&position, &settings, &mut Rng::new(1));
+            let is_proven = search.tree.root().proof.is_some();
+            let value = minimax(&position).0;
+            assert!(!is_proven || choice.wdl == value.into());
+            for (child, share) in search.tree.root_children().iter().zip(choice.policy) {
+                let keeps = minimax(&position.play(child.mv)).0.for_opponent() == value;
+                if !keeps && (is_proven || child.proof == Some(Verdict::Loss)) {
+                    assert!(share < 1e-9 && child.mv != choice.mv, "{position}");
+                }
+            }
+        }
+    }
+}

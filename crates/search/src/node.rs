@@ -96,3 +96,40 @@ impl Node {
             .then(self.prior.total_cmp(&other.prior))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::node;
+
+    #[test]
+    fn a_node_keeps_the_mean_chances_until_it_is_proven() {
+        let mut node = node(0, 0, 0.0, 1.0);
+        assert_eq!(node.wdl(), None);
+        node.record(1.0, 0.0);
+        node.record(-0.5, 0.5);
+        assert_eq!(node.wdl(), Some(Wdl { win: 0.5, draw: 0.25, loss: 0.25 }));
+        for verdict in [Verdict::Win, Verdict::Draw, Verdict::Loss] {
+            let mut proven = node.proven(verdict, 1);
+            proven.record(0.3, 0.3);
+            assert_eq!((proven.wdl(), proven.visits), (Some(verdict.into()), 3));
+        }
+    }
+
+    #[test]
+    fn quick_wins_come_first_and_quick_losses_last() {
+        let proven = |verdict, plies| node(0, 9, 0.0, 0.0).proven(verdict, plies);
+        let rising = [
+            proven(Verdict::Loss, 1),
+            proven(Verdict::Loss, 30),
+            node(0, 0, 0.0, 0.1),
+            node(0, 0, 0.0, 0.2),
+            node(0, 5, 0.9, 0.9),
+            node(0, 6, -0.9, 0.9),
+            node(0, 6, -0.8, 0.1),
+            proven(Verdict::Win, 30),
+            proven(Verdict::Win, 2),
+        ];
+        assert!(rising.windows(2).all(|pair| pair[0].preference(&pair[1]).is_lt()));
+    }
+}

@@ -136,3 +136,49 @@ impl Search {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use uttt_analysis::Limit;
+    use uttt_game::Verdict;
+
+    use super::*;
+    use crate::testing::{START, assert_consistent, endgames, minimax, run, search};
+
+    #[test]
+    fn threads_share_the_budget_and_the_cap() {
+        let mut search = Search { tree: Tree::new(20_000), ..search() };
+        let analysis = run(&mut search, &START, Limit::Nodes(30_000), 4);
+        assert!(search.tree.nodes.capacity() <= 20_000);
+        assert_eq!((analysis.nodes, search.tree.root().visits), (30_000, 30_000));
+    }
+
+    #[test]
+    fn every_assumed_value_is_corrected() {
+        let mut search = search();
+        let analysis = run(&mut search, &START, Limit::Nodes(3000), 3);
+        assert_consistent(&mut search, 0, START);
+        assert!(analysis.depth as usize >= analysis.main_line().len());
+    }
+
+    #[test]
+    fn threads_prove_endgames_and_then_stop() {
+        for position in endgames().filter(|position| minimax(position).0 != Verdict::Draw) {
+            let analysis = run(&mut search(), &position, Limit::Nodes(20_000), 2);
+            assert_eq!(analysis.proof, Some(minimax(&position).0));
+            assert!(analysis.nodes < 1000);
+        }
+    }
+
+    #[test]
+    fn simulations_in_flight_go_to_different_leaves() {
+        let mut search = search();
+        run(&mut search, &START, Limit::Nodes(2), 1);
+        let [first, second] = [(); 2].map(|()| {
+            let mut simulation = PendingSimulation::new(START);
+            simulation.start(&mut search.tree, &search.puct);
+            simulation.path
+        });
+        assert_ne!(first, second);
+    }
+}

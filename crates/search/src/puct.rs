@@ -109,3 +109,69 @@ impl Puct {
         rivals.fold(0, |best, place| if bound(&moves[place]) > bound(&moves[best]) { place } else { best })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use uttt_game::Rng;
+
+    use super::*;
+    use crate::testing::{node, search};
+
+    fn puct(constants: SearchConstants) -> Puct {
+        Puct { constants, ..search().puct }
+    }
+
+    #[test]
+    fn selection_follows_the_formula_and_skips_what_is_settled() {
+        let puct =
+            puct(SearchConstants { exploration: 1.5, unvisited_penalty: 0.25, ..SearchConstants::default() });
+        let mut rng = Rng::new(1);
+        let mut random = |number: usize| Node {
+            draw: rng.unit(),
+            proof: [Some(Verdict::Loss), Some(Verdict::Draw), None, None][rng.below(4)]
+                .filter(|_| number < 4),
+            ..node(number, rng.below(5) as u32, rng.unit() - 0.5, rng.unit())
+        };
+        for depth in (0..3).cycle().take(3000) {
+            let parent = Node { visits: 9, ..random(8) };
+            let children: Vec<Node> = (0..6).map(&mut random).collect();
+            let draw = if depth == 1 { 0.3 } else { -0.3 };
+            let score = |child: &&Node| match child.visits {
+                0 => -parent.value + draw * parent.draw - 0.25 + 4.5 * child.prior,
+                visits => child.value + draw * child.draw + 4.5 * child.prior / (visits + 1) as f32,
+            };
+            let open = children
+                .iter()
+                .filter(|child| child.proof.is_none_or(|proof| depth > 0 && proof == Verdict::Draw));
+            let best = open.max_by(|a, b| score(a).total_cmp(&score(b))).unwrap();
+            assert_eq!(puct.select(&parent, &children, depth), best.mv.cell());
+        }
+    }
+
+    #[test]
+    fn a_choice_is_repeated_for_a_share_of_its_visits_up_to_the_cap() {
+        let repeats = [0, 7, 8, 100, 1000].map(|visits| search().puct.repeats(&node(0, visits, 0.0, 0.0)));
+        assert_eq!(repeats, [0, 0, 1, 12, 15]);
+    }
+
+    #[test]
+    fn the_move_to_play_has_the_surest_value_among_the_well_visited() {
+        let puct = puct(SearchConstants { caution: 2.0, ..SearchConstants::default() });
+        let chosen = |moves: &[Node]| puct.rank(&node(8, 999, 0.0, 0.0), moves)[0].mv.cell();
+        // Its bound is 0.3 - 2 / 20.
+        let favourite = node(0, 400, 0.3, 0.5);
+        assert_eq!(chosen(&[favourite, node(1, 100, 0.41, 0.1)]), 1);
+        assert_eq!(chosen(&[favourite, node(1, 100, 0.39, 0.1)]), 0);
+        assert_eq!(chosen(&[favourite, Node { draw: 0.5, ..node(1, 100, 0.56, 0.1) }]), 1);
+        assert_eq!(chosen(&[favourite, Node { draw: 0.5, ..node(1, 100, 0.54, 0.1) }]), 0);
+        assert_eq!(chosen(&[favourite, node(1, 50, 0.9, 0.1)]), 1);
+        assert_eq!(chosen(&[favourite, node(1, 49, 0.9, 0.1)]), 0);
+
+        for visits in [1, 500] {
+            let draw = node(2, visits, 0.0, 0.1).proven(Verdict::Draw, 3);
+            assert_eq!(chosen(&[draw, favourite]), 0);
+            assert_eq!(chosen(&[draw, favourite, node(1, 100, 0.41, 0.1)]), 1);
+            assert_eq!(chosen(&[draw, node(0, 400, 0.0, 0.5)]), 2);
+        }
+    }
+}

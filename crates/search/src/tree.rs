@@ -221,3 +221,83 @@ impl Tree {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use uttt_analysis::Limit;
+
+    use super::*;
+    use crate::Search;
+    use crate::testing::{START, assert_consistent, endgames, minimax, run, search};
+
+    #[test]
+    fn each_node_holds_the_mean_of_what_was_found_below_it() {
+        let mut search = search();
+        run(&mut search, &START, Limit::Nodes(3000), 1);
+        assert_consistent(&mut search, 0, START);
+    }
+
+    #[test]
+    fn small_endgames_are_proven_and_no_proof_claims_a_quicker_win_than_there_is() {
+        for position in endgames() {
+            let mut search = search();
+            let analysis = run(&mut search, &position, Limit::Nodes(20_000), 1);
+            let (value, plies) = minimax(&position);
+            assert_eq!(minimax(&position.play(analysis.best_move)).0.for_opponent(), value, "{position}");
+            if value != Verdict::Draw || analysis.proof.is_some() {
+                assert_eq!((analysis.proof, analysis.wdl), (Some(value), Some(value.into())), "{position}");
+                assert!(analysis.nodes < 20_000);
+            }
+            if value != Verdict::Draw && position.rules() == Rules::Standard {
+                assert!(i32::from(search.tree.root().plies) >= plies, "{position}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_search_stays_within_its_cap() {
+        let mut search = Search { tree: Tree::new(3000), ..search() };
+        let analysis = run(&mut search, &START, Limit::Nodes(20_000), 1);
+        assert!(search.tree.nodes.capacity() <= 3000);
+        let visits: u32 = analysis.candidates.iter().filter_map(|candidate| candidate.visits).sum();
+        assert_eq!((analysis.nodes, visits), (20_000, 19_999));
+    }
+
+    #[test]
+    fn pruning_keeps_the_children_of_the_most_visited_and_frees_half_the_room() {
+        let mut search = search();
+        run(&mut search, &START, Limit::Nodes(300), 1);
+        search.tree.max_nodes = 3000;
+        search.tree.grow(3000 - search.tree.nodes.len() + 1);
+        assert!((400..=1500).contains(&search.tree.nodes.len()), "{}", search.tree.nodes.len());
+        let visits = |has_children: bool| {
+            let nodes =
+                search.tree.nodes.iter().filter(move |node| node.children().is_empty() != has_children);
+            nodes.map(|node| node.visits)
+        };
+        assert!(visits(true).min() > visits(false).max());
+    }
+
+    #[test]
+    fn the_tree_is_kept_for_up_to_two_moves() {
+        for moves in 0..4 {
+            let mut search = search();
+            let line = run(&mut search, &START, Limit::Nodes(5000), 1).main_line().to_vec();
+            let later = line[..moves].iter().fold(START, |position, &mv| position.play(mv));
+            run(&mut search, &later, Limit::Nodes(2), 1);
+            assert_eq!(search.tree.root().visits > 2, moves <= 2);
+            assert_consistent(&mut search, 0, later);
+        }
+    }
+
+    #[test]
+    fn a_selected_child_is_followed_again_before_the_next_selection() {
+        let mut search = search();
+        run(&mut search, &START, Limit::Nodes(2), 1);
+        let last = search.tree.root().children().end - 1;
+        search.tree.nodes[0].favourite = 80;
+        search.tree.nodes[0].repeats = 2;
+        search.tree.nodes[last].prior = 0.0;
+        assert_eq!([(); 3].map(|()| search.tree.next_child(&search.puct, 0, 0) == last), [true, true, false]);
+    }
+}

@@ -126,3 +126,58 @@ impl Optimizer {
         change
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use uttt_game::Rng;
+    use uttt_network::Shape;
+
+    use super::*;
+
+    fn noise(rng: &mut Rng) -> Vec<f32> {
+        (0..Shape::smallest().weight_count()).map(|_| rng.unit() - 0.5).collect()
+    }
+
+    #[test]
+    fn a_saved_optimiser_takes_the_steps_of_one_that_never_stopped() {
+        let matrices = Shape::smallest().matrices();
+        let mut rng = Rng::new(1);
+        let mut unbroken = Optimizer::new(&matrices, &[]).unwrap();
+        for _ in 0..7 {
+            unbroken.step(0.01, noise(&mut rng));
+        }
+        let saved = unbroken.save().unwrap();
+        let mut resumed = Optimizer::new(&matrices, &saved).unwrap();
+        for _ in 0..7 {
+            let gradient = noise(&mut rng);
+            assert!(resumed.step(0.01, gradient.clone()) == unbroken.step(0.01, gradient));
+        }
+        assert!(Optimizer::new(&matrices[1..], &saved).is_err());
+    }
+
+    /// A gradient of rank one is one number in its own eigenbases, where plain Adam would move every weight by the rate.
+    #[test]
+    fn steps_follow_the_eigenbases_which_are_refreshed_at_intervals() {
+        let matrix = Shape::smallest().matrices()[0];
+        let mut optimizer = Optimizer::new(&[matrix], &[]).unwrap();
+        let factor = |index: usize| (index as f32 + 1.0).sin();
+        let gradient: Vec<f32> = matrix
+            .range()
+            .map(|index| factor(index / matrix.columns) * factor(index % matrix.columns))
+            .collect();
+        let length = gradient.iter().map(|each| each * each).sum::<f32>().sqrt();
+        let mut refreshes = Vec::new();
+        for step in 0..25 {
+            let before = optimizer.matrices[0].1[0].vectors.clone();
+            let change = optimizer.step(0.01, gradient.clone());
+            let along: f32 = change.iter().zip(&gradient).map(|(change, each)| change * each / length).sum();
+            assert!((along + 0.01).abs() < 1e-3, "{along}");
+            refreshes.extend((optimizer.matrices[0].1[0].vectors != before).then_some(step));
+        }
+        assert_eq!(refreshes, [0, 10, 20]);
+        for basis in &optimizer.matrices[0].1 {
+            let expected = length * length * (1.0 - (1.0 - COVARIANCE_RATE).powi(25));
+            assert!((basis.covariance.trace() / expected - 1.0).abs() < 1e-3);
+        }
+    }
+}

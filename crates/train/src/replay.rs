@@ -105,3 +105,43 @@ pub(crate) fn describe(shard: &Shard) -> SelfPlay {
         ..figures
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use uttt_analysis::Stop;
+    use uttt_network::{Model, Network, Shape};
+    use uttt_settings::Settings;
+
+    use super::*;
+
+    #[test]
+    fn every_position_of_the_window_is_drawn_with_its_own_targets_and_no_other_is() {
+        let mut settings = Settings::baseline();
+        settings.selfplay.games = 2;
+        let network = Network::new(&Model::random(settings.rules, Shape::smallest(), &mut Rng::new(1)));
+        let mut replay = Replay::default();
+        let mut expected = HashSet::new();
+        for generation in 1..=3 {
+            let shard = settings.job(generation).run(&network, &Stop::default(), &|| {}).unwrap();
+            replay.push(generation, &shard, 0.5, 2..=3);
+            assert_eq!(replay.newest_len(), describe(&shard).positions as usize);
+            for game in shard.games.iter().filter(|_| generation > 1) {
+                let targets =
+                    game.positions(shard.rules).into_iter().zip(game.value_targets(shard.rules, 0.5));
+                expected.extend(
+                    targets
+                        .zip(&game.steps)
+                        .map(|((position, wdl), step)| (position, wdl.win.to_bits(), step.weights.clone())),
+                );
+            }
+        }
+        let drawn = replay.draw(10_000, &mut Rng::new(1));
+        assert!(
+            expected
+                == drawn
+                    .iter()
+                    .map(|sample| (*sample.position, sample.wdl.win.to_bits(), sample.weights.to_vec()))
+                    .collect()
+        );
+    }
+}

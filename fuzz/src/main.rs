@@ -44,7 +44,7 @@ fn notation(text: &str) {
     if let Ok(limit) = text.parse::<Limit>() {
         assert_eq!(limit.to_string().parse(), Ok(limit));
     }
-    let _ = (text.parse::<Spec>(), Openings::parse(text, RULES), parse_suite(text, RULES));
+    let _ = (text.parse::<Spec>(), Openings::parse(text.into(), RULES), parse_suite(text, RULES));
     ugi::parse_info(Move::new(4, 4), text);
 }
 

@@ -16,8 +16,8 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).resolve().parents[2]
 UTTT = os.environ.get("UTTT", ROOT / "target/release/uttt")
 # Only a hang takes this many milliseconds.
-PATIENCE = 90_000
-expect.set_options(timeout=PATIENCE)
+LONGEST_WAIT = 90_000
+expect.set_options(timeout=LONGEST_WAIT)
 
 
 class Folder:
@@ -100,7 +100,7 @@ def visitor(browser):
     def make(**options):
         context = browser.new_context(**options)
         contexts.append(context)
-        context.set_default_timeout(PATIENCE)
+        context.set_default_timeout(LONGEST_WAIT)
         context.on("weberror", lambda fault: faults.append(fault.error.message))
         context.on(
             "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)

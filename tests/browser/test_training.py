@@ -7,6 +7,9 @@ import time
 import pytest
 from playwright.sync_api import expect
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.backend.event_processing.plugin_event_accumulator import (
+    EventAccumulator as PluginAccumulator,
+)
 
 
 def metrics(run):
@@ -70,4 +73,17 @@ def test_tensorboard_reads_a_run_and_follows_it_through_a_kill_and_a_resume(fold
     assert [event.value for event in losses] == pytest.approx([row["policy_loss"] for row in rows])
     assert [event.wall_time for event in losses] == [row["time"] for row in rows]
     assert [event.step for event in reader.Scalars("score/greedy")] == [1, 2, 4, 8, 12]
-    assert following.Reload().Scalars("learner/policy_loss")[-1].step == 12
+    assert following.Reload().Scalars("learner/policy_loss") == losses
+
+
+def test_tensorboard_goes_on_reading_when_a_resume_takes_generations_back(folder):
+    run = folder.path / "run"
+    folder.run("train", "--config", "smoke", "--set", "generations=4", "--run", "run")
+    following = [reader(str(run)).Reload() for reader in (EventAccumulator, PluginAccumulator)]
+    for generation in (3, 4):
+        (run / f"checkpoints/gen-{generation:06}.ckpt").unlink()
+    folder.run("train", "--run", "run", "--set", "generations=6", "--set", "learner.reuse=1")
+
+    times = [row["time"] for row in metrics(run)]
+    assert [event.wall_time for event in following[0].Reload().Scalars("learner/policy_loss")] == times
+    assert [event.wall_time for event in following[1].Reload().Tensors("learner/policy_loss")] == times

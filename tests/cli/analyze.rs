@@ -93,3 +93,10 @@ fn a_suite_tells_a_strong_player_from_a_weak_one() {
     };
     assert!(share("randy") < 0.6 && share("champion@1000") > 0.9);
 }
+
+#[test]
+fn solve_offers_no_moves_that_keep_a_loss() {
+    let (moves, _) =
+        column("moves").into_iter().zip(column("value")).find(|(_, value)| *value == "loss").unwrap();
+    uttt(&format!("solve --moves '{moves}'")).ok().prints("loss, whatever it plays.");
+}

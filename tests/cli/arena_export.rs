@@ -5,14 +5,14 @@ use std::process::Command;
 use crate::sandbox::{Running, Sandbox, tag_values};
 
 /// A sandbox with `model` exported, and built as `bot`.
-fn built(model: &str, flags: &[&str]) -> Sandbox {
+fn built(model: &str, compiler: &str, flags: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("quick.uttt", include_bytes!("../data/format-1/quick.uttt"));
     sandbox.run(&format!("export {model} --format codingame --out bot.rs")).ok();
     let source = sandbox.text("bot.rs");
     assert!(source.is_ascii() && source.len() <= 100_000);
     let output =
-        Command::new("rustc").args(flags).arg("bot.rs").current_dir(sandbox.path(".")).output().unwrap();
+        Command::new(compiler).args(flags).arg("bot.rs").current_dir(sandbox.path(".")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     sandbox
 }
@@ -20,7 +20,17 @@ fn built(model: &str, flags: &[&str]) -> Sandbox {
 #[test]
 fn the_file_builds_in_later_editions() {
     for edition in ["2021", "2024"] {
-        built("champion", &["--edition", edition, "--emit", "metadata"]);
+        built("champion", "rustc", &["--edition", edition, "--emit", "metadata"]);
+    }
+}
+
+#[test]
+#[ignore = "needs the arena's compiler, Rust 1.90, in ARENA_RUSTC"]
+fn the_file_builds_with_the_arenas_compiler() {
+    let compiler = std::env::var("ARENA_RUSTC").unwrap();
+    assert!(Command::new(&compiler).arg("--version").output().unwrap().stdout.starts_with(b"rustc 1.90."));
+    for edition in ["2015", "2021"] {
+        built("champion", &compiler, &["--edition", edition, "--emit", "obj"]);
     }
 }
 
@@ -45,16 +55,20 @@ fn agreement(sandbox: &Sandbox, model: &str) -> Vec<f64> {
 #[test]
 fn the_file_plays_like_the_engine() {
     // The file's weights are rounded, which now and then decides between two equal moves.
-    let shares = agreement(&built("quick.uttt", &["-O"]), "quick.uttt");
+    let shares = agreement(&built("quick.uttt", "rustc", &["-O"]), "quick.uttt");
     assert!(shares.iter().filter(|&&share| share == 1.0).count() >= 25, "{shares:?}");
 }
 
 #[test]
 fn the_champions_file_is_close_to_it_and_also_plays_the_first_league() {
-    let sandbox = built("champion", &["-O"]);
+    let sandbox = built("champion", "rustc", &["-O"]);
     // Its weights are rounded more coarsely. Misread ones would part right after the opening.
     let shares = agreement(&sandbox, "champion");
     assert!(shares.iter().sum::<f64>() > 0.6 * shares.len() as f64, "{shares:?}");
+
+    let mut bot = Running::start(Command::new(sandbox.path("bot")).arg("50")).converse();
+    let answer = bot.ask("3 5\n0", "");
+    assert_eq!(uttt_protocol::codingame::parse_move(&answer).unwrap().board(), 2, "no move was offered");
 
     // An opponent that takes the first free cell loses, whoever starts. Its `0 0` could also open an ultimate game.
     for bot_starts in [true, false] {

@@ -96,7 +96,7 @@ fn codingame_engines_forfeit_in_the_same_three_ways() {
         [("exit 1", "crashes"), ("sleep 100", "timeouts"), ("echo 9 9; sleep 100", "illegal_moves")]
     {
         sandbox.write("bot.sh", format!("read -r line; {script}"));
-        assert_forfeits(&sandbox, "codingame:sh bot.sh@20ms", "", kind);
+        assert_forfeits(&sandbox, "codingame:sh bot.sh@20ms", "--timeout 100ms", kind);
     }
 }
 

@@ -83,3 +83,27 @@ fn a_servers_games_go_on() {
     let kept = json!([game["moves"], game["x"]["opponent"], game["ending"]["reason"]]);
     assert_eq!(kept, json!([["b8"], "greedy", "aborted"]));
 }
+
+#[test]
+fn a_servers_game_of_version_2_goes_on_with_its_own_copy_of_a_model() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
+    let server = Server::start(&sandbox, "--db games.sqlite");
+    let ticket = Ticket {
+        route: "/api/games/1675725f613603d6".into(),
+        token: "4a80a784d64851e886740fb6a8d3d6f6".into(),
+    };
+    server.act(&ticket, "moves", json!({ "move": "e5" })).json();
+    let game = server.wait_for(&ticket, |game| game["moves"][1].is_string());
+    assert_eq!(json!([game["moves"], game["o"]["opponent"]]), json!([["e5", "d4"], "run@1:3"]));
+}
+
+#[test]
+fn a_gauntlets_records_keep_their_checksums() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
+    sandbox
+        .run("gauntlet greedy --against randy --games 4 --out gauntlet")
+        .ok()
+        .logs("2 of 4 games are already played");
+}

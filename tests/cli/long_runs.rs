@@ -141,7 +141,8 @@ fn a_full_disk_is_a_clear_error_and_the_run_resumes_once_there_is_room() {
     Running::start(limited.current_dir(sandbox.path(""))).wait().fails(1, "gen-000005.ckpt");
     sandbox.run("train --run full").ok().logs("after generation 4");
     assert!(models(&sandbox, "full") == expected);
-    assert_eq!(sandbox.files("full").len(), sandbox.files("whole").len());
+    let count = |run: &str| sandbox.files(run).iter().filter(|name| !name.contains("tfevents")).count();
+    assert_eq!(count("full"), count("whole"));
 }
 
 #[cfg(target_os = "linux")]

@@ -9,18 +9,25 @@ mod arena_export;
 mod cluster;
 #[cfg(all(feature = "nats", feature = "train"))]
 mod cluster_access;
+#[cfg(all(feature = "nats", feature = "train"))]
+mod cluster_servers;
 mod completions;
 mod engine;
+mod fair_play;
 mod faulty_engines;
+mod foreign_input;
 mod formats;
 mod gauntlet;
 #[cfg(feature = "train")]
 mod long_runs;
+mod loose_ends;
 mod models;
 #[cfg(all(feature = "nats", feature = "train"))]
 mod nats;
 mod options;
 mod play;
+#[cfg(feature = "train")]
+mod run_places;
 #[cfg(feature = "train")]
 mod runs;
 mod sandbox;

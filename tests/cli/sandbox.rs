@@ -81,6 +81,21 @@ impl Sandbox {
         fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Writes a shell script that can be run by its own name.
+    pub(crate) fn write_program(&self, name: &str, script: &str) {
+        // Another test's child could inherit a file that this process had open, and keep it from running.
+        let command = r#"rm -f "$0"; printf '#!/bin/sh\n%s\n' "$1" > "$0"; chmod +x "$0""#;
+        assert!(
+            Command::new("sh")
+                .args(["-c", command])
+                .arg(self.path(name))
+                .arg(script)
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
     pub(crate) fn bytes(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
     }
@@ -195,8 +210,12 @@ impl Running {
         self.child().id()
     }
 
-    pub(crate) fn signal(mut self, signal: Signal) -> Ended {
+    pub(crate) fn send_signal(&mut self, signal: Signal) {
         kill_process(Pid::from_child(self.child()), signal).unwrap();
+    }
+
+    pub(crate) fn signal(mut self, signal: Signal) -> Ended {
+        self.send_signal(signal);
         self.wait()
     }
 

@@ -242,3 +242,33 @@ fn bad_arguments_are_refused_before_anything_is_written() {
     sandbox.run("report empty --out notes.html --force").ok();
     assert!(sandbox.text("notes.html").contains("Waiting for its first generation"));
 }
+
+#[test]
+fn a_game_keeps_the_checkpoint_that_it_began_with_through_pruning_and_a_restart() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-1/run"), "run");
+    let server = Server::start(&sandbox, "run@1");
+    let expected = server.post("/api/move", json!({ "moves": "e5", "opponent": "run@1:3" })).json();
+    let tickets = [(); 2].map(|()| server.create(bot("run@1:3")));
+    std::fs::remove_file(sandbox.path("run/checkpoints/gen-000003.ckpt")).unwrap();
+    let reply = |server: &Server, ticket: &Ticket| {
+        server.act(ticket, "moves", json!({ "move": "e5" })).json();
+        server.wait_for(ticket, |game| has_moves(2)(game) || !game["trouble"].is_null())["moves"][1].take()
+    };
+    assert_eq!(reply(&server, &tickets[0]), expected["best_move"]);
+    drop(server);
+    assert_eq!(reply(&Server::start(&sandbox, ""), &tickets[1]), expected["best_move"]);
+}
+
+#[test]
+fn a_flipped_bit_in_a_stored_game_is_named() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "");
+    let ticket = server.create(json!({ "kind": "human", "name": "Noughts" }));
+    server.stop();
+    let mut bytes = sandbox.bytes("uttt-games.sqlite");
+    let place = bytes.windows(7).position(|word| word == b"Noughts").unwrap();
+    bytes[place] ^= 1;
+    sandbox.write("uttt-games.sqlite", bytes);
+    Server::start(&sandbox, "").get(&ticket.route).refused(500, "its checksum is wrong");
+}

@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::sandbox::{Conversation, Sandbox};
@@ -10,7 +11,7 @@ use crate::sandbox::{Conversation, Sandbox};
 pub(crate) struct Server {
     /// As in `127.0.0.1:1234`.
     pub(crate) address: String,
-    _process: Conversation,
+    process: Conversation,
 }
 
 #[derive(Debug)]
@@ -59,7 +60,12 @@ impl Server {
     pub(crate) fn start(sandbox: &Sandbox, args: &str) -> Server {
         let mut process = sandbox.start(&format!("serve --port 0 {args}")).converse();
         let address = process.ask("", "http://").trim_start_matches("http://").trim_end_matches('/').into();
-        Server { address, _process: process }
+        Server { address, process }
+    }
+
+    /// Ends it as Ctrl-C does, which leaves all of its games in the one file.
+    pub(crate) fn stop(self) {
+        self.process.running.signal(Signal::INT).ok();
     }
 
     /// Sends a request and leaves the answer unread. Each of `headers` ends its line, and replaces a usual one.

@@ -23,7 +23,9 @@ impl Clock {
         }
         // Games end with about a fifth of the cells unplayed, and the last moves are proven quickly.
         let moves_left = position.open_cells() as u32 / 4 + 3;
-        let usable = self.left.saturating_sub(RESERVE);
+        // A clock that lives on its increment would never think if it first had to save all of that.
+        let reserve = if self.increment.is_zero() { RESERVE } else { RESERVE.min(self.left / 2) };
+        let usable = self.left.saturating_sub(reserve);
         (usable / moves_left + self.increment * 3 / 4).min(usable / 2)
     }
 }

@@ -46,16 +46,30 @@ pub fn parse_duration(text: &str) -> Option<Duration> {
     humantime::parse_duration(&text).ok().filter(|&time| text == "0" || has_unit && time <= LONGEST)
 }
 
+/// Reads a clock as cutechess writes one, where a bare number is seconds: `10+0.1`, `1:00+1` or `0+5ms`.
+fn parse_clock(text: &str) -> Option<Clock> {
+    let time = |text: &str| match text.trim().parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok().filter(|&time| time <= LONGEST),
+        Err(_) => parse_duration(text),
+    };
+    let (start, increment) = text.split_once('+').unwrap_or((text, "0"));
+    let (minutes, seconds) = start.split_once(':').unwrap_or(("0", start));
+    let minutes = Duration::from_secs(60 * u64::from(minutes.trim().parse::<u32>().ok()?));
+    let start = minutes + time(seconds)?;
+    let increment = time(increment)?;
+    // With an increment alone, the first move has one too.
+    let left = if start.is_zero() { increment } else { start };
+    (!left.is_zero() && left <= LONGEST).then_some(Clock { left, increment })
+}
+
 impl FromStr for Limit {
     type Err = ParseLimitError;
 
     fn from_str(text: &str) -> Result<Limit, ParseLimitError> {
         let word = text.trim();
         let positive = |time: &str| parse_duration(time).filter(|time| !time.is_zero());
-        let limit = if let Some((left, increment)) = word.split_once('+') {
-            positive(left)
-                .zip(parse_duration(increment))
-                .map(|(left, increment)| Limit::Clock(Clock { left, increment }))
+        let limit = if word.contains(['+', ':']) {
+            parse_clock(word).map(Limit::Clock)
         } else if let Some(depth) = word.strip_prefix(['d', 'D']) {
             depth.parse().ok().filter(|depth| (1..=81).contains(depth)).map(Limit::Depth)
         } else if let Ok(nodes) = word.parse() {
@@ -93,10 +107,35 @@ mod tests {
     }
 
     #[test]
-    fn zero_negative_and_huge_limits_are_refused() {
-        for text in
-            ["", "0", "-5", "0ms", "d0", "d82", "1.5", "fast", "0s+1s", "1s+", "1s+5", "9999999999h", "nan"]
+    fn clocks_read_as_in_cutechess() {
+        for (text, meaning) in
+            [("10+0.1", "10s+100ms"), ("1:00+1", "60s+1s"), ("2:30", "150s+0"), ("0s+5ms", "5ms+5ms")]
         {
+            assert_eq!(text.parse::<Limit>().unwrap().to_string(), meaning);
+        }
+    }
+
+    #[test]
+    fn zero_negative_and_huge_limits_are_refused() {
+        for text in [
+            "",
+            "0",
+            "-5",
+            "0ms",
+            "d0",
+            "d82",
+            "1.5",
+            "fast",
+            "0+0",
+            "1s+",
+            "1:+1",
+            "1+-1",
+            "inf+1",
+            "40/60+1",
+            "4000000000:00",
+            "9999999999h",
+            "nan",
+        ] {
             assert!(text.parse::<Limit>().is_err(), "{text}");
         }
     }

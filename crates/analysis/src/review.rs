@@ -1,7 +1,7 @@
 //! Where a game turned.
 
 use serde::Serialize;
-use uttt_game::{Game, Move, Wdl};
+use uttt_game::{Game, Move, Record, Wdl};
 
 use crate::summary::rounded;
 
@@ -28,11 +28,14 @@ pub struct Judged {
     pub turning_point: bool,
 }
 
-/// Judges each move of `game`. `judge` gives the best move and the chances in each unfinished position, in order.
+/// Judges each move of a record. `judge` gives the best move and the chances in each unfinished position, in order.
+///
+/// An opening move that was imposed on its player is never a turning point.
 pub fn review<E>(
-    game: &Game,
+    record: &Record,
     mut judge: impl FnMut(&Game) -> Result<(Move, Wdl), E>,
 ) -> Result<Vec<Judged>, E> {
+    let game = &record.game;
     let mut opinion = |game: &Game| match game.position().outcome() {
         Some(outcome) => Ok((None, outcome.for_side(game.position().side_to_move()).into())),
         None => judge(game).map(|(best, wdl)| (Some(best), wdl)),
@@ -53,7 +56,9 @@ pub fn review<E>(
             best_move: best.to_string(),
             score_before,
             score_after,
-            turning_point: best != mv && score_before - score_after >= TURNING_LOSS,
+            turning_point: moves.len() >= record.imposed_moves()
+                && best != mv
+                && score_before - score_after >= TURNING_LOSS,
         });
         before = after;
     }

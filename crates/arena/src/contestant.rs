@@ -6,13 +6,13 @@ use uttt_game::Rules;
 use uttt_network::Model;
 use uttt_player::{Bot, BotKind, Name, Player, PlayerError, Spec, SpecError};
 
-use crate::outside::{self, CodingameEngine, Timeouts, UgiEngine};
+use crate::outside::{self, CodingameEngine, EngineCommand, Timeouts, UgiEngine};
 
 #[derive(Clone)]
 enum Source {
     BuiltIn(BotKind),
-    Ugi { command: Vec<String>, options: Vec<(String, String)> },
-    Codingame { command: Vec<String> },
+    Ugi { command: EngineCommand, options: Vec<(String, String)> },
+    Codingame { command: EngineCommand },
 }
 
 /// A loaded player, from which any number of copies can be started.
@@ -39,9 +39,9 @@ impl Contestant {
                 Source::BuiltIn(spec.parts().apply(BotKind::from_model(&model))?)
             }
             Name::Ugi(command) => {
-                Source::Ugi { command: command.clone(), options: spec.parts().options.clone() }
+                Source::Ugi { command: EngineCommand::new(command), options: spec.parts().options.clone() }
             }
-            Name::Codingame(command) => Source::Codingame { command: command.clone() },
+            Name::Codingame(command) => Source::Codingame { command: EngineCommand::new(command) },
         };
         let default_limit =
             if let Source::BuiltIn(kind) = &source { kind.default_limit() } else { outside::DEFAULT_LIMIT };
@@ -85,9 +85,17 @@ impl Contestant {
         }
     }
 
-    /// Whether it runs inside this process.
-    pub(crate) fn is_built_in(&self) -> bool {
-        matches!(self.source, Source::BuiltIn(_))
+    /// Whether a pause of this process can change its moves, or make it forfeit.
+    pub(crate) fn depends_on_time(&self) -> bool {
+        !self.limit.is_repeatable() || self.command().is_some()
+    }
+
+    /// The command that starts it, if it is an outside engine.
+    pub(crate) fn command(&self) -> Option<&EngineCommand> {
+        match &self.source {
+            Source::BuiltIn(_) => None,
+            Source::Ugi { command, .. } | Source::Codingame { command } => Some(command),
+        }
     }
 
     /// A copy of the player. Call [`Player::new_game`] before its first move.

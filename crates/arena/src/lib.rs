@@ -4,6 +4,7 @@ mod contestant;
 mod journal;
 mod openings;
 mod outside;
+mod pauses;
 mod referee;
 mod results;
 pub mod stats;
@@ -12,7 +13,7 @@ mod tournament;
 
 pub use contestant::Contestant;
 pub use journal::{Journal, JournalError};
-pub use openings::{Openings, OpeningsError};
+pub use openings::{OpeningList, Openings, OpeningsError};
 pub use outside::Timeouts;
 pub use results::{Forfeits, Pairing, Results, Standing, Tally};
 pub use suite::{Problem, parse_suite};

@@ -75,9 +75,10 @@ impl Referee<'_, '_> {
         // An opponent without a clock is shown as having ours.
         budget.clocks = self.clocks[side].map(|own| self.clocks.map(|clock| clock.unwrap_or(own)));
         player.prepare(&self.game, &budget)?;
+        let is_timed = !player.is_starting();
         let start = Instant::now();
         let analysis = player.choose(&self.game, &budget, &mut |_| {});
-        let spent = start.elapsed();
+        let spent = if is_timed { start.elapsed() } else { Duration::ZERO };
         self.thinking[side] += spent;
         let mv = analysis?.best_move;
         if self.stop.is_raised() {

@@ -32,15 +32,16 @@ impl Slot {
     }
 }
 
-/// What the figures need to know of a game.
-#[derive(Clone, Copy, Debug)]
+/// What the figures need to know of a game. It is small, since a tournament may hold millions.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Played {
     outcome: Outcome,
     forfeit: Option<Fault>,
     /// Equal for games with the same start and moves.
     hash: u64,
-    thinking: [Duration; 2],
-    moves: [u32; 2],
+    /// X's and O's seconds.
+    thinking: [f32; 2],
+    moves: [u8; 2],
 }
 
 impl Played {
@@ -57,7 +58,13 @@ impl Played {
         game.steps()
             .skip(opening_moves)
             .for_each(|(position, _)| moves[position.side_to_move().index()] += 1);
-        Played { outcome, forfeit, hash: hasher.finish(), thinking, moves }
+        Played {
+            outcome,
+            forfeit,
+            hash: hasher.finish(),
+            thinking: thinking.map(|time| time.as_secs_f32()),
+            moves,
+        }
     }
 }
 
@@ -206,8 +213,8 @@ impl Pairing {
                 row.add(side, game);
                 distinct.insert(game.hash);
                 for ((time, moves), side) in spent.iter_mut().zip([side, side.other()]) {
-                    *time += game.thinking[side.index()];
-                    *moves += game.moves[side.index()];
+                    *time += Duration::from_secs_f32(game.thinking[side.index()]);
+                    *moves += u32::from(game.moves[side.index()]);
                 }
             }
         }

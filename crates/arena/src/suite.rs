@@ -1,6 +1,7 @@
 //! Test suites: positions with their exact values, to score a player on.
 
-use uttt_game::{Game, Move, Rules, Verdict, parse_game, text};
+use csv::{ReaderBuilder, StringRecord, Trim};
+use uttt_game::{Game, Move, Rules, Verdict, movetext, parse_game};
 
 /// A position with its solution.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,64 +16,89 @@ pub struct Problem {
     pub best_moves: Vec<Move>,
 }
 
-/// Reads a table with the columns `moves` (or `position`), `value` and `best_moves`, in any order and among others.
-/// Tabs, commas or semicolons may separate them.
-pub fn parse_suite(text: &str, rules: Rules) -> Result<Vec<Problem>, String> {
-    let mut lines = text::lines(text).filter(|(_, line)| text::words(line).next().is_some());
-    let header = lines.next().map_or("", |(_, header)| header);
-    let delimiter =
-        [b'\t', b';'].into_iter().find(|delimiter| header.as_bytes().contains(delimiter)).unwrap_or(b',');
-    let fields = |line: &str| {
-        let mut reader = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .delimiter(delimiter)
-            .trim(csv::Trim::All)
-            .from_reader(line.as_bytes());
-        reader.records().next().and_then(Result::ok).unwrap_or_default()
-    };
-    let names: Vec<String> = fields(header)
-        .iter()
-        .map(|name| name.trim_matches('"').to_lowercase().replace([' ', '-'], "_"))
-        .collect();
-    let column = |name: &str| names.iter().position(|own| own == name);
-    let moves = column("moves");
-    let position = column("position");
-    let (Some(_), Some(value), Some(best_moves)) =
-        (moves.or(position), column("value"), column("best_moves"))
-    else {
-        return Err("its first line must name the columns moves (or position), value and best_moves".into());
-    };
+/// The most rows that may stand above the header.
+const MAX_TITLE_ROWS: usize = 100;
 
-    // The lines as they were written, since trimming would drop an empty first column.
-    let written: Vec<&str> = text.lines().collect();
-    let shift = written
-        .iter()
-        .find(|line| line.trim() == header)
-        .map_or(0, |line| fields(line).iter().take_while(|name| name.is_empty()).count());
-    let shift = if delimiter == b'\t' { shift } else { 0 };
-    let problem = |line: usize| -> Result<Problem, Box<dyn std::error::Error>> {
-        let row = fields(written[line - 1]);
-        let field = |column: usize| {
-            row.get(column + shift).map(|field| field.trim_matches('"')).ok_or("it has too few columns")
+/// Where each figure stands in a row.
+struct Columns {
+    moves: Option<usize>,
+    position: Option<usize>,
+    value: usize,
+    best_moves: usize,
+}
+
+impl Columns {
+    /// `None` if `row` is not the header.
+    fn find(row: &StringRecord) -> Option<Columns> {
+        let column = |name: &str| {
+            row.iter().position(|own| own.trim_matches('"').to_lowercase().replace([' ', '-'], "_") == name)
         };
-        let start = position.map(field).transpose()?.filter(|start| !start.is_empty());
-        let game = parse_game(rules, start, moves.map_or(Ok(""), field)?)?;
+        let columns = Columns {
+            moves: column("moves"),
+            position: column("position"),
+            value: column("value")?,
+            best_moves: column("best_moves")?,
+        };
+        columns.moves.or(columns.position).map(|_| columns)
+    }
+
+    fn problem(
+        &self,
+        line: usize,
+        row: &StringRecord,
+        rules: Rules,
+    ) -> Result<Problem, Box<dyn std::error::Error>> {
+        let field = |column: usize| {
+            row.get(column).map(|field| field.trim_matches('"')).ok_or("it has too few columns")
+        };
+        let start = self.position.map(field).transpose()?.filter(|start| !start.is_empty());
+        let game = parse_game(rules, start, self.moves.map_or(Ok(""), field)?)?;
         let best_moves: Vec<Move> =
-            text::words(field(best_moves)?).map(str::parse).collect::<Result<_, _>>()?;
+            movetext::parse(field(self.best_moves)?).into_iter().collect::<Result<_, _>>()?;
         for &mv in &best_moves {
             game.position()
                 .try_play(mv)
                 .map_err(|reason| format!("the best move {mv} is illegal: {reason}"))?;
         }
         if best_moves.is_empty() {
-            Err("it has no best move".into())
-        } else {
-            Ok(Problem { line, game, value: field(value)?.parse()?, best_moves })
+            return Err("it has no best move".into());
         }
-    };
-    let problems: Vec<Problem> = lines
-        .map(|(line, _)| problem(line).map_err(|fault| format!("line {line}: {fault}")))
-        .collect::<Result<_, _>>()?;
+        Ok(Problem { line, game, value: field(self.value)?.parse()?, best_moves })
+    }
+}
+
+/// The rows of a table that say something, each with the line that it starts on.
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)> {
+    let reader = ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(delimiter)
+        .trim(Trim::All)
+        .from_reader(text.as_bytes());
+    // Text in memory, in rows of any length, gives no errors.
+    reader.into_records().flatten().filter_map(|row| {
+        let first = row.iter().find(|field| !field.is_empty())?;
+        // A row's position is the end of the one before it.
+        let before = row.position()?;
+        let blank_lines = text.bytes().skip(before.byte() as usize).take_while(|&byte| byte == b'\n').count();
+        let line = before.line() as usize + blank_lines;
+        (!first.starts_with('#')).then_some((line, row))
+    })
+}
+
+/// Reads a table with the columns `moves` (or `position`), `value` and `best_moves`, in any order and among others.
+/// Its separator is whichever of a tab, a semicolon, a comma and a bar gives such a header.
+pub fn parse_suite(text: &str, rules: Rules) -> Result<Vec<Problem>, String> {
+    let table = b"\t;,|".iter().find_map(|&delimiter| {
+        let mut rows = rows(text, delimiter);
+        let columns = rows.by_ref().take(MAX_TITLE_ROWS).find_map(|(_, row)| Columns::find(&row))?;
+        Some((columns, rows))
+    });
+    let (columns, rows) =
+        table.ok_or("a row near its top must name the columns moves (or position), value and best_moves")?;
+    let problem =
+        |(line, row)| columns.problem(line, &row, rules).map_err(|fault| format!("line {line}: {fault}"));
+    let problems: Vec<Problem> = rows.map(problem).collect::<Result<_, _>>()?;
     if problems.is_empty() { Err("it has no positions".into()) } else { Ok(problems) }
 }
 
@@ -91,6 +117,10 @@ mod tests {
                 .unwrap_err()
                 .starts_with("line 3: the best move a1 is illegal")
         );
+        let titled = "sep=;\nEndgames to try;;;\n;;;\n;moves;value;best_moves;note\n;e5 d4;draw;a1 b2;\"a note\non two lines\"\n;e5;win;d4;";
+        let problems = read(titled).unwrap();
+        assert_eq!(problems[0], Problem { line: 5, ..clean[0].clone() });
+        assert_eq!((problems.len(), problems[1].line), (2, 7));
         assert!(read("e5,win,d4").unwrap_err().contains("columns"));
     }
 }

@@ -3,15 +3,20 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::time::Instant;
 
 use uttt_analysis::Stop;
 use uttt_game::{Game, Outcome, Rng, Rules, Side};
 use uttt_player::{Fault, Player, PlayerError};
 
+use crate::pauses::{Pause, PauseWatch};
 use crate::referee::{self, Finished, Seat};
 use crate::results::{Played, Sequence, Slot};
 use crate::stats::Sprt;
 use crate::{Contestant, Journal, JournalError, Openings, Results, Timeouts};
+
+/// The most times that a game is played again after short pauses, which a busy machine has all the time.
+const MAX_HICCUPS: u32 = 3;
 
 /// Who plays whom, and how. Under node and depth limits, built-in players give the same games at any thread count.
 #[derive(Clone)]
@@ -128,48 +133,86 @@ impl Tournament {
         scoreboard.advance_tests(self.sprt);
         let scoreboard = Mutex::new(scoreboard);
         let stop = stop.child();
+        let pauses = &PauseWatch::new();
+        let done = stop.child();
         thread::scope(|scope| {
-            for _ in 0..self.threads.min(total) {
-                scope.spawn(|| self.work(&scoreboard, &stop, on_event));
+            if self.contestants.iter().any(|contestant| contestant.depends_on_time()) {
+                scope.spawn(|| pauses.keep(&done));
             }
+            thread::scope(|scope| {
+                for _ in 0..self.threads.min(total) {
+                    scope.spawn(|| self.work(&scoreboard, pauses, &stop, on_event));
+                }
+            });
+            done.raise();
         });
         let Scoreboard { played, sequences, error, .. } =
             scoreboard.into_inner().unwrap_or_else(PoisonError::into_inner);
         error.map_or_else(|| Ok(Results::new(self, &played, &sequences)), Err)
     }
 
-    fn work(&self, scoreboard: &Mutex<Scoreboard<'_>>, stop: &Stop, on_event: &(dyn Fn(Event<'_>) + Sync)) {
+    /// Plays one game. If this process stood still in a way that may have decided it, it is played again.
+    fn play(
+        &self,
+        slot: Slot,
+        opening: &Game,
+        players: &mut [Box<dyn Player>; 2],
+        pauses: &PauseWatch,
+        stop: &Stop,
+    ) -> Result<Finished, (Side, PlayerError)> {
+        let contestants = slot.seats.map(|index| &self.contestants[index]);
+        let is_timed = contestants.iter().any(|contestant| !contestant.limit.is_repeatable());
+        let mut rng = Rng::derive(
+            self.seed,
+            &[slot.opening.into(), slot.repeat.into(), (slot.seats[0] < slot.seats[1]).into()],
+        );
+        let seeds = [rng.next_u64(), rng.next_u64()];
+        let mut hiccups = 0;
+        loop {
+            let start = Instant::now();
+            let [x, o] = players;
+            let seats = [
+                Seat { player: &mut **x, limit: contestants[0].limit, seed: seeds[0] },
+                Seat { player: &mut **o, limit: contestants[1].limit, seed: seeds[1] },
+            ];
+            let finished = referee::play(seats, opening.clone(), self.timeouts.margin, stop)?;
+            let is_lost_on_time =
+                finished.forfeit.as_ref().is_some_and(|error| error.fault == Fault::Timeout);
+            match (is_timed || is_lost_on_time).then(|| pauses.since(start)).flatten() {
+                Some(Pause::Suspension) => {}
+                Some(Pause::Hiccup) if is_lost_on_time && hiccups < MAX_HICCUPS => hiccups += 1,
+                _ => return Ok(finished),
+            }
+        }
+    }
+
+    fn work(
+        &self,
+        scoreboard: &Mutex<Scoreboard<'_>>,
+        pauses: &PauseWatch,
+        stop: &Stop,
+        on_event: &(dyn Fn(Event<'_>) + Sync),
+    ) {
         let lock = || -> MutexGuard<'_, Scoreboard<'_>> {
             scoreboard.lock().unwrap_or_else(PoisonError::into_inner)
         };
         let _alarm = StopOnPanic(stop);
         // Outside engines are kept from game to game. Built-in players are made anew, so that nothing can leak.
         let mut idle: Vec<(usize, Box<dyn Player>)> = Vec::new();
+        let is_outside = |index: usize| self.contestants[index].command().is_some();
         while !stop.is_raised() {
             let Some((slot, opening)) = lock().next_game() else { break };
             let mut players =
                 slot.seats.map(|index| match idle.iter().position(|(owner, _)| *owner == index) {
-                    Some(place) => idle.swap_remove(place).1,
+                    Some(place) => idle.remove(place).1,
                     None => self.contestants[index].player(self.rules, self.timeouts, stop),
                 });
+            // A thread has no more engines running than one game can need.
+            let room = slot.seats.into_iter().filter(|&index| !is_outside(index)).count();
+            idle.drain(..idle.len().saturating_sub(room));
             let opening_moves = opening.moves().len();
-            let mut rng = Rng::derive(
-                self.seed,
-                &[slot.opening.into(), slot.repeat.into(), (slot.seats[0] < slot.seats[1]).into()],
-            );
-            let mut limits = slot.seats.into_iter().map(|index| self.contestants[index].limit);
-            let seats = players.each_mut().map(|player| Seat {
-                player: &mut **player,
-                limit: limits.next().expect("there are two seats"),
-                seed: rng.next_u64(),
-            });
-            let result = referee::play(seats, opening, self.timeouts.margin, stop);
-            idle.extend(
-                slot.seats
-                    .into_iter()
-                    .zip(players)
-                    .filter(|(index, _)| !self.contestants[*index].is_built_in()),
-            );
+            let result = self.play(slot, &opening, &mut players, pauses, stop);
+            idle.extend(slot.seats.into_iter().zip(players).filter(|&(index, _)| is_outside(index)));
 
             let name = |side: Side| &self.contestants[slot.seats[side.index()]].name;
             let mut scoreboard = lock();

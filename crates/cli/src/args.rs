@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use uttt_analysis::{Stop, parse_duration};
 use uttt_arena::{Contestant, Timeouts};
 use uttt_game::{Game, Rules, parse_game};
-use uttt_player::{Player, SearchOptions, Spec, SpecError};
+use uttt_player::{Name, Player, SearchOptions, Spec, SpecError};
 
 use crate::terminal;
 
@@ -40,9 +40,31 @@ pub(crate) fn usage(message: impl ToString) -> anyhow::Error {
 
 #[derive(clap::Args)]
 pub(crate) struct RulesArg {
-    /// standard, or codingame (a game with no line goes to whoever won more boards)
-    #[arg(long, default_value_t)]
-    pub(crate) rules: Rules,
+    /// standard, or codingame (a game with no line goes to whoever won more boards) [default: standard]
+    #[arg(long)]
+    rules: Option<Rules>,
+}
+
+impl RulesArg {
+    pub(crate) fn get(&self) -> Rules {
+        self.rules.unwrap_or_default()
+    }
+
+    /// Warns if one of `players` will take the rules for CodinGame's, and none were chosen.
+    pub(crate) fn check<'a>(&self, players: impl IntoIterator<Item = &'a Spec>) {
+        if self.rules.is_none() {
+            warn_of_tie_break(players);
+        }
+    }
+}
+
+/// Warns if one of `players`, which are to play standard rules, is a CodinGame engine.
+pub(crate) fn warn_of_tie_break<'a>(players: impl IntoIterator<Item = &'a Spec>) {
+    if let Some(engine) = players.into_iter().find(|spec| matches!(spec.name(), Name::Codingame(_))) {
+        terminal::warn(format!(
+            "{engine} will play standard rules, but CodinGame engines expect the arena's tie-break by boards won; give --rules codingame, or --rules standard if you mean it"
+        ));
+    }
 }
 
 #[derive(clap::Args)]
@@ -59,7 +81,7 @@ pub(crate) struct PositionArgs {
 
 impl PositionArgs {
     pub(crate) fn game(&self) -> Result<Game> {
-        parse_game(self.rules.rules, self.position.as_deref(), self.moves.as_deref().unwrap_or_default())
+        parse_game(self.rules.get(), self.position.as_deref(), self.moves.as_deref().unwrap_or_default())
             .map_err(usage)
     }
 }

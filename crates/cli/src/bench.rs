@@ -138,7 +138,7 @@ fn measure(settings: &Settings) -> Result<Figures> {
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     terminal::log("Measuring for about ten seconds.");
     let mut settings = assets.presets.defaults();
-    settings.rules = args.rules.rules;
+    settings.rules = args.rules.get();
     let figures = measure(&settings)?;
     if args.json {
         return terminal::print_json(&figures);

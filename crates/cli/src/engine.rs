@@ -7,7 +7,7 @@ use uttt_player::{Name, OptionError, Player, PlayerError, PlayerOption, Spec};
 use uttt_protocol::{ProtocolError, codingame, ugi};
 
 use crate::args::{self, RulesArg, SearchThreadsArg, TimeoutArgs, usage};
-use crate::terminal;
+use crate::{signals, terminal};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Protocol {
@@ -61,8 +61,9 @@ impl Player for ByRules {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let rules = args.rules.rules;
-    let stop = terminal::stop_on_signal()?;
+    let rules = args.rules.get();
+    let stop = signals::stop()?;
+    args.rules.check([&args.player]);
     let contestant = args.threads.load(&args.player, rules)?;
     if args.protocol == Protocol::Codingame && matches!(contestant.limit, Limit::Clock(_)) {
         return Err(usage("CodinGame's protocol has no clock; give a time for each move, such as @90ms"));

@@ -4,14 +4,18 @@ mod analyze;
 mod args;
 mod bench;
 mod board;
+#[cfg(unix)]
+mod echo;
 mod engine;
 mod export;
 mod gauntlet;
 #[cfg(any(feature = "nats", feature = "train"))]
 mod nats;
 mod play;
+mod record_file;
 mod report;
 mod serve;
+mod signals;
 mod solve;
 mod table;
 mod terminal;
@@ -157,6 +161,8 @@ pub fn main(assets: &Assets) -> ExitCode {
         Command::Report(args) => report::run(args),
         Command::Completions { shell } => completions(shell),
     };
+    #[cfg(unix)]
+    echo::restore();
     match result {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever reads our output has seen enough, as `head` does.

@@ -4,17 +4,17 @@ use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use uttt_analysis::{Analysis, Budget, Limit, Stop};
 use uttt_arena::Contestant;
-use uttt_game::{Game, Move, Outcome, Record, Rules, Side, text};
+use uttt_game::{Game, Move, Outcome, Record, Rules, Side, movetext, text};
 use uttt_player::{Fault, Player, PlayerError, Spec};
 use uttt_protocol::read_line;
-use uttt_store::write_atomically;
 
-use crate::args::{self, MAX_TEXT_BYTES, PositionArgs, SearchThreadsArg, TimeoutArgs};
+use crate::args::{self, PositionArgs, SearchThreadsArg, TimeoutArgs};
+use crate::record_file::{RecordFiles, earlier_records};
 use crate::terminal::print;
-use crate::{board, table, terminal};
+use crate::{board, signals, table, terminal};
 
 const HELP: &str = "Type a square marked +, such as e5, or: hint, save FILE, resign, quit.";
 
@@ -26,7 +26,7 @@ pub(crate) struct Args {
     /// Your side: x moves first
     #[arg(long, default_value = "x", value_parser = ["x", "o"], ignore_case = true)]
     side: String,
-    /// Add the game's record to this file when you finish or leave
+    /// Add the game's record to this file, and keep it up to date
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     /// Decides the opponent's random choices [default: the time]
@@ -51,6 +51,7 @@ pub(crate) fn command(path: &Path, rules: Rules) -> String {
 
 struct TerminalGame {
     record: Record,
+    files: RecordFiles,
     human: Side,
     opponent: Contestant,
     player: Box<dyn Player>,
@@ -60,8 +61,9 @@ struct TerminalGame {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let game = args.position.game()?;
-    let rules = args.position.rules.rules;
-    let stop = terminal::stop_on_signal()?;
+    let rules = args.position.rules.get();
+    let stop = signals::stop()?;
+    args.position.rules.check([&args.player]);
     let opponent = args.threads.load(&args.player, rules)?;
     if let Some(path) = &args.record {
         earlier_records(path)?;
@@ -70,14 +72,25 @@ pub(crate) fn run(args: Args) -> Result<()> {
         args.seed.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64);
     let player = args::start(&opponent, rules, &args.timeouts, seed, &stop)?;
     let human = if args.side.eq_ignore_ascii_case("x") { Side::X } else { Side::O };
+    let imposed = game.moves().len();
     let mut record = Record::new(game);
+    if imposed > 0 {
+        record.tag(Record::IMPOSED_MOVES, imposed);
+    }
     record.tag(&human.to_string().to_lowercase(), "human");
     record.tag(&human.other().to_string().to_lowercase(), &opponent.name);
 
     print(format!("You are {human}, against {}. {HELP}", opponent.name))?;
-    let mut session =
-        TerminalGame { record, human, opponent, player, threads: args.threads, stop: stop.clone() };
-    let played = session.play(&mut terminal::input(&stop));
+    let mut session = TerminalGame {
+        record,
+        files: RecordFiles::default(),
+        human,
+        opponent,
+        player,
+        threads: args.threads,
+        stop: stop.clone(),
+    };
+    let played = session.play(&mut terminal::input(&stop), args.record.as_deref());
     // Whatever ended the game, its moves are not lost.
     let saved = args.record.map_or(Ok(()), |path| session.save(&path));
     if !session.record.game.moves().is_empty() {
@@ -86,36 +99,20 @@ pub(crate) fn run(args: Args) -> Result<()> {
     played.and(saved)
 }
 
-/// The contents of a file that a record may be added to.
-fn earlier_records(path: &Path) -> Result<Vec<u8>> {
-    let check = || {
-        let bytes = match text::read_bytes(path, MAX_TEXT_BYTES) {
-            Err(missing) if missing.kind() == io::ErrorKind::NotFound => {
-                path.parent()
-                    .filter(|folder| *folder != Path::new(""))
-                    .unwrap_or(Path::new("."))
-                    .metadata()?;
-                Vec::new()
-            }
-            bytes => bytes?,
-        };
-        Record::parse_all(&text::decode(&bytes), Rules::Standard)
-            .context("it holds something other than game records")?;
-        let bytes = text::appendable(&bytes);
-        let kept = bytes.trim_ascii_end();
-        anyhow::Ok(if kept.is_empty() { Vec::new() } else { [kept, b"\n\n"].concat() })
-    };
-    check().with_context(|| format!("cannot save the game in {}", path.display()))
-}
-
 impl TerminalGame {
-    fn play(&mut self, input: &mut impl BufRead) -> Result<()> {
+    /// The game is saved in `file` after each move, so that not even a kill loses it.
+    fn play(&mut self, input: &mut impl BufRead, file: Option<&Path>) -> Result<()> {
         while !self.record.game.position().is_over() {
             let is_ours = self.record.game.position().side_to_move() == self.human;
             let Some(mv) = (if is_ours { self.ask_human(input) } else { self.ask_opponent() })? else {
                 return Ok(());
             };
             self.record.game.play(mv)?;
+            self.record.result = self.record.game.position().outcome();
+            if let Some(path) = file {
+                // The game goes on without its file, and the last save reports what is wrong.
+                let _ = self.files.save(&self.record, path);
+            }
         }
         self.record.result = self.record.game.position().outcome();
         print(format!("\n{}", board::draw(&self.record.game)))
@@ -163,10 +160,12 @@ impl TerminalGame {
                     Ok(()) => continue,
                     Err(error) => format!("{error:#}"),
                 },
-                _ => match line.parse::<Move>().map(|mv| (mv, self.record.game.position().try_play(mv))) {
-                    Ok((mv, Ok(_))) => return Ok(Some(mv)),
-                    Ok((mv, Err(reason))) => format!("{mv} is illegal: {reason}."),
-                    Err(_) => format!("{} is not a move. {HELP}", text::excerpt(&line)),
+                _ => match movetext::parse(&line)[..] {
+                    [Ok(mv)] => match self.record.game.position().try_play(mv) {
+                        Ok(_) => return Ok(Some(mv)),
+                        Err(reason) => format!("{mv} is illegal: {reason}."),
+                    },
+                    _ => format!("{} is not a move. {HELP}", text::excerpt(&line)),
                 },
             };
             print(answer)?;
@@ -186,10 +185,8 @@ impl TerminalGame {
         Ok(format!("Hint: {}. Your chances: win {win}, draw {draw}, loss {loss}.", analysis.best_move))
     }
 
-    fn save(&self, path: &Path) -> Result<()> {
-        let bytes = [earlier_records(path)?, self.record.to_string().into_bytes()].concat();
-        write_atomically(path, &bytes)
-            .with_context(|| format!("cannot save the game in {}", path.display()))?;
+    fn save(&mut self, path: &Path) -> Result<()> {
+        self.files.save(&self.record, path)?;
         let shown = terminal::quote(&path.display().to_string());
         print(format!("Saved. Review it: {} analyze --record {shown}", terminal::program()))
     }

@@ -9,7 +9,7 @@ use uttt_player::Spec;
 use uttt_web::{Options, Server, WebError};
 
 use crate::args::{ThreadsArg, parse_positive_time, usage};
-use crate::{Assets, terminal};
+use crate::{Assets, signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -48,7 +48,7 @@ pub(crate) fn explain(error: WebError) -> anyhow::Error {
 }
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
-    let stop = terminal::stop_on_signal()?;
+    let stop = signals::stop()?;
     let options = Options {
         address: SocketAddr::new(args.host, args.port),
         hosts: args.allow_host,

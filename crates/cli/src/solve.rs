@@ -6,11 +6,12 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use uttt_analysis::{Budget, Limit};
 use uttt_classic::jardinero_score;
+use uttt_game::Verdict;
 use uttt_game::text::join;
 use uttt_solver::Solver;
 
 use crate::args::{PositionArgs, parse_positive_time};
-use crate::{board, terminal};
+use crate::{board, signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -29,24 +30,13 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let game = args.position.game()?;
-    let stop = terminal::stop_on_signal()?;
+    let stop = signals::stop()?;
     let start = Instant::now();
     let position = game.position();
-    // Clearing a large table takes longer than solving most endgames, so each try gets eight times the room of the last.
-    let mut mib = args.memory.min(4);
-    let mut nodes = 0;
-    let solution = loop {
-        let mut budget = Budget::new(Limit::Time(args.time.saturating_sub(start.elapsed())), &stop);
-        budget.nodes = (mib < args.memory).then_some(u64::from(mib) << 18);
-        let mut solver = Solver::new((mib as usize) << 20, jardinero_score)
-            .with_context(|| format!("cannot get {mib} MiB of memory; lower --memory"))?;
-        let solution = solver.solve(position, &budget);
-        nodes += solution.nodes;
-        if solution.complete || budget.nodes.is_none_or(|limit| solution.nodes < limit) {
-            break solution;
-        }
-        mib = args.memory.min(8 * mib);
-    };
+    let mut solver = Solver::new((args.memory as usize) << 20, jardinero_score)
+        .with_context(|| format!("cannot get {} MiB of memory; lower --memory", args.memory))?;
+    let solution = solver.solve(position, &Budget::new(Limit::Time(args.time), &stop));
+    let nodes = solution.nodes;
 
     let value = solution.value.map_or("unknown".into(), |value| value.to_string());
     if args.json {
@@ -58,6 +48,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let answer = match solution.value {
         None => "unknown. The search ran out of time; allow more with --time.".into(),
         Some(_) if position.is_over() => format!("{value}."),
+        Some(Verdict::Loss) => "loss, whatever it plays.".into(),
         Some(_) if solution.complete => {
             format!("{value}.\nMoves that keep it: {}", join(&solution.best_moves))
         }

@@ -1,16 +1,13 @@
-//! The process's streams and signals. Results go to standard output; progress and logs to standard error.
+//! The process's streams. Results go to standard output; progress and logs to standard error.
 
 use std::fmt::Display;
 use std::io::{self, BufReader, IsTerminal, Read, Write};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use signal_hook::consts::{SIGINT, SIGTERM};
 use uttt_analysis::Stop;
 
 /// Prints a result.
@@ -38,17 +35,10 @@ pub(crate) fn draws_bars() -> bool {
 
 /// A bar on standard error, which is hidden off a terminal. `details` is the template of what follows the bar.
 pub(crate) fn bar(label: &'static str, length: u64, details: &str) -> ProgressBar {
+    #[cfg(unix)]
+    crate::echo::hide_controls();
     let style = ProgressStyle::with_template(&format!("{{prefix:>10.bold}} {{bar:20.cyan/blue}} {details}"));
     ProgressBar::new(length).with_prefix(label).with_style(style.expect("our templates are sound"))
-}
-
-/// A flag that Ctrl-C or SIGTERM raises. SIGHUP is left alone, so that `nohup` works.
-pub(crate) fn stop_on_signal() -> Result<Stop> {
-    let flag = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&flag)).context("cannot watch for Ctrl-C")?;
-    }
-    Ok(Stop::from(flag))
 }
 
 /// A word as a shell must be given it.

@@ -8,7 +8,7 @@ use uttt_cluster::{News, WorkerOptions};
 
 use crate::args::{ThreadsArg, parse_positive_time, usage};
 use crate::nats::NatsArgs;
-use crate::terminal;
+use crate::{signals, terminal};
 
 /// The least time between two lines of progress.
 const REPORT: Duration = Duration::from_secs(30);
@@ -27,7 +27,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let access = args.nats.access()?.ok_or_else(|| usage("a worker needs --nats URL"))?;
-    let stop = terminal::stop_on_signal()?;
+    let stop = signals::stop()?;
     let threads = args.threads.count();
     let progress: Mutex<(usize, Option<Instant>)> = Mutex::default();
     let show = |news: News<'_>| match news {

@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
-use async_nats::jetstream::object_store::{self, ObjectStore};
-use async_nats::jetstream::stream::StorageType;
 use futures_util::future::join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::runtime::Runtime;
@@ -14,7 +12,8 @@ use uttt_analysis::Stop;
 use uttt_network::Model;
 use uttt_selfplay::{Job, Remote, Shard, Watcher};
 
-use crate::link::{self, GRACE, Link, REMINDER, download, unless_stopped};
+use crate::bucket::Bucket;
+use crate::link::{self, ELECTION_TIME, GRACE, Link, REMINDER, unless_stopped};
 use crate::order::{Order, QUEUE, RunId, VERSION, jobs_subject, model_name, shard_name, workers_presence};
 use crate::{Access, ClusterError, Fault};
 
@@ -59,8 +58,12 @@ impl Dispatcher {
         let opening = unless_stopped(stop, Duration::ZERO, Link::open(access, "uttt train", run.presence()));
         let Some(link) = runtime.block_on(opening).transpose()? else { return Ok(None) };
         let dispatcher = Dispatcher { link, run, job_games, runtime };
-        let swept = dispatcher.runtime.block_on(unless_stopped(stop, Duration::ZERO, dispatcher.sweep()));
-        swept.transpose().map_err(|fault| link::unusable(&access.address, fault))?;
+        let prepare = dispatcher.link.persist(async || {
+            dispatcher.sweep().await?;
+            Bucket::open(&dispatcher.link, run).await
+        });
+        let prepared = dispatcher.runtime.block_on(unless_stopped(stop, Duration::ZERO, prepare));
+        prepared.transpose().map_err(|fault| link::unusable(&access.address, fault))?;
         Ok(Some(dispatcher))
     }
 
@@ -86,29 +89,25 @@ impl Dispatcher {
     /// Gathers shards until none is missing or none has come for a while. It starts from whatever the server holds.
     async fn gather(&self, pending: &mut PendingGeneration<'_>) -> Result<(), Fault> {
         self.link.queue().await?;
-        let bucket = object_store::Config {
-            bucket: self.run.bucket(),
-            storage: StorageType::Memory,
-            ..object_store::Config::default()
-        };
-        let store = self.link.jetstream.create_object_store(bucket).await?;
-        let model = model_name(pending.generation);
-        if !store.info(&model).await.is_ok_and(|object| !object.deleted) {
-            store.put(model.as_str(), &mut &pending.model[..]).await?;
-        }
-        // Workers announce their shards, since NATS 2.9's watch of a store skips objects that are put at the same moment.
-        // The listing has those whose announcement was missed.
+        let bucket = Bucket::open(&self.link, self.run).await?;
+        // Workers announce their shards. The listing has those whose announcement was missed.
         let announced = self.link.client.subscribe(self.run.arrivals()).await?;
         let announced = announced.map(|news| String::from_utf8_lossy(&news.payload).into_owned());
-        let listed = store.list().await?.filter_map(async |object| Some(object.ok()?.name));
+        let listed = bucket.names().await?;
+        let model = model_name(pending.generation);
+        if !listed.contains(&model) {
+            bucket.put(&model, &pending.model).await?;
+        }
         if !pending.is_posted {
             self.post(pending).await?;
         }
 
-        let mut arrivals = std::pin::pin!(stream::select(announced, listed).ready_chunks(AT_ONCE));
+        let mut arrivals = std::pin::pin!(stream::iter(listed).chain(announced).ready_chunks(AT_ONCE));
         while let Ok(Some(names)) = timeout(QUIET, arrivals.next()).await {
-            self.fetch(pending, &store, names).await;
+            self.fetch(pending, &bucket, names).await?;
             if pending.missing.is_empty() {
+                // What a failure leaves here goes with the next generation's objects.
+                let _ = bucket.clear().await;
                 return Ok(());
             }
         }
@@ -146,13 +145,18 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// Downloads and checks those of the named shards that are missing. One that fails stays missing.
-    async fn fetch(&self, pending: &mut PendingGeneration<'_>, store: &ObjectStore, mut names: Vec<String>) {
+    /// Downloads and checks those of the named shards that are missing. A bad one stays missing.
+    async fn fetch(
+        &self,
+        pending: &mut PendingGeneration<'_>,
+        bucket: &Bucket,
+        mut names: Vec<String>,
+    ) -> Result<(), Fault> {
         names.retain(|name| pending.missing.contains_key(name));
-        for (name, bytes) in names.iter().zip(join_all(names.iter().map(|name| download(store, name))).await)
-        {
+        for (name, bytes) in names.iter().zip(join_all(names.iter().map(|name| bucket.get(name))).await) {
             let Some(job) = pending.missing.get(name) else { continue };
-            match bytes.and_then(|bytes| Ok(job.check(&bytes)?)) {
+            let Some(bytes) = bytes? else { continue };
+            match job.check(&bytes) {
                 Ok(shard) => {
                     shard.games.iter().for_each(|_| (pending.watcher.on_game)());
                     pending.shards.insert(job.games.start, shard);
@@ -167,11 +171,6 @@ impl Dispatcher {
                 }
             }
         }
-    }
-
-    /// Deleting the objects one by one would leave a marker for each.
-    async fn clear(&self) -> Result<(), Fault> {
-        self.link.jetstream.get_stream_no_info(self.run.stream()).await?.purge().await?;
         Ok(())
     }
 }
@@ -188,13 +187,19 @@ impl Remote for Dispatcher {
             watcher,
         };
         self.runtime.block_on(unless_stopped(stop, Duration::ZERO, async {
+            let mut last_success = Instant::now();
             while !pending.missing.is_empty() {
-                if let Err(fault) = self.gather(&mut pending).await {
-                    self.link.endure(watcher.on_note, fault).await;
+                let Err(fault) = self.gather(&mut pending).await else {
+                    last_success = Instant::now();
+                    continue;
+                };
+                self.link.endure(watcher.on_note, fault).await;
+                if last_success.max(pending.last_arrival).elapsed() > ELECTION_TIME {
+                    self.link.delete_if_lost(QUEUE).await;
+                    self.link.delete_if_lost(&self.run.stream()).await;
+                    last_success = Instant::now();
                 }
             }
-            // What a failure leaves here goes with the next generation's objects.
-            let _ = self.clear().await;
         }))?;
         Some(Shard {
             rules: job.rules,

@@ -3,13 +3,15 @@
 //! A trainer's [`Dispatcher`] puts a model in its run's object store and jobs on a work queue. A worker, which
 //! is [`work`], plays each job and puts its shard beside the model. JetStream hands a dead worker's job to another.
 //!
-//! A job is a pure function, so all that the server holds can be made again. It is kept in the server's memory:
-//! a server that restarts comes back empty, and each trainer posts the jobs that it still lacks.
+//! A job is a pure function, so all that the server holds can be made again. If a server comes back empty,
+//! or a cluster loses a stream with its node, each trainer posts the jobs that it still lacks.
 
 mod access;
+mod bucket;
 mod dispatcher;
 mod link;
 mod order;
+mod streams;
 mod worker;
 
 pub use access::{Access, Address};

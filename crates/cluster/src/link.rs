@@ -7,28 +7,29 @@ use std::time::{Duration, Instant};
 
 use async_nats::connection::State;
 use async_nats::jetstream::consumer::{PullConsumer, pull};
-use async_nats::jetstream::object_store::ObjectStore;
-use async_nats::jetstream::stream::{self, RetentionPolicy, StorageType};
+use async_nats::jetstream::stream::{self, RetentionPolicy};
 use async_nats::jetstream::{self, Context};
 use async_nats::{Client, ConnectErrorKind, RequestErrorKind};
 use futures_util::{StreamExt, TryStreamExt};
-use tokio::io::AsyncReadExt;
 use tokio::runtime::Runtime;
 use tokio::time::{sleep, timeout};
 use uttt_analysis::Stop;
 use uttt_game::text::printable;
 
 use crate::order::{QUEUE, VERSION, jobs_subject};
+use crate::streams::Placement;
 use crate::{Access, Address, ClusterError, Fault};
 
 /// How long the server waits for a sign of life before it gives a job to another worker.
 const ACK_WAIT: Duration = Duration::from_secs(10);
-/// The longest download of one object.
-const DOWNLOAD_TIME: Duration = Duration::from_secs(10);
-/// The largest model or shard. Real ones are under 4 MiB.
-const MAX_OBJECT_BYTES: u64 = 64 << 20;
+/// The least `max_payload` that JetStream's own messages fit in.
+const MIN_PAYLOAD: usize = 4 << 10;
+/// How long a request to JetStream may take. One that went to a node which has just died gets no answer.
+const REQUEST_TIME: Duration = Duration::from_secs(3);
 /// The pause after a failure.
 const PAUSE: Duration = Duration::from_millis(500);
+/// Longer than a cluster takes to replace a lost leader.
+pub(crate) const ELECTION_TIME: Duration = Duration::from_secs(20);
 /// The longest wait for the server when leaving.
 pub(crate) const GRACE: Duration = Duration::from_millis(700);
 /// How often a note that stays true is given again.
@@ -66,17 +67,9 @@ pub(crate) async fn unless_stopped<T>(
     }
 }
 
-/// The bytes of an object.
-pub(crate) async fn download(store: &ObjectStore, name: &str) -> Result<Vec<u8>, Fault> {
-    let mut bytes = Vec::new();
-    let mut object = store.get(name).await?.take(MAX_OBJECT_BYTES);
-    timeout(DOWNLOAD_TIME, object.read_to_end(&mut bytes)).await??;
-    Ok(bytes)
-}
-
 pub(crate) fn unusable(address: &Address, fault: impl Display) -> ClusterError {
     ClusterError(format!(
-        "cannot use JetStream at {address}: {fault}; start nats-server with -js, and allow this account memory storage"
+        "cannot use JetStream at {address}: {fault}; start nats-server with -js, and allow this account to store in memory or in files"
     ))
 }
 
@@ -98,6 +91,12 @@ impl Link {
             let fault = printable(&fault.to_string());
             ClusterError(format!("cannot connect to the NATS server at {address}: {fault}; {remedy}"))
         })?;
+        if client.max_payload() < MIN_PAYLOAD {
+            return Err(ClusterError(format!(
+                "the NATS server at {address} has a max_payload of {} bytes; raise it to at least {MIN_PAYLOAD}",
+                client.max_payload()
+            )));
+        }
         let mut calls = client
             .queue_subscribe(presence, "uttt".into())
             .await
@@ -110,14 +109,32 @@ impl Link {
                 }
             }
         });
-        let jetstream = jetstream::new(client.clone());
+        let mut jetstream = jetstream::new(client.clone());
+        jetstream.set_timeout(REQUEST_TIME);
         let link = Link { address: address.clone(), client, jetstream, given: Mutex::default() };
-        // Of two that make the queue at the same moment, NATS may refuse one. A second try finds it there.
-        if link.queue().await.is_err() {
-            sleep(PAUSE).await;
-            link.queue().await.map_err(|fault| unusable(address, fault))?;
-        }
+        link.persist(async || link.queue().await).await.map_err(|fault| unusable(address, fault))?;
         Ok(link)
+    }
+
+    /// Tries `work` a few times. Of two that make the queue at the same moment, NATS may refuse one.
+    /// A cluster gets longer, since it may be electing a leader, or have lost the queue with a node.
+    pub(crate) async fn persist<T>(&self, work: impl AsyncFn() -> Result<T, Fault>) -> Result<T, Fault> {
+        let start = Instant::now();
+        let mut result = work().await;
+        if self.client.server_info().cluster.is_some() {
+            while result.is_err() && start.elapsed() < ELECTION_TIME {
+                sleep(PAUSE).await;
+                result = work().await;
+            }
+            if result.is_err() {
+                self.delete_if_lost(QUEUE).await;
+            }
+        }
+        if result.is_err() {
+            sleep(PAUSE).await;
+            result = work().await;
+        }
+        result
     }
 
     /// Whether the server knows that nobody answers on the subject `presence`.
@@ -131,12 +148,16 @@ impl Link {
         if self.client.connection_state() == State::Disconnected {
             return Err("not connected".into());
         }
-        let stream = stream::Config {
-            name: QUEUE.into(),
-            subjects: vec![jobs_subject("*", "*")],
-            retention: RetentionPolicy::WorkQueue,
-            storage: StorageType::Memory,
-            ..stream::Config::default()
+        let create = async |Placement { storage, replicas }| {
+            let config = stream::Config {
+                name: QUEUE.into(),
+                subjects: vec![jobs_subject("*", "*")],
+                retention: RetentionPolicy::WorkQueue,
+                storage,
+                num_replicas: replicas,
+                ..stream::Config::default()
+            };
+            Ok(self.jetstream.get_or_create_stream(config).await?)
         };
         let name = format!("workers-{}", *VERSION);
         let consumer = pull::Config {
@@ -148,7 +169,7 @@ impl Link {
             max_ack_pending: -1,
             ..pull::Config::default()
         };
-        Ok(self.jetstream.get_or_create_stream(stream).await?.get_or_create_consumer(&name, consumer).await?)
+        Ok(self.place(create).await?.get_or_create_consumer(&name, consumer).await?)
     }
 
     /// Each subject under `filter` that has jobs which are not done.

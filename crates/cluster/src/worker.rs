@@ -6,8 +6,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_nats::jetstream::consumer::PullConsumer;
-use async_nats::jetstream::context::GetStreamErrorKind;
-use async_nats::jetstream::object_store::{InfoErrorKind, ObjectStore};
 use async_nats::jetstream::{AckKind, Message};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rayon::ThreadPool;
@@ -16,7 +14,8 @@ use uttt_analysis::Stop;
 use uttt_network::{Model, Network};
 use uttt_selfplay::Job;
 
-use crate::link::{self, GRACE, Link, download, unless_stopped};
+use crate::bucket::Bucket;
+use crate::link::{self, GRACE, Link, unless_stopped};
 use crate::order::{
     Order, RunId, VERSION, jobs_subject, model_name, shard_name, version_of, workers_presence,
 };
@@ -60,7 +59,7 @@ pub enum News<'a> {
 #[derive(Clone)]
 struct GenerationModel {
     key: (RunId, u32),
-    store: ObjectStore,
+    bucket: Bucket,
     network: Arc<Network>,
 }
 
@@ -180,9 +179,7 @@ impl Worker<'_> {
 
     /// Whether the server knows that a run's object store is gone.
     async fn has_left(&self, run: RunId) -> bool {
-        let found = timeout(HEARTBEAT, self.link.jetstream.get_stream(run.stream())).await;
-        let Ok(Err(fault)) = found else { return false };
-        matches!(fault.kind(), GetStreamErrorKind::JetStream(why) if why.code() == 404)
+        matches!(timeout(HEARTBEAT, self.link.stream(&run.stream())).await, Ok(Ok(None)))
     }
 
     /// `None` if the order's generation is over, or its trainer has left.
@@ -192,15 +189,10 @@ impl Worker<'_> {
         if let Some(model) = self.models.borrow().iter().find(|model| model.key == key) {
             return Ok(Some(model.clone()));
         }
-        if self.has_left(order.run).await {
-            return Ok(None);
-        }
-        let store = self.link.jetstream.get_object_store(order.run.bucket()).await?;
-        if store.info(&name).await.is_err_and(|fault| fault.kind() == InfoErrorKind::NotFound) {
-            return Ok(None);
-        }
-        let weights = Model::from_bytes(&download(&store, &name).await?)?;
-        let model = GenerationModel { key, store, network: Arc::new(Network::new(&weights)) };
+        let Some(bucket) = Bucket::find(&self.link, order.run).await? else { return Ok(None) };
+        let Some(bytes) = bucket.get(&name).await? else { return Ok(None) };
+        let weights = Model::from_bytes(&bytes)?;
+        let model = GenerationModel { key, bucket, network: Arc::new(Network::new(&weights)) };
         let mut models = self.models.borrow_mut();
         models.retain(|old| old.key.0 != order.run);
         models.truncate(MODELS - 1);
@@ -224,15 +216,15 @@ impl Worker<'_> {
         let played = played.unwrap_or(Ok(None));
         let mut verdict = AckKind::Nak(Some(HANDOVER));
         if let Some(shard) = played.map_err(|fault| ClusterError(format!("a game failed: {fault}")))? {
-            let mut bytes = &shard.to_bytes()[..];
-            match self.keep_alive(&task, &given_up, task.model.store.put(name.as_str(), &mut bytes)).await {
-                Ok(_) => {
+            let bytes = shard.to_bytes();
+            match self.keep_alive(&task, &given_up, task.model.bucket.put(&name, &bytes)).await {
+                Ok(()) => {
                     let _ = self.link.client.publish(task.model.key.0.arrivals(), name.into()).await;
                     (self.on_news)(News::Played { games: shard.games.len(), generation });
                     verdict = AckKind::Ack;
                 }
                 Err(_) if self.has_left(task.model.key.0).await => verdict = AckKind::Term,
-                Err(fault) => self.endure(fault.into()).await,
+                Err(fault) => self.endure(fault).await,
             }
         }
         if !matches!(verdict, AckKind::Ack) {

@@ -53,13 +53,18 @@ fn main() {
     };
     while let Some(last) = lines.next().map(square) {
         let deadline = Instant::now() + Duration::from_millis(fixed_time.unwrap_or(time));
-        let count = lines.next().and_then(|line| line.trim().parse().ok()).unwrap_or(0);
-        let offered: Vec<Move> = lines.by_ref().take(count).filter_map(square).collect();
-        let Some(&first) = offered.first() else { return };
+        let Some(count) = lines.next().and_then(|line| line.trim().parse().ok()) else { return };
+        let mut offered: Vec<Move> = lines.by_ref().take(count).filter_map(square).collect();
         let advance = |position: Position, mv: Move| {
             if position.legal_moves().contains(mv) { position.play(mv) } else { position }
         };
         position = last.map_or(position, |mv| advance(position, mv));
+        // Some local arenas leave the valid moves for the player to work out.
+        if count == 0 {
+            offered = position.legal_moves().collect();
+            plain = None;
+        }
+        let Some(&first) = offered.first() else { return };
         plain = plain.map(|[ours, theirs]| [ours, theirs | last.map_or(0, |mv| 1 << mv.cell())]).filter(
             |[ours, theirs]| {
                 offered.iter().chain(&last).all(|mv| mv.board() == 0)

@@ -1,7 +1,7 @@
 //! A game as a starting position and the moves made from it.
 
-use crate::text::{join, words};
-use crate::{IllegalMove, Move, ParseMoveError, Position, Rules};
+use crate::text::join;
+use crate::{IllegalMove, Move, ParseMoveError, Position, Rules, movetext};
 
 /// A sequence of legal moves, finished or not.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,15 +42,17 @@ impl Game {
     }
 
     /// Reads moves from the empty board, in either case, with spaces, commas or line ends between them.
+    ///
+    /// They may also be numbered as in PGN, be pairs of a row and a column as on CodinGame, or be a link from uttt.ai.
     pub fn parse(rules: Rules, moves: &str) -> Result<Game, MovesError> {
         Game::new(rules).with_moves(moves)
     }
 
     /// Continues the game with moves written as for [`Game::parse`].
     pub fn with_moves(mut self, moves: &str) -> Result<Game, MovesError> {
-        for word in words(moves) {
+        for mv in movetext::parse(moves) {
             let number = self.moves.len() + 1;
-            let mv = word.parse().map_err(|fault| MovesError::Unreadable(number, fault))?;
+            let mv = mv.map_err(|fault| MovesError::Unreadable(number, fault))?;
             self.play(mv).map_err(|fault| MovesError::Illegal(number, mv, fault))?;
         }
         Ok(self)

@@ -11,6 +11,7 @@
 mod game;
 pub mod grid;
 mod moves;
+pub mod movetext;
 mod notation;
 mod position;
 mod record;

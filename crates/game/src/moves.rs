@@ -22,7 +22,7 @@ pub struct Move(u8);
 /// Text that is not a move.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0} is not a move; write a column a-i and a row 1-9, such as e5")]
-pub struct ParseMoveError(String);
+pub struct ParseMoveError(pub(crate) String);
 
 impl Move {
     /// The move in `cell` of `board`, both 0 to 8, row by row.

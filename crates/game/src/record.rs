@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::text::{self, excerpt, printable};
-use crate::{Game, Outcome, Position, Rules};
+use crate::{Game, Outcome, Position, Rules, movetext};
 
 /// The key of a record's first line. Its value is the format's version.
 const HEADER: &str = "uttt-record";
@@ -39,6 +39,14 @@ pub struct RecordError {
     reason: String,
 }
 
+impl RecordError {
+    /// The same fault in a text that has this many more lines before it.
+    #[must_use]
+    pub fn after_lines(self, lines: usize) -> RecordError {
+        RecordError { line: lines + self.line, ..self }
+    }
+}
+
 fn fault(line: usize, reason: impl ToString) -> RecordError {
     RecordError { line, reason: reason.to_string() }
 }
@@ -46,7 +54,54 @@ fn fault(line: usize, reason: impl ToString) -> RecordError {
 /// The lines of one record by key, each with its line number.
 type Fields = BTreeMap<String, (usize, String)>;
 
+/// Whether these lines, which stand above a record, are words with no move among them.
+fn is_title(fields: &Fields) -> bool {
+    let has_no_move = |(_, text): &(usize, String)| movetext::parse(text).iter().all(Result::is_err);
+    fields.len() == 1 && fields.get("moves").is_some_and(has_no_move)
+}
+
+/// A line that is more than a part of the moves.
+struct Field {
+    key: String,
+    value: String,
+    /// Whether it begins the next game if this one has its moves.
+    follows_game: bool,
+}
+
+impl Field {
+    fn parse(line: &str) -> Option<Field> {
+        let plain = |key: &str| key.trim().to_lowercase().replace([' ', '_'], "-");
+        if let Some((key, value)) = movetext::tag(line) {
+            let key = match plain(key).as_str() {
+                "white" => "x".into(),
+                "black" => "o".into(),
+                "fen" => "start".into(),
+                key => key.to_owned(),
+            };
+            return Some(Field {
+                key,
+                value: value.replace("\\\"", "\"").replace("\\\\", "\\"),
+                follows_game: true,
+            });
+        }
+        let pair = line.split_once(':').filter(|(key, value)| !key.contains('{') && !value.starts_with("//"));
+        match pair {
+            Some((key, value)) => {
+                Some(Field { key: plain(key), value: value.trim().into(), follows_game: false })
+            }
+            None => movetext::is_link(line).then(|| Field {
+                key: "moves".into(),
+                value: line.into(),
+                follows_game: true,
+            }),
+        }
+    }
+}
+
 impl Record {
+    /// The key of the number that [`Record::imposed_moves`] gives.
+    pub const IMPOSED_MOVES: &str = "opening-moves";
+
     /// The record of `game`, with its result if it has ended.
     pub fn new(game: Game) -> Record {
         Record { result: game.position().outcome(), game, tags: BTreeMap::new() }
@@ -57,22 +112,34 @@ impl Record {
         self.tags.insert(key.to_owned(), printable(value.to_string().trim()));
     }
 
-    /// Reads every record in `text`. A bare list of moves is one record; `rules` serve where none are stated.
+    /// How many of the first moves were given to the players, who did not choose them.
+    pub fn imposed_moves(&self) -> usize {
+        self.tags.get(Record::IMPOSED_MOVES).and_then(|count| count.parse().ok()).unwrap_or(0)
+    }
+
+    /// Reads every record in `text`, in our form or in PGN's. A bare list of moves is one record,
+    /// and so is each link. `rules` serve where none are stated.
     pub fn parse_all(text: &str, rules: Rules) -> Result<Vec<Record>, RecordError> {
         let mut records = Vec::new();
         let mut fields = Fields::new();
+        let mut is_in_comment = false;
         for (number, line) in text::lines(text) {
-            let Some((key, value)) = line.split_once(':') else {
+            let field = Field::parse(line).filter(|_| !is_in_comment);
+            let Some(Field { key, value, follows_game }) = field else {
                 // Moves may run over several lines.
                 let (_, moves) = fields.entry("moves".into()).or_insert((number, String::new()));
                 moves.extend([" ", line]);
+                is_in_comment =
+                    line.rfind(['{', '}']).map_or(is_in_comment, |last| line[last..].starts_with('{'));
                 continue;
             };
-            let key = key.trim().to_lowercase().replace([' ', '_'], "-");
-            if key == HEADER && !fields.is_empty() {
+            if key == HEADER && is_title(&fields) {
+                fields.clear();
+            }
+            if key == HEADER && !fields.is_empty() || follows_game && fields.contains_key("moves") {
                 records.push(Record::from_fields(std::mem::take(&mut fields), rules)?);
             }
-            if fields.insert(key.clone(), (number, value.trim().to_owned())).is_some() {
+            if fields.insert(key.clone(), (number, value)).is_some() {
                 return Err(fault(
                     number,
                     format!("{} is given twice; each game starts with `{HEADER}: {VERSION}`", excerpt(&key)),
@@ -113,7 +180,7 @@ impl Record {
         if let Some((line, name)) = fields.remove("rules") {
             rules = name.parse().map_err(|reason: String| fault(line, reason))?;
         }
-        let start = match fields.remove("start") {
+        let start = match fields.remove("start").filter(|(_, start)| start != "startpos") {
             Some((line, start)) => Position::parse(rules, &start).map_err(|reason| fault(line, reason))?,
             None => Position::new(rules),
         };
@@ -121,8 +188,14 @@ impl Record {
             fields.remove("moves").ok_or_else(|| fault(first_line, "this record has no `moves:` line"))?;
         let mut record =
             Record::new(Game::from_position(start).with_moves(&moves).map_err(|reason| fault(line, reason))?);
-        if let Some((line, stated)) = fields.remove("result") {
-            let stated: Outcome = stated.parse().map_err(|reason: String| fault(line, reason))?;
+        // PGN writes a game that has no result yet as `*`.
+        let stated = match fields.remove("result").filter(|(_, stated)| stated != "*") {
+            Some((line, stated)) => {
+                Some((line, stated.parse().map_err(|reason: String| fault(line, reason))?))
+            }
+            None => movetext::result(&moves).map(|stated| (line, stated)),
+        };
+        if let Some((line, stated)) = stated {
             if let Some(actual) = record.result.filter(|&actual| actual != stated) {
                 return Err(fault(
                     line,

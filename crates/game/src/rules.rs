@@ -82,6 +82,16 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// The result that PGN writes as `1-0`, `0-1` or `1/2-1/2`.
+    pub(crate) fn from_score(score: &str) -> Option<Outcome> {
+        match score {
+            "1-0" => Some(Outcome::Win(Side::X)),
+            "0-1" => Some(Outcome::Win(Side::O)),
+            "1/2-1/2" | "½-½" | "0.5-0.5" => Some(Outcome::Draw),
+            _ => None,
+        }
+    }
+
     /// The result as `side` sees it.
     #[inline]
     pub fn for_side(self, side: Side) -> Verdict {
@@ -111,7 +121,8 @@ impl FromStr for Outcome {
             "x" => Ok(Outcome::Win(Side::X)),
             "o" => Ok(Outcome::Win(Side::O)),
             "draw" => Ok(Outcome::Draw),
-            _ => Err(format!("unknown result {}; use x, o or draw", excerpt(text))),
+            score => Outcome::from_score(score)
+                .ok_or_else(|| format!("unknown result {}; use x, o or draw", excerpt(text))),
         }
     }
 }

@@ -31,9 +31,19 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// `text` with plain line ends and spaces, and without the invisible marks that editors leave.
 pub fn tidy(text: &str) -> String {
-    // Files joined with `cat` carry a byte order mark in the middle, and DOS tools end a file with Ctrl-Z.
-    let visible = text.replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
-    visible.replace('\u{a0}', " ").replace("\r\n", "\n").replace('\r', "\n")
+    let mut tidied = String::with_capacity(text.len());
+    let mut symbols = text.chars().peekable();
+    while let Some(symbol) = symbols.next() {
+        match symbol {
+            // Files joined with `cat` carry a byte order mark in the middle, and DOS tools end a file with Ctrl-Z.
+            '\u{feff}' | '\u{200b}' | '\u{1a}' => {}
+            '\u{a0}' => tidied.push(' '),
+            '\r' if symbols.peek() == Some(&'\n') => {}
+            '\r' => tidied.push('\n'),
+            _ => tidied.push(symbol),
+        }
+    }
+    tidied
 }
 
 /// A text file's contents in a form that UTF-8 can be added to. Bad bytes stay, since they may be someone's name.

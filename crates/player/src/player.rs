@@ -17,6 +17,11 @@ pub trait Player: Send {
         Ok(())
     }
 
+    /// Whether its next move includes its start-up, which no clock should count.
+    fn is_starting(&self) -> bool {
+        false
+    }
+
     /// Chooses a legal move in `game`, which must not be over. A crash or silence is an error the referee can score.
     fn choose(&mut self, game: &Game, budget: &Budget, report: Report<'_>) -> Result<Analysis, PlayerError>;
 

@@ -9,6 +9,7 @@ use uttt_classic::Classic;
 use uttt_game::Rules;
 use uttt_game::text::{excerpt, printable};
 use uttt_network::{Model, ModelFileError, load_model};
+use uttt_store::LoadError;
 
 use crate::{BotKind, OptionError, SearchOptions, champion};
 
@@ -36,6 +37,11 @@ pub enum SpecError {
     /// Its file cannot be read.
     #[error("{0}")]
     File(#[from] ModelFileError),
+    /// This file is a program.
+    #[error(
+        "{0} is a program, not a model; to play it as an engine, name its protocol: `ugi:{0}` or `codingame:{0}`"
+    )]
+    Program(String),
     /// One of its options cannot be set.
     #[error("{0}")]
     Option(#[from] OptionError),
@@ -228,7 +234,12 @@ impl Spec {
             Name::Path(path) if matches!(path.try_exists(), Ok(false)) => {
                 Err(unknown(&path.to_string_lossy()))
             }
-            Name::Path(path) => Ok(load_model(path)?),
+            Name::Path(path) => load_model(path).map_err(|fault| match fault {
+                ModelFileError::Read(_, LoadError::Foreign(_)) if is_program(path) => {
+                    SpecError::Program(printable(&path.to_string_lossy()))
+                }
+                fault => fault.into(),
+            }),
             _ => Err(SpecError::Unsuitable(format!(
                 "{} has no model; name a run, a checkpoint, a model file or champion",
                 excerpt(&self.text)
@@ -243,6 +254,16 @@ impl Spec {
             _ => Ok(self.parts.apply(BotKind::from_model(&self.model(rules)?))?),
         }
     }
+}
+
+fn is_program(path: &Path) -> bool {
+    #[cfg(unix)]
+    if path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o111 != 0) {
+        return true;
+    }
+    path.extension().is_some_and(|extension| {
+        ["exe", "jar", "py", "sh"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+    })
 }
 
 fn unknown(name: &str) -> SpecError {

@@ -33,8 +33,13 @@ pub fn serve(
         if !(game.moves().is_empty() && first.split_whitespace().eq(["-1", "-1"])) {
             play(&mut game, expect_move(&first)?)?;
         }
-        let offered = read_offer(&mut input)?;
+        let mut offered = read_offer(&mut input)?;
+        // Some local arenas leave the valid moves for the player to work out.
+        if offered.is_empty() {
+            offered = game.position().legal_moves().collect();
+        }
         let mv = match offered[..] {
+            [] => break,
             [only] => only,
             _ => {
                 player.prepare(&game, budget)?;
@@ -57,9 +62,9 @@ fn read_offer(input: &mut impl BufRead) -> Result<Vec<Move>, ProtocolError> {
             .ok_or_else(|| ProtocolError::Input("the input ended in the middle of a turn".into()))
     };
     let count = line()?;
-    let Ok(count @ 1..=81) = count.parse::<usize>() else {
+    let Ok(count @ 0..=81) = count.parse::<usize>() else {
         return Err(ProtocolError::Input(format!(
-            "expected a count of valid moves from 1 to 81, not {}",
+            "expected a count of valid moves from 0 to 81, not {}",
             excerpt(&count)
         )));
     };

@@ -19,6 +19,9 @@ pub(crate) struct Series {
     extension: &'static str,
 }
 
+/// TensorBoard reads the files with `tfevents` in their names, in the order of those names.
+const EVENTS: &str = "events.out.tfevents.uttt";
+
 pub(crate) const CHECKPOINTS: Series = Series { folder: "checkpoints", extension: "ckpt" };
 pub(crate) const GAMES: Series = Series { folder: "games", extension: "games" };
 
@@ -56,9 +59,24 @@ impl RunDir {
         }
     }
 
-    /// The metrics again, for TensorBoard, which reads any file with `tfevents` in its name.
+    /// The newest file with the metrics for TensorBoard.
     pub(crate) fn events(&self) -> PathBuf {
-        self.0.join("events.out.tfevents.uttt")
+        self.numbered_events(self.newest_events())
+    }
+
+    /// The file that would follow it.
+    pub(crate) fn next_events(&self) -> PathBuf {
+        self.numbered_events(self.newest_events() + 1)
+    }
+
+    fn newest_events(&self) -> u64 {
+        let entries = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let number = |name: &str| name.strip_prefix(EVENTS)?.strip_prefix('.')?.parse::<u32>().ok();
+        entries.filter_map(|entry| number(entry.file_name().to_str()?)).max().map_or(0, u64::from)
+    }
+
+    fn numbered_events(&self, number: u64) -> PathBuf {
+        self.0.join(if number == 0 { EVENTS.to_owned() } else { format!("{EVENTS}.{number:06}") })
     }
 
     /// The best model.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use uttt_settings::SettingsError;
-use uttt_store::LoadError;
+use uttt_store::{LoadError, LockError};
 
 /// A fault in a run's files.
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +35,15 @@ pub enum RunError {
     /// A setting cannot be used.
     #[error("{0}")]
     Settings(#[from] SettingsError),
+    /// The request is sound, but for another run than this.
+    #[error("{0}")]
+    Conflict(SettingsError),
+    /// The run cannot be locked, though nobody else works in it.
+    #[error("cannot lock {0}: {1}")]
+    Unlockable(PathBuf, LockError),
+    /// The run's lock is gone.
+    #[error("{0} was deleted, moved or replaced while this trainer worked in it, so it has stopped")]
+    Gone(PathBuf),
     /// The run has started before, and cannot go on for this reason.
     #[error(
         "no checkpoint to resume from: {0}; to train on from its best model, start another run with --run and --init"

@@ -13,6 +13,7 @@
 mod directory;
 mod error;
 mod metrics;
+mod naming;
 mod resume;
 mod tensorboard;
 mod writer;
@@ -20,5 +21,6 @@ mod writer;
 pub use directory::RunDir;
 pub use error::RunError;
 pub use metrics::{Evaluation, Learning, Metrics, Rating, Score, SelfPlay};
+pub use naming::name_suffix;
 pub use resume::{Request, Start};
 pub use writer::RunWriter;

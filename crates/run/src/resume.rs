@@ -18,8 +18,8 @@ pub struct Request {
     pub config: Option<Config>,
     /// Each `KEY=VALUE`, in order.
     pub assignments: Vec<String>,
-    /// The model that a new run starts from.
-    pub init: Option<Model>,
+    /// The model that a new run starts from, if any. Of several, it takes the one for its rules.
+    pub init: Vec<Model>,
 }
 
 /// Where a run goes on from.
@@ -67,37 +67,66 @@ impl Request {
         if let Some(config) = config {
             settings = reconcile(settings, &config, &assignments, &mut notes)?;
         }
-        for Difference { key, ours: old, theirs: new } in trained_with.differences(&settings) {
-            if is_fixed(&key) {
-                return Err(self.refusal(format!(
-                    "this run has {key} = {old}, which cannot change to {new}; start another with --run"
-                )));
+        let asked_for = |key: &str| assignments.sets(key);
+        let changes = trained_with.differences(&settings);
+        for Difference { key, ours: old, theirs: new } in &changes {
+            if is_fixed(key) {
+                return Err(self.conflict(
+                    asked_for(key),
+                    format!(
+                        "this run has {key} = {old}, which cannot change to {new}; start another with --run"
+                    ),
+                ));
             }
             notes.push(format!("{key} changes from {old} to {new}"));
         }
-        if settings.generations < checkpoint.generation {
-            return Err(self.refusal(format!(
-                "this run has done {} generations, so generations cannot be {}",
-                checkpoint.generation, settings.generations
-            )));
+        let done = checkpoint.generation;
+        if settings.generations <= done && !changes.is_empty() {
+            let mut others = changes.iter().filter(|change| change.key != "generations");
+            return Err(match others.clone().find(|change| asked_for(&change.key)).or(others.next()) {
+                Some(Difference { key, ours: old, theirs: new }) => self.conflict(
+                    asked_for(key),
+                    format!(
+                        "this run has done its {done} generations with {key} = {old}, so {new} would train nothing; \
+                         keep {old}, raise generations too, or start another run with --run"
+                    ),
+                ),
+                None => self.refusal(format!("this run has done {done} generations, so generations cannot change to {}", settings.generations)),
+            });
         }
-        if self.init.as_ref().is_some_and(|init| Some(init.fingerprint()) != checkpoint.init) {
-            return Err(self.refusal(
-                "this run did not start from the model that --init names; start another with --run",
+        if !self.init.is_empty() && self.init.iter().all(|init| Some(init.fingerprint()) != checkpoint.init) {
+            return Err(self.conflict(
+                true,
+                "this run did not start from the model that --init names; start another with --run".into(),
             ));
         }
         Ok(Start { settings, checkpoint, notes })
     }
 
-    fn refusal(&self, reason: impl Into<String>) -> RunError {
+    fn refusal(&self, reason: String) -> RunError {
         SettingsError::new(&self.dir.path().display().to_string(), reason).into()
+    }
+
+    /// The error for a change that this run cannot take. If it `is_asked` for, and no edit of the run's own file, another run could.
+    fn conflict(&self, is_asked: bool, reason: String) -> RunError {
+        match self.refusal(reason) {
+            RunError::Settings(fault) if is_asked => RunError::Conflict(fault),
+            refusal => refusal,
+        }
+    }
+
+    /// The start that this request would have in an empty directory.
+    pub(crate) fn fresh_start(&self) -> Result<Start, RunError> {
+        let config = self.config.as_ref().map(|config| self.presets.layer(config)).transpose()?;
+        self.begin(self.presets.defaults(), config.as_ref(), &Layer::from_assignments(&self.assignments)?)
     }
 
     /// The start of a run that has no checkpoint.
     fn begin(&self, base: Settings, file: Option<&Layer>, assignments: &Layer) -> Result<Start, RunError> {
         let layers: Vec<&Layer> = file.into_iter().chain([assignments]).collect();
         let mut settings = base.with(&layers)?;
-        let model = match &self.init {
+        let init = self.init.iter().find(|model| model.rules() == settings.rules).or(self.init.first());
+        let model = match init {
             None => {
                 let mut rng = Rng::derive(settings.seed, &[u64::from_le_bytes(*b"weights.")]);
                 Model::random(settings.rules, settings.shape(), &mut rng)
@@ -125,7 +154,7 @@ impl Request {
         let checkpoint = Checkpoint {
             generation: 0,
             settings: settings.to_toml(),
-            init: self.init.as_ref().map(Model::fingerprint),
+            init: init.map(Model::fingerprint),
             best: model.clone(),
             model,
             best_generation: 0,
@@ -153,7 +182,7 @@ fn reconcile(
     config: &Layer,
     assignments: &Layer,
     notes: &mut Vec<String>,
-) -> Result<Settings, SettingsError> {
+) -> Result<Settings, RunError> {
     let asked = settings.clone().with(&[config, assignments])?;
     for Difference { key, ours: saved, theirs: new } in settings.differences(&asked) {
         match key.as_str() {
@@ -172,7 +201,7 @@ fn reconcile(
                 let reason = format!(
                     "it has {key} = {new}, but the run has {saved}; {remedy}leave out --config, or start another run with --run"
                 );
-                return Err(SettingsError::new(&config.origin, reason));
+                return Err(RunError::Conflict(SettingsError::new(&config.origin, reason)));
             }
         }
     }

@@ -15,7 +15,18 @@ struct Event {
     file_version: Option<String>,
     #[prost(message, optional, tag = "5")]
     summary: Option<Summary>,
+    #[prost(message, optional, tag = "7")]
+    session_log: Option<SessionLog>,
 }
+
+#[derive(Message)]
+struct SessionLog {
+    #[prost(int32, tag = "1")]
+    status: i32,
+}
+
+/// The status that makes TensorBoard drop what it has read from the event's step on.
+const START: i32 = 1;
 
 #[derive(Message)]
 struct Summary {
@@ -42,7 +53,10 @@ fn record(event: &Event) -> Vec<u8> {
 
 /// What a file of events starts with.
 pub(crate) fn header() -> Vec<u8> {
-    record(&Event { file_version: Some("brain.Event:2".into()), ..Event::default() })
+    let version = record(&Event { file_version: Some("brain.Event:2".into()), ..Event::default() });
+    // Each file replaces those before it. TensorBoard passes over the first start of a run, and the first file may have none.
+    let start = record(&Event { session_log: Some(SessionLog { status: START }), ..Event::default() });
+    [version, start.clone(), start].concat()
 }
 
 /// A generation's scalars, with its number as their step.
@@ -78,5 +92,5 @@ pub(crate) fn event(metrics: &Metrics) -> Vec<u8> {
     }
     let wall_time = metrics.time;
     let step = metrics.generation.into();
-    record(&Event { wall_time, step, file_version: None, summary: Some(Summary { values }) })
+    record(&Event { wall_time, step, summary: Some(Summary { values }), ..Event::default() })
 }

@@ -1,11 +1,11 @@
 //! The one process that may change a run.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use uttt_network::{Checkpoint, Model};
-use uttt_store::{TEMPORARY_PREFIX, write_atomically};
+use uttt_store::{Lock, LockError, TEMPORARY_PREFIX, write_atomically};
 
 use crate::directory::{CHECKPOINTS, GAMES, Series};
 use crate::{Metrics, RunDir, RunError, metrics, tensorboard};
@@ -13,7 +13,7 @@ use crate::{Metrics, RunDir, RunError, metrics, tensorboard};
 /// A run directory, locked until this value is dropped or its process ends.
 pub struct RunWriter {
     dir: RunDir,
-    _lock: File,
+    lock: Lock,
 }
 
 impl RunWriter {
@@ -25,16 +25,11 @@ impl RunWriter {
             return Err(RunError::Occupied(taken));
         }
         fs::create_dir_all(dir.path()).map_err(RunError::writing(dir.path()))?;
-        let lock = File::options()
-            .create(true)
-            .append(true)
-            .open(dir.lock())
-            .map_err(RunError::writing(&dir.lock()))?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Err(RunError::Locked(dir.path().to_owned())),
-            Err(TryLockError::Error(fault)) => return Err(RunError::Write { path: dir.lock(), fault }),
-        }
+        let lock = Lock::acquire(&dir.lock()).map_err(|fault| match fault {
+            LockError::Held => RunError::Locked(dir.path().to_owned()),
+            LockError::Open(fault) => RunError::Write { path: dir.lock(), fault },
+            fault @ LockError::Unsupported(_) => RunError::Unlockable(dir.path().to_owned(), fault),
+        })?;
         for folder in ["", CHECKPOINTS.folder, GAMES.folder].map(|name| dir.path().join(name)) {
             fs::create_dir_all(&folder).map_err(RunError::writing(&folder))?;
             for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
@@ -43,7 +38,7 @@ impl RunWriter {
                 }
             }
         }
-        Ok(RunWriter { dir, _lock: lock })
+        Ok(RunWriter { dir, lock })
     }
 
     /// The run's paths.
@@ -51,30 +46,35 @@ impl RunWriter {
         &self.dir
     }
 
+    /// The run's paths, as long as the run there is still the one that was locked.
+    fn own_dir(&self) -> Result<&RunDir, RunError> {
+        if self.lock.is_in_place() { Ok(&self.dir) } else { Err(RunError::Gone(self.dir.path().to_owned())) }
+    }
+
     /// Saves the resolved settings.
     pub fn save_config(&self, toml: &str) -> Result<(), RunError> {
-        save_if_changed(&self.dir.config(), toml.as_bytes())
+        save_if_changed(&self.own_dir()?.config(), toml.as_bytes())
     }
 
     /// Saves the winner.
     pub fn save_best(&self, model: &Model) -> Result<(), RunError> {
-        save_if_changed(&self.dir.best(), &model.to_bytes())
+        save_if_changed(&self.own_dir()?.best(), &model.to_bytes())
     }
 
     /// Saves a generation's games.
     pub fn save_games(&self, generation: u32, bytes: &[u8]) -> Result<(), RunError> {
-        save(&self.dir.games(generation), bytes)
+        save(&self.own_dir()?.games(generation), bytes)
     }
 
     /// Saves a checkpoint, which completes its generation.
     pub fn save_checkpoint(&self, checkpoint: &Checkpoint) -> Result<(), RunError> {
-        save(&self.dir.checkpoint(checkpoint.generation), &checkpoint.to_bytes())
+        save(&self.own_dir()?.checkpoint(checkpoint.generation), &checkpoint.to_bytes())
     }
 
     /// Adds a generation to the metrics.
     pub fn append_metrics(&self, metrics: &Metrics) -> Result<(), RunError> {
         let line = serde_json::to_string(metrics).expect("metrics are plain data") + "\n";
-        append(&self.dir.metrics(), line.as_bytes())?;
+        append(&self.own_dir()?.metrics(), line.as_bytes())?;
         append(&self.dir.events(), &tensorboard::event(metrics))
     }
 
@@ -92,8 +92,14 @@ impl RunWriter {
             events.extend(tensorboard::event(&metrics));
             last = Some(metrics);
         }
-        save_if_changed(&self.dir.metrics(), kept.as_bytes())?;
-        save_if_changed(&self.dir.events(), &events)?;
+        save_if_changed(&self.own_dir()?.metrics(), kept.as_bytes())?;
+        // TensorBoard never reads a file again from its start, so events that must change go into a new one.
+        match fs::read(self.dir.events()) {
+            Ok(old) if old == events => {}
+            Ok(old) if events.starts_with(&old) => append(&self.dir.events(), &events[old.len()..])?,
+            Ok(_) => save(&self.own_dir()?.next_events(), &events)?,
+            Err(_) => save(&self.own_dir()?.events(), &events)?,
+        }
         Ok(last)
     }
 
@@ -117,7 +123,7 @@ impl RunWriter {
 
     fn prune(&self, series: Series, keep: impl Fn(u32) -> bool) -> Result<(), RunError> {
         let mut unwanted = self.dir.generations(series).into_iter().filter(|&generation| !keep(generation));
-        unwanted.try_for_each(|generation| remove(&self.dir.file(series, generation)))
+        unwanted.try_for_each(|generation| remove(&self.own_dir()?.file(series, generation)))
     }
 }
 

@@ -115,4 +115,19 @@ mod tests {
         });
         assert!(reported >= 4096 && (reported..=reported + STRIDE).contains(&analysis.nodes));
     }
+
+    #[test]
+    fn only_a_search_to_a_depth_gives_up_when_its_tree_is_full() {
+        let ends_at = |budget: Budget| {
+            let mut progress = Progress {
+                meter: Meter::start(&budget, &START, STRIDE),
+                depth: 0,
+                is_done: false,
+                owes_report: false,
+            };
+            (0..=MAX_NODES).position(|_| progress.count(1) && progress.is_done)
+        };
+        assert_eq!(ends_at(Budget { depth: Some(9), ..Budget::default() }), Some(MAX_NODES));
+        assert_eq!(ends_at(Budget::default()), None);
+    }
 }

@@ -83,3 +83,15 @@ impl Constant {
         self.range.contains(&value).then_some(constants)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn self_play_differs_from_play_only_in_its_view_of_a_draw() {
+        let aversion = SearchConstants::ALL.iter().find(|constant| constant.name == "draw_aversion").unwrap();
+        assert_eq!(aversion.get(SearchConstants::default()), 0.3);
+        assert_eq!(aversion.set(SearchConstants::default(), 0.0), Some(SearchConstants::for_self_play()));
+    }
+}

@@ -180,4 +180,35 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn of_several_winning_moves_each_is_drawn_by_its_share() {
+        let wins =
+            |position: &Position| position.legal_moves().filter(|&mv| position.play(mv).is_over()).count();
+        let position = Rng::new(1)
+            .positions(START.rules())
+            .find(|position| position.winning_move().is_some() && wins(position) == 2)
+            .unwrap();
+        let mut search = search();
+        search.explore(&position, &SETTINGS, &mut Rng::new(0));
+        let favourite = search.tree.nodes.iter().rposition(|node| node.proof == Some(Verdict::Win)).unwrap();
+        search.tree.nodes[favourite].prior *= 3.0;
+        let mut rng = Rng::new(1);
+        let settings = GumbelSettings { candidates: 0, ..SETTINGS };
+        let choices: Vec<GumbelChoice> =
+            (0..2000).map(|_| search.explore(&position, &settings, &mut rng)).collect();
+        let share = choices.iter().filter(|choice| choice.mv == search.tree.nodes[favourite].mv).count()
+            as f32
+            / 2000.0;
+        assert!((share - choices[0].policy[favourite - 1]).abs() < 0.03 && share > 0.6);
+    }
+
+    #[test]
+    fn a_move_that_is_proven_to_lose_gets_no_share_and_one_that_draws_keeps_its_own() {
+        let mut search = search();
+        search.explore(&START, &SETTINGS, &mut Rng::new(1));
+        search.tree.nodes[1] = search.tree.nodes[1].proven(Verdict::Loss, 1);
+        search.tree.nodes[2] = search.tree.nodes[2].proven(Verdict::Draw, 1);
+        assert_eq!(search.improve(&[0.0; 81], &SETTINGS)[..2], [f32::MIN, 0.0]);
+    }
 }

@@ -181,4 +181,25 @@ mod tests {
         });
         assert_ne!(first, second);
     }
+
+    #[test]
+    fn a_new_leaf_is_assumed_lost_and_its_ancestors_unchanged_while_it_is_in_flight() {
+        let mut search = search();
+        run(&mut search, &START, Limit::Nodes(2), 1);
+        let before = search.tree.root().value;
+        let mut simulation = PendingSimulation::new(START);
+        simulation.start(&mut search.tree, &search.puct);
+        assert_eq!(
+            (search.tree.root().value, search.tree.nodes[*simulation.path.last().unwrap()].value),
+            (before, -1.0)
+        );
+    }
+
+    #[test]
+    fn several_threads_search_otherwise_than_one_and_count_depth_alike() {
+        let [one, again, two] =
+            [1, 1, 2].map(|threads| run(&mut search(), &START, Limit::Nodes(2000), threads));
+        assert!(one == again && one != two);
+        assert_eq!(run(&mut search(), &START, Limit::Nodes(2), 2).depth, 1);
+    }
 }

@@ -133,12 +133,12 @@ mod tests {
             ..node(number, rng.below(5) as u32, rng.unit() - 0.5, rng.unit())
         };
         for depth in (0..3).cycle().take(3000) {
-            let parent = Node { visits: 9, ..random(8) };
+            let parent = Node { visits: 16, ..random(8) };
             let children: Vec<Node> = (0..6).map(&mut random).collect();
             let draw = if depth == 1 { 0.3 } else { -0.3 };
             let score = |child: &&Node| match child.visits {
-                0 => -parent.value + draw * parent.draw - 0.25 + 4.5 * child.prior,
-                visits => child.value + draw * child.draw + 4.5 * child.prior / (visits + 1) as f32,
+                0 => -parent.value + draw * parent.draw - 0.25 + 6.0 * child.prior,
+                visits => child.value + draw * child.draw + 6.0 * child.prior / (visits + 1) as f32,
             };
             let open = children
                 .iter()

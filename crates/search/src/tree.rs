@@ -300,4 +300,18 @@ mod tests {
         search.tree.nodes[last].prior = 0.0;
         assert_eq!([(); 3].map(|()| search.tree.next_child(&search.puct, 0, 0) == last), [true, true, false]);
     }
+
+    #[test]
+    fn a_leaf_that_its_own_moves_prove_passes_up_the_proof_and_not_the_estimate() {
+        let position = endgames().find(|position| position.winning_move().is_some()).unwrap();
+        let mut tree = Tree::new(1000);
+        tree.set_root(&position);
+        let winner = Node::new(position.winning_move().unwrap(), 1.0).proven(Verdict::Win, 0);
+        tree.nodes.push(winner);
+        let mut passed = None;
+        tree.back_up(&[0], Some(Leaf::Estimated(Verdict::Draw.into())), 1, |_, _, value, draw| {
+            passed = Some((value, draw))
+        });
+        assert_eq!(passed, Some((-1.0, 0.0)));
+    }
 }

@@ -100,6 +100,9 @@ impl Settings {
         let complaint = format!("{key} must be {expected}, not {}", excerpt(&value.to_string()));
         *slot = match (&slot, value) {
             (Value::Array(_), Value::String(list)) => split_players(&list).into(),
+            (Value::Integer(_), Value::String(number)) => {
+                number.trim().parse::<i64>().map_err(|_| complaint.clone())?.into()
+            }
             (Value::Float(_), Value::String(number)) => {
                 number.parse::<f64>().map_err(|_| complaint.clone())?.into()
             }

@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn a_file_takes_what_it_lacks_from_each_preset_below_it() {
-        let settings = resolve("Extends = 'TOP'\nseed = 4").unwrap();
+        let settings = resolve("Extends = 'TOP'\nseed = '4'").unwrap();
         assert_eq!(
             (settings.seed, settings.generations, settings.selfplay.games, settings.learner.batch),
             (4, 3, 2, 7)

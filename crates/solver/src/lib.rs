@@ -6,7 +6,7 @@ use uttt_analysis::{Budget, Meter};
 use uttt_game::tactics::{Offer, Outlook, Tag};
 use uttt_game::{Move, Position, Verdict};
 
-use crate::table::Table;
+use crate::table::{Bounds, Table};
 
 /// What is proven of a position.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,25 +43,37 @@ impl<H: Fn(&Position) -> i32> Solver<H> {
     }
 
     /// Finds the value of `position`, and then every move that keeps it, as far as `budget` allows.
+    ///
+    /// The work is done in one order, so a larger budget never proves less.
     pub fn solve(&mut self, position: &Position, budget: &Budget) -> Solution {
         let meter = &mut Meter::start(budget, position, 1024);
-        let value = self.value(position, meter);
-        let mut best_moves = Vec::new();
-        let mut complete = value.is_some();
-        if let Some(value) = value {
-            for mv in position.legal_moves() {
-                match if value == Verdict::Loss {
-                    Some(false)
-                } else {
-                    self.reaches(&position.play(mv), refutation(value), meter)
-                } {
-                    Some(false) => best_moves.push(mv),
-                    Some(true) => {}
-                    None => complete = false,
-                }
+        let Some(value) = self.value(position, meter) else {
+            return Solution { value: None, best_moves: Vec::new(), complete: false, nodes: meter.nodes() };
+        };
+        // What the table can tell comes first, so that one slow move does not hide the move that proved the value.
+        let no_search = &mut Meter::start(&Budget { nodes: Some(0), ..Budget::default() }, position, 1024);
+        let mut answers: Vec<(Move, Option<bool>)> =
+            position.legal_moves().map(|mv| (mv, self.keeps(position, mv, value, no_search))).collect();
+        for (mv, answer) in &mut answers {
+            if answer.is_none() && !meter.is_spent() {
+                *answer = self.keeps(position, *mv, value, meter);
             }
         }
-        Solution { value, best_moves, complete, nodes: meter.nodes() }
+        Solution {
+            value: Some(value),
+            best_moves: answers
+                .iter()
+                .filter(|(_, answer)| *answer == Some(true))
+                .map(|(mv, _)| *mv)
+                .collect(),
+            complete: answers.iter().all(|(_, answer)| answer.is_some()),
+            nodes: meter.nodes(),
+        }
+    }
+
+    /// Whether `mv` keeps the position's `value`; `None` if the budget ran out.
+    fn keeps(&mut self, position: &Position, mv: Move, value: Verdict, meter: &mut Meter) -> Option<bool> {
+        Some(value == Verdict::Loss || !self.reaches(&position.play(mv), refutation(value), meter)?)
     }
 
     fn value(&mut self, position: &Position, meter: &mut Meter) -> Option<Verdict> {
@@ -139,17 +151,17 @@ impl<H: Fn(&Position) -> i32> Solver<H> {
     }
 
     fn look_up(&self, position: &Position, goal: Verdict) -> Option<bool> {
-        let (worst, best) = self.table.bounds(position.key())?;
+        let Bounds { worst, best } = self.table.bounds(position.key())?;
         decide(worst, best, goal)
     }
 
     fn store(&mut self, position: &Position, goal: Verdict, reached: bool, effort: u8) {
-        let entry = self.table.entry(position.key(), effort);
-        if reached {
-            entry.worst = goal;
+        let found = if reached {
+            Bounds { worst: goal, best: Verdict::Win }
         } else {
-            entry.best = refutation(goal).for_opponent();
-        }
+            Bounds { worst: Verdict::Loss, best: refutation(goal).for_opponent() }
+        };
+        self.table.narrow(position.key(), found, effort);
     }
 }
 

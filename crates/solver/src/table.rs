@@ -4,34 +4,33 @@ use uttt_game::Verdict;
 
 /// Bounds on a position's value, for the side to move.
 #[derive(Clone, Copy)]
-pub(crate) struct Entry {
-    key: u64,
+pub(crate) struct Bounds {
     pub(crate) worst: Verdict,
     pub(crate) best: Verdict,
-    /// The logarithm of the nodes that the bounds cost.
-    effort: u8,
 }
 
-impl Entry {
-    fn unknown(key: u64) -> Entry {
-        Entry { key, worst: Verdict::Loss, best: Verdict::Win, effort: 0 }
-    }
+/// A position's key, and then its effort and its bounds, a byte for each. All zeros is an entry that knows nothing.
+///
+/// So the table starts as memory that the system has zeroed, and a page of it costs nothing until it is used.
+type Entry = [u64; 2];
+
+fn pack(key: u64, bounds: Bounds, effort: u8) -> Entry {
+    let worst = bounds.worst.half_points() as u64;
+    let best = bounds.best.for_opponent().half_points() as u64;
+    [key, u64::from(effort) << 16 | worst << 8 | best]
 }
 
-/// A cache line of entries.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Bucket([Entry; 4]);
+fn unpack([_, data]: Entry) -> (Bounds, u8) {
+    let verdict = |byte: u64| [Verdict::Loss, Verdict::Draw, Verdict::Win, Verdict::Win][byte as usize & 3];
+    (Bounds { worst: verdict(data >> 8), best: verdict(data).for_opponent() }, (data >> 16) as u8)
+}
 
-pub(crate) struct Table(Vec<Bucket>);
+/// Buckets of four entries, which is a cache line.
+pub(crate) struct Table(Vec<[Entry; 4]>);
 
 impl Table {
     pub(crate) fn new(bytes: usize) -> Option<Table> {
-        let count = (bytes / size_of::<Bucket>()).max(1);
-        let mut buckets = Vec::new();
-        buckets.try_reserve_exact(count).ok()?;
-        buckets.resize(count, Bucket([Entry::unknown(0); 4]));
-        Some(Table(buckets))
+        bytemuck::try_zeroed_vec((bytes / size_of::<[Entry; 4]>()).max(1)).ok().map(Table)
     }
 
     #[inline]
@@ -39,24 +38,22 @@ impl Table {
         ((u128::from(key) * self.0.len() as u128) >> 64) as usize
     }
 
-    /// The worst and the best that the position with this key can be worth, if it has an entry.
+    /// What is known of the position with this key, if it has an entry.
     #[inline]
-    pub(crate) fn bounds(&self, key: u64) -> Option<(Verdict, Verdict)> {
-        let Bucket(entries) = &self.0[self.bucket_index(key)];
-        entries.iter().find(|entry| entry.key == key).map(|entry| (entry.worst, entry.best))
+    pub(crate) fn bounds(&self, key: u64) -> Option<Bounds> {
+        self.0[self.bucket_index(key)].iter().find(|entry| entry[0] == key).map(|&entry| unpack(entry).0)
     }
 
-    /// The entry for `key`, credited with `effort`. A new one replaces the cheapest of its bucket.
+    /// Narrows the bounds for `key`. `effort` is the logarithm of the nodes that this cost,
+    /// and a new entry replaces the cheapest of its bucket.
     #[inline]
-    pub(crate) fn entry(&mut self, key: u64, effort: u8) -> &mut Entry {
+    pub(crate) fn narrow(&mut self, key: u64, found: Bounds, effort: u8) {
         let index = self.bucket_index(key);
-        let entries = self.0[index].0.iter_mut();
+        let entries = self.0[index].iter_mut();
         let entry =
-            entries.min_by_key(|entry| (entry.key != key, entry.effort)).expect("a bucket has entries");
-        if entry.key != key {
-            *entry = Entry::unknown(key);
-        }
-        entry.effort = entry.effort.max(effort);
-        entry
+            entries.min_by_key(|entry| (entry[0] != key, unpack(**entry).1)).expect("a bucket has entries");
+        let (known, spent) = unpack(if entry[0] == key { *entry } else { [key, 0] });
+        let bounds = Bounds { worst: known.worst.max(found.worst), best: known.best.min(found.best) };
+        *entry = pack(key, bounds, spent.max(effort));
     }
 }

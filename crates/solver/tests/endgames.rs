@@ -25,3 +25,21 @@ fn a_solver_out_of_budget_claims_nothing() {
     let solution = Solver::new(1 << 16, |_| 0).unwrap().solve(&Position::new(Rules::Standard), &budget);
     assert_eq!((solution.value, solution.best_moves, solution.complete), (None, vec![], false));
 }
+
+#[test]
+fn a_larger_budget_never_proves_less() {
+    for row in include_str!("data/endgames.tsv").lines().skip(1).step_by(10) {
+        let game = Game::parse(Rules::Standard, row.split('\t').next().unwrap()).unwrap();
+        let solutions = [3, 6, 9, 12, 15, 18].map(|power| {
+            let budget = Budget::new(Limit::Nodes(1 << power), &Stop::default());
+            Solver::new(1 << 12, |_| 0).unwrap().solve(game.position(), &budget)
+        });
+        for [less, more] in solutions.array_windows() {
+            assert!(less.value.is_none() || less.value == more.value, "{row}");
+            assert!(
+                less.best_moves.iter().all(|mv| more.best_moves.contains(mv))
+                    && less.complete <= more.complete
+            );
+        }
+    }
+}

@@ -1,25 +1,51 @@
 //! Writing a file so that a crash cannot spoil it.
 
 use std::fs::File;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 /// The start of the name of a file that is still being written.
 pub const TEMPORARY_PREFIX: &str = ".uttt-tmp-";
 
+/// The most symbolic links in a chain, as on Linux.
+const MAX_LINKS: usize = 40;
+
 /// Replaces the file at `path`. After a crash or a full disk, it holds either its old bytes or all the new ones.
+///
+/// A symbolic link is followed, and a file keeps its permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Renaming over a link would replace the link, and over a device such as /dev/stdout the device.
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, bytes);
+    write_atomically_from(path, bytes)
+}
+
+/// Where a chain of symbolic links ends, whether or not anything is there yet.
+fn target(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Ok(next) = path.read_link() else { return Ok(path) };
+        path.pop();
+        path.push(next);
     }
-    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    Err(io::Error::other("its symbolic links go round in a circle"))
+}
+
+/// As [`write_atomically`], with bytes that need not fit in memory.
+pub fn write_atomically_from(path: &Path, mut contents: impl Read) -> io::Result<()> {
+    let existing = path.metadata().ok();
+    // Renaming over a device, such as /dev/stdout, would replace the device.
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return io::copy(&mut contents, &mut File::create(path)?).map(drop);
+    }
+    let path = &target(path)?;
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     folder.metadata()?;
     // `create_new` gives the usual permissions; tempfile's own are for the owner alone.
     let mut file =
         tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))?;
-    file.as_file_mut().write_all(bytes)?;
+    if let Some(existing) = existing {
+        // Some file systems have no permissions to set.
+        let _ = file.as_file().set_permissions(existing.permissions());
+    }
+    io::copy(&mut contents, file.as_file_mut())?;
     file.as_file().sync_all()?;
     file.persist(path)?;
     // Not every system can sync a folder; there the rename is as durable as it can be made.

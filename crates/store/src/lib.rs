@@ -1,7 +1,11 @@
-//! Files that last: a checked envelope for binary data, and writes that a crash cannot spoil.
+//! Files that last: a checked envelope for binary data, writes that a crash cannot spoil, and locks.
 
 mod atomic;
 mod format;
+#[cfg(any(unix, windows))]
+mod lock;
 
-pub use atomic::{TEMPORARY_PREFIX, write_atomically};
+pub use atomic::{TEMPORARY_PREFIX, write_atomically, write_atomically_from};
 pub use format::{Format, LoadError};
+#[cfg(any(unix, windows))]
+pub use lock::{Lock, LockError};

@@ -14,4 +14,4 @@ mod trainer;
 pub use device::Device;
 pub use error::TrainError;
 pub use reference::Reference;
-pub use trainer::{Event, Hardware, Trainer};
+pub use trainer::{Event, Hardware, Opened, Trainer};

@@ -44,6 +44,14 @@ pub struct Hardware {
     pub device: Device,
 }
 
+/// What a request found.
+pub enum Opened {
+    /// A run with nothing left to do: its last checkpoint, and its settings.
+    Finished(Box<Checkpoint>, Settings),
+    /// A run to go on with.
+    Unfinished(Box<Trainer>),
+}
+
 /// A run that is locked and ready to go on.
 pub struct Trainer {
     settings: Settings,
@@ -53,7 +61,7 @@ pub struct Trainer {
     /// The wall time of the generations so far.
     seconds: f64,
     gpu: Option<Gpu>,
-    matches: Option<Matches>,
+    matches: Matches,
     pool: ThreadPool,
     stop: Stop,
 }
@@ -65,25 +73,40 @@ impl Trainer {
         Hardware { threads, device }: Hardware,
         stop: &Stop,
         on_note: &dyn Fn(&str),
-    ) -> Result<Trainer, TrainError> {
+    ) -> Result<Opened, TrainError> {
         let dir = request.dir.clone();
-        let early_lock = dir.is_run().then(|| RunWriter::lock(dir.clone())).transpose()?;
+        let early_lock = dir.is_run().then(|| RunWriter::lock(dir.clone()));
+        if let Some(Err(locked @ RunError::Locked(_))) = early_lock {
+            return Err(locked.into());
+        }
         let Start { settings, checkpoint: state, notes } = request.start()?;
-        let has_work = state.generation < settings.generations;
-        let matches = has_work.then(|| Matches::new(&settings, threads, stop)).transpose()?;
+        if state.generation >= settings.generations {
+            notes.iter().for_each(|note| on_note(note));
+            // Its results can be read wherever it lies, even if its files cannot be mended there.
+            if let Some(Ok(writer)) = early_lock {
+                let _ = Trainer::mend(&writer, &settings, &state);
+            }
+            return Ok(Opened::Finished(Box::new(state), settings));
+        }
+        let matches = Matches::new(&settings, threads, stop)?;
         let gpu = device.open()?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        let writer = early_lock.map_or_else(|| RunWriter::lock(dir), Ok)?;
+        let writer = early_lock.unwrap_or_else(|| RunWriter::lock(dir))?;
         notes.iter().for_each(|note| on_note(note));
+        let seconds = Trainer::mend(&writer, &settings, &state)?;
+        let trainer = Trainer { settings, writer, state, seconds, gpu, matches, pool, stop: stop.clone() };
+        Ok(Opened::Unfinished(Box::new(trainer)))
+    }
 
+    /// Makes the run's files agree with `state`, and returns its wall time so far.
+    fn mend(writer: &RunWriter, settings: &Settings, state: &Checkpoint) -> Result<f64, RunError> {
         writer.save_config(&settings.to_toml())?;
         if state.generation == 0 {
-            writer.save_checkpoint(&state)?;
+            writer.save_checkpoint(state)?;
         } else {
             writer.save_best(&state.best)?;
         }
-        let seconds = writer.rewind_metrics(state.generation)?.map_or(0.0, |last| last.seconds);
-        Ok(Trainer { settings, writer, state, seconds, gpu, matches, pool, stop: stop.clone() })
+        Ok(writer.rewind_metrics(state.generation)?.map_or(0.0, |last| last.seconds))
     }
 
     /// The settings in force.
@@ -109,7 +132,6 @@ impl Trainer {
     /// Trains until the run is finished or stopped. A stop loses only the generation in progress.
     /// Self-play goes to `remote`, if there is one.
     pub fn run(&mut self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<(), TrainError> {
-        let Some(mut matches) = self.matches.take() else { return Ok(()) };
         let mut replay = self.load_replay(remote, on_event)?;
         let mut learner = Learner::new(&self.state.model, &self.state.optimizer, self.gpu.as_ref())?;
         while self.state.generation < self.settings.generations {
@@ -127,7 +149,7 @@ impl Trainer {
             let mut evaluation = None;
             if self.settings.evaluates(generation) {
                 let Some(played) =
-                    matches.evaluate(generation, &model, &self.state.best, &self.stop, on_event)?
+                    self.matches.evaluate(generation, &model, &self.state.best, &self.stop, on_event)?
                 else {
                     break;
                 };
@@ -281,11 +303,18 @@ mod tests {
                 presets: Presets(&[("tiny", include_str!("../tests/data/tiny.toml"))]),
                 config: None,
                 assignments: vec!["generations=2".into()],
-                init: None,
+                init: Vec::new(),
             };
-            let open = || {
-                Trainer::open(&request, Hardware { threads, device: Device::Cpu }, &Stop::default(), &|_| {})
-                    .unwrap()
+            let open = || match Trainer::open(
+                &request,
+                Hardware { threads, device: Device::Cpu },
+                &Stop::default(),
+                &|_| {},
+            )
+            .unwrap()
+            {
+                Opened::Unfinished(trainer) => trainer,
+                Opened::Finished(..) => panic!("the run is finished"),
             };
             // In the second generation, the learner runs beside the games.
             let is_second = || RunDir::new(folder.path()).checkpoint(1).exists();

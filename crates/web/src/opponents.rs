@@ -10,7 +10,7 @@ use uttt_analysis::{Analysis, Budget, Candidate, Limit};
 use uttt_classic::Classic;
 use uttt_game::text::excerpt;
 use uttt_game::{Move, Position, Rng, Rules, Verdict};
-use uttt_network::load_model;
+use uttt_network::{Model, load_model};
 use uttt_player::{Bot, BotKind, Parts, Spec, champion};
 use uttt_run::RunDir;
 
@@ -61,7 +61,7 @@ pub(crate) struct Offer {
     #[serde(skip)]
     source: Source,
     #[serde(skip)]
-    parts: Parts,
+    pub(crate) parts: Parts,
     #[serde(skip)]
     temperature: f32,
 }
@@ -69,6 +69,12 @@ pub(crate) struct Offer {
 impl Offer {
     fn new(id: String, name: String, group: &str, source: Source, parts: Parts) -> Offer {
         Offer { id, name, about: String::new(), group: group.into(), source, parts, temperature: 0.0 }
+    }
+
+    /// Its model as it is now, if that is a file which may not last.
+    pub(crate) fn passing_model(&self) -> Result<Option<Model>, Refusal> {
+        let Source::File(path) = &self.source else { return Ok(None) };
+        load_model(path).map(Some).map_err(Refusal::internal)
     }
 }
 
@@ -81,6 +87,17 @@ pub(crate) struct Opponent {
 }
 
 impl Opponent {
+    fn new(kind: BotKind, parts: &Parts, temperature: f32) -> Result<Opponent, Refusal> {
+        let limit = parts.limit.unwrap_or(kind.default_limit());
+        Ok(Opponent { kind: parts.apply(kind).map_err(Refusal::bad)?, limit, temperature })
+    }
+
+    /// `model`, with the text of a limit and options that the server has accepted before.
+    pub(crate) fn from_model(model: &Model, parts: &str) -> Result<Opponent, Refusal> {
+        let parts = parts.strip_prefix('@').map(str::parse).transpose().map_err(Refusal::internal)?;
+        Opponent::new(BotKind::from_model(model), &parts.unwrap_or_default(), 0.0)
+    }
+
     /// Its analysis, or `None` if the game is over. A weak level's `best_move` is the move that it draws.
     pub(crate) fn analyze(&self, position: &Position, budget: &Budget, rng: &mut Rng) -> Option<Analysis> {
         let mut analysis =
@@ -255,11 +272,7 @@ impl Opponents {
             Source::Champion => self.champion(rules),
             Source::File(path) => self.load_file(path)?,
         };
-        Ok(Opponent {
-            limit: offer.parts.limit.unwrap_or(kind.default_limit()),
-            kind: offer.parts.apply(kind).map_err(Refusal::bad)?,
-            temperature: offer.temperature,
-        })
+        Opponent::new(kind, &offer.parts, offer.temperature)
     }
 
     fn load_file(&self, path: PathBuf) -> Result<BotKind, Refusal> {

@@ -4,40 +4,55 @@ use std::time::Duration;
 
 use uttt_analysis::{Analysis, Budget, Report, Stop};
 use uttt_game::text::excerpt;
-use uttt_game::{Game, Move, MoveSet, Position};
+use uttt_game::{Game, Move, MoveSet, Position, Rng};
 use uttt_player::{Fault, Player, PlayerError};
 use uttt_protocol::codingame::{format_move, parse_move};
 
-use super::Timeouts;
 use super::process::{Process, Wait};
+use super::{EngineCommand, Timeouts};
 
 /// The arena allows a second for the first turn.
 const FIRST_TURN: Duration = Duration::from_secs(1);
 
 pub(crate) struct CodingameEngine {
-    command: Vec<String>,
+    command: EngineCommand,
     timeouts: Timeouts,
     process: Option<Process>,
     /// The moves that the process knows of.
     known: Vec<Move>,
+    /// Shuffles the valid moves, as the arena does.
+    rng: Rng,
 }
 
 impl CodingameEngine {
-    pub(crate) fn new(command: &[String], timeouts: Timeouts) -> CodingameEngine {
-        CodingameEngine { command: command.to_vec(), timeouts, process: None, known: Vec::new() }
+    pub(crate) fn new(command: &EngineCommand, timeouts: Timeouts) -> CodingameEngine {
+        CodingameEngine {
+            command: command.clone(),
+            timeouts,
+            process: None,
+            known: Vec::new(),
+            rng: Rng::new(0),
+        }
     }
 
     /// The protocol has no greeting, so an engine counts as started if it waits for its first turn.
-    pub(crate) fn check(command: &[String], stop: &Stop) -> Result<(), PlayerError> {
+    pub(crate) fn check(command: &EngineCommand, stop: &Stop) -> Result<(), PlayerError> {
         let mut process = Process::start(command)?;
-        let wait = Wait::start("first turn", FIRST_TURN / 2, stop);
+        let mut wait = Wait::start("first turn", FIRST_TURN / 2, stop);
         loop {
-            match process.receive(wait) {
+            match process.receive(&mut wait) {
                 Ok(_) => {}
                 Err(error) if matches!(error.fault, Fault::Crash | Fault::Stopped) => return Err(error),
                 Err(_) => return Ok(()),
             }
         }
+    }
+
+    fn restart(&mut self) -> Result<(), PlayerError> {
+        self.process = None;
+        self.known = Vec::new();
+        self.process = Some(Process::start(&self.command)?);
+        Ok(())
     }
 
     /// Plays the turn that follows `moves`, and returns the engine's answer, which is legal but may not be `offered`.
@@ -49,18 +64,21 @@ impl CodingameEngine {
         budget: &Budget,
     ) -> Result<Move, PlayerError> {
         let mut process = self.process.take().map_or_else(|| Process::start(&self.command), Ok)?;
-        let least = if self.known.is_empty() { FIRST_TURN + self.timeouts.margin } else { Duration::ZERO };
-        let wait = Wait::start(
+        // The protocol has no greeting, so the first answer also waits for the start-up.
+        let least = if self.known.is_empty() { self.timeouts.timeout + FIRST_TURN } else { Duration::ZERO };
+        let mut wait = Wait::start(
             "move",
             self.timeouts.for_move(budget, position.side_to_move()).max(least),
             &budget.stop,
         );
         let mut lines =
             vec![moves.last().map_or("-1 -1".into(), |&last| format_move(last)), offered.len().to_string()];
-        lines.extend(offered.map(format_move));
+        let mut offered: Vec<Move> = offered.collect();
+        self.rng.shuffle(&mut offered);
+        lines.extend(offered.into_iter().map(format_move));
         process.send(&lines.join("\n"));
 
-        let answer = process.receive(wait)?;
+        let answer = process.receive(&mut wait)?;
         let illegal = |reason: String| {
             process.error(Fault::IllegalMove, &format!("it played {}: {reason}", excerpt(&answer)))
         };
@@ -74,11 +92,13 @@ impl CodingameEngine {
 }
 
 impl Player for CodingameEngine {
-    fn new_game(&mut self, _seed: u64) -> Result<(), PlayerError> {
-        self.process = None;
-        self.known = Vec::new();
-        self.process = Some(Process::start(&self.command)?);
-        Ok(())
+    fn new_game(&mut self, seed: u64) -> Result<(), PlayerError> {
+        self.rng = Rng::new(seed);
+        self.restart()
+    }
+
+    fn is_starting(&self) -> bool {
+        self.known.is_empty()
     }
 
     /// The protocol cannot set a position, so the engine is led there, offered one move on each turn.
@@ -93,7 +113,7 @@ impl Player for CodingameEngine {
         let side = game.position().side_to_move();
         let same_side = self.known.is_empty() || self.known.len() % 2 != moves.len() % 2;
         if self.process.is_none() || !moves.starts_with(&self.known) || !same_side {
-            self.new_game(0)?;
+            self.restart()?;
         }
         let budget = Budget {
             time: Some(budget.time.unwrap_or(FIRST_TURN)),

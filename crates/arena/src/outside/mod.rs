@@ -1,12 +1,16 @@
 //! Other programs as players.
 
 mod codingame;
+mod command;
 mod process;
+#[cfg(unix)]
+mod reaper;
 mod ugi;
 
 use std::time::Duration;
 
 pub(crate) use codingame::CodingameEngine;
+pub(crate) use command::EngineCommand;
 pub(crate) use ugi::UgiEngine;
 use uttt_analysis::{Budget, Limit};
 use uttt_game::Side;

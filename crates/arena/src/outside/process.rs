@@ -1,6 +1,6 @@
 //! A child process that talks in lines. Nothing it does can block us, or use more than a little memory.
 //!
-//! This module assumes Unix in one place: a child and all that it starts form a process group, and end together.
+//! On Unix, a child and all that it starts form a process group, and end together.
 
 use std::io::{self, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
@@ -14,12 +14,16 @@ use uttt_game::text::printable;
 use uttt_player::{Fault, PlayerError};
 use uttt_protocol::read_line;
 
+use super::EngineCommand;
+
 /// The bytes of standard error that are kept for a message.
 const TAIL_BYTES: usize = 400;
 /// The lines that may wait in either direction.
 const QUEUE_LINES: usize = 256;
 /// The time between looks at the stop flag and at the child.
 const POLL: Duration = Duration::from_millis(20);
+/// A look that takes this long means that we were suspended, which is not the child's fault.
+const SUSPENSION: Duration = Duration::from_secs(1);
 
 pub(super) struct Process {
     child: Child,
@@ -30,24 +34,35 @@ pub(super) struct Process {
 }
 
 /// A wait that began at some time.
-#[derive(Clone, Copy)]
 pub(super) struct Wait<'a> {
     since: Instant,
     length: Duration,
     stop: &'a Stop,
     /// What is awaited, for messages.
     what: &'a str,
+    /// Whether any line has come in it.
+    has_heard: bool,
 }
 
 impl<'a> Wait<'a> {
     pub(super) fn start(what: &'a str, length: Duration, stop: &'a Stop) -> Wait<'a> {
-        Wait { since: Instant::now(), length, stop, what }
+        Wait { since: Instant::now(), length, stop, what, has_heard: false }
     }
 }
 
 impl Process {
     /// Starts a program directly, never through a shell.
-    pub(super) fn start(words: &[String]) -> Result<Process, PlayerError> {
+    pub(super) fn start(engine: &EngineCommand) -> Result<Process, PlayerError> {
+        let words = &engine.words;
+        if engine.is_rebuilt() {
+            return Err(PlayerError::new(
+                Fault::Unusable,
+                format!(
+                    "`{}` has changed since the first game; let the build end, and start again",
+                    printable(&words[0])
+                ),
+            ));
+        }
         let unusable = |fault: io::Error| {
             PlayerError::new(Fault::Unusable, format!("cannot run `{}`: {fault}", printable(&words[0])))
         };
@@ -56,6 +71,8 @@ impl Process {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.spawn().map_err(unusable)?;
+        #[cfg(unix)]
+        super::reaper::watch(child.id());
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
             unreachable!("all three streams are piped")
@@ -98,14 +115,20 @@ impl Process {
     }
 
     /// The next line. One that arrives after the wait is over counts as silence.
-    pub(super) fn receive(&mut self, wait: Wait<'_>) -> Result<String, PlayerError> {
+    pub(super) fn receive(&mut self, wait: &mut Wait<'_>) -> Result<String, PlayerError> {
         let mut has_exited = false;
         loop {
             if wait.stop.is_raised() {
                 return Err(PlayerError::new(Fault::Stopped, "it was interrupted"));
             }
             let left = wait.length.saturating_sub(wait.since.elapsed());
-            match self.output.recv_timeout(left.min(POLL)) {
+            let asked = Instant::now();
+            let received = self.output.recv_timeout(left.min(POLL));
+            if asked.elapsed() > SUSPENSION {
+                wait.length = wait.length.saturating_add(asked.elapsed() + POLL);
+            }
+            wait.has_heard |= received.is_ok();
+            match received {
                 Ok((arrival, _)) if arrival.saturating_duration_since(wait.since) > wait.length => break,
                 Ok((_, Ok(line))) => return Ok(line),
                 Ok((_, Err(fault))) => return Err(self.error(Fault::IllegalMove, &fault.to_string())),
@@ -117,7 +140,12 @@ impl Process {
                 Err(_) => return Err(self.crash(wait.what)),
             }
         }
-        Err(self.error(Fault::Timeout, &format!("no {} within {:?}", wait.what, wait.length)))
+        let hint = if wait.has_heard {
+            ""
+        } else {
+            "; if it did print one, it must flush its standard output after each line"
+        };
+        Err(self.error(Fault::Timeout, &format!("no {} within {:?}{hint}", wait.what, wait.length)))
     }
 
     fn crash(&mut self, what: &str) -> PlayerError {
@@ -159,6 +187,8 @@ impl Drop for Process {
             rustix::process::Pid::from_child(&self.child),
             rustix::process::Signal::KILL,
         );
+        #[cfg(unix)]
+        super::reaper::forget(self.child.id());
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

@@ -7,8 +7,8 @@ use uttt_game::{Game, Move, Rules};
 use uttt_player::{Fault, OptionError, Player, PlayerError};
 use uttt_protocol::ugi::{format_go, format_position, parse_info, parse_option_name};
 
-use super::Timeouts;
 use super::process::{Process, Wait};
+use super::{EngineCommand, Timeouts};
 
 /// The most options of an engine that are remembered.
 const MAX_OPTIONS: usize = 1000;
@@ -19,7 +19,7 @@ fn plain(name: &str) -> String {
 }
 
 pub(crate) struct UgiEngine {
-    command: Vec<String>,
+    command: EngineCommand,
     /// The options that the user gave it.
     options: Vec<(String, String)>,
     rules: Rules,
@@ -31,14 +31,14 @@ pub(crate) struct UgiEngine {
 
 impl UgiEngine {
     pub(crate) fn new(
-        command: &[String],
+        command: &EngineCommand,
         options: &[(String, String)],
         rules: Rules,
         timeouts: Timeouts,
         stop: &Stop,
     ) -> UgiEngine {
         UgiEngine {
-            command: command.to_vec(),
+            command: command.clone(),
             options: options.to_vec(),
             rules,
             timeouts,
@@ -54,11 +54,11 @@ impl UgiEngine {
             return Ok(process);
         }
         let mut process = Process::start(&self.command)?;
-        let wait = Wait::start("`ugiok`", self.timeouts.timeout, &self.stop);
+        let mut wait = Wait::start("`ugiok`", self.timeouts.timeout, &self.stop);
         process.send("ugi");
         let mut declared: Vec<String> = Vec::new();
         loop {
-            let line = process.receive(wait)?;
+            let line = process.receive(&mut wait)?;
             if line.eq_ignore_ascii_case("ugiok") {
                 break;
             }
@@ -74,14 +74,21 @@ impl UgiEngine {
             let name = find(key).ok_or_else(|| PlayerError::new(Fault::Unusable, unknown()))?;
             process.send(&format!("setoption name {name} value {}", printable(value)));
         }
+        // UGI lets an engine put off its start-up until the first `isready`, so that comes before any game.
+        self.await_ready(&mut process)?;
         Ok(process)
     }
 
     /// Waits until the engine is idle, dropping whatever it said before.
-    fn synchronise(&mut self, mut process: Process) -> Result<(), PlayerError> {
-        let wait = Wait::start("`readyok`", self.timeouts.timeout, &self.stop);
+    fn await_ready(&self, process: &mut Process) -> Result<(), PlayerError> {
+        let mut wait = Wait::start("`readyok`", self.timeouts.timeout, &self.stop);
         process.send("isready");
-        while !process.receive(wait)?.eq_ignore_ascii_case("readyok") {}
+        while !process.receive(&mut wait)?.eq_ignore_ascii_case("readyok") {}
+        Ok(())
+    }
+
+    fn synchronise(&mut self, mut process: Process) -> Result<(), PlayerError> {
+        self.await_ready(&mut process)?;
         self.process = Some(process);
         Ok(())
     }
@@ -114,7 +121,7 @@ impl Player for UgiEngine {
         process.send(&format_go(budget));
         let mut info = String::new();
         let answer = loop {
-            let line = match process.receive(wait) {
+            let line = match process.receive(&mut wait) {
                 // Only the search was stopped, not the whole command, so its move is still wanted.
                 Err(error) if error.fault == Fault::Stopped && !self.stop.is_raised() => {
                     process.send("stop");

@@ -59,6 +59,9 @@ pub struct SprtState {
 }
 
 impl Sprt {
+    /// The largest bound in normalized Elo. Not far beyond it, the likeliest distribution is no longer found.
+    pub const MAX_NORMALIZED: f64 = 200.0;
+
     /// The log-likelihood ratio of H1 to H0.
     pub fn llr(&self, pairs: &Pairs) -> f64 {
         // Every result must stay possible under both hypotheses.
@@ -67,9 +70,7 @@ impl Sprt {
         let shares = counts.map(|count| count / total);
         let [h0, h1] = [self.elo0, self.elo1].map(|elo| match self.model {
             EloModel::Logistic => likeliest(&shares, SCORES.map(|score| score - expected_score(elo))),
-            EloModel::Normalized => {
-                likeliest_with_t_value(&shares, elo * std::f64::consts::SQRT_2 / (2.0 * ELO_PER_LOGIT))
-            }
+            EloModel::Normalized => likeliest_with_t_value(&shares, t_value(elo)),
         });
         (0..5).map(|result| counts[result] * (h1[result] / h0[result]).ln()).sum()
     }
@@ -82,6 +83,11 @@ impl Sprt {
         let accepted = (llr >= upper).then_some(Hypothesis::H1).or((llr <= lower).then_some(Hypothesis::H0));
         SprtState { sprt: *self, pairs: seen, llr, lower, upper, accepted }
     }
+}
+
+/// How many of its standard deviations a pair's mean score lies above ½, at this lead in normalized Elo.
+fn t_value(elo: f64) -> f64 {
+    elo * std::f64::consts::SQRT_2 / (2.0 * ELO_PER_LOGIT)
 }
 
 /// Of the distributions under which `values` have mean 0, the one that makes `shares` likeliest.
@@ -108,4 +114,25 @@ fn likeliest_with_t_value(shares: &[f64; 5], t: f64) -> [f64; 5] {
             |score: f64| score - 0.5 - t * variance.sqrt() * (1.0 + (score - mean).powi(2) / variance) / 2.0;
         likeliest(shares, SCORES.map(condition))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use uttt_game::Rng;
+
+    use super::*;
+
+    #[test]
+    fn each_allowed_normalized_bound_gets_a_distribution_with_its_t_value() {
+        let mut rng = Rng::new(1);
+        for _ in 0..5000 {
+            let counts = [(); 5].map(|()| [0.001, 1.0, 10.0, 300.0][rng.below(4)]);
+            let shares = counts.map(|count| count / counts.iter().sum::<f64>());
+            let t = t_value(Sprt::MAX_NORMALIZED * [-1.0, 0.1, 0.5, 1.0][rng.below(4)]);
+            let found = likeliest_with_t_value(&shares, t);
+            let (mean, variance) = moments(&found);
+            assert!((found.iter().sum::<f64>() - 1.0).abs() < 1e-3, "{counts:?} {t}: {found:?}");
+            assert!(((mean - 0.5) / variance.sqrt() - t).abs() < 1e-2, "{counts:?} {t}: {found:?}");
+        }
+    }
 }

@@ -13,7 +13,7 @@ use uttt_player::{Player, Spec};
 
 use crate::args::{self, MAX_TEXT_BYTES, PositionArgs, SearchThreadsArg, TimeoutArgs};
 use crate::table::{chances, percent, table};
-use crate::{board, play, terminal};
+use crate::{board, play, signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -57,7 +57,7 @@ struct Analyst {
 impl Analyst {
     fn start(args: &Args, rules: Rules) -> Result<Analyst> {
         let contestant = args.threads.load(&args.player, rules)?;
-        let stop = terminal::stop_on_signal()?;
+        let stop = signals::stop()?;
         let player = args::start(&contestant, rules, &args.timeouts, args.seed, &stop)?;
         Ok(Analyst { budget: Budget::new(contestant.limit, &stop), contestant, player, seed: args.seed })
     }
@@ -81,6 +81,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.record {
         return review::run(path, &args);
     }
+    args.position.rules.check([&args.player]);
     if let Some(path) = &args.suite {
         return suite::run(path, &args);
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use uttt_analysis::{Judged, review};
-use uttt_game::{Game, Record};
+use uttt_game::Record;
 
 use super::{Analyst, Args, read};
 use crate::args::usage;
@@ -13,12 +13,12 @@ use crate::table::{percent, table};
 use crate::{board, terminal};
 
 pub(super) fn run(path: &Path, args: &Args) -> Result<()> {
-    let records = Record::parse_all(&read(path)?, args.position.rules.rules)
+    let records = Record::parse_all(&read(path)?, args.position.rules.get())
         .with_context(|| format!("cannot read {}", path.display()))?;
     let count = records.len();
     let (number, record) = Record::pick(records, args.game.map(|number| number as usize))
         .map_err(|reason| anyhow!("{} {reason}", path.display()))?;
-    let moves = judge(&record.game, &mut Analyst::start(args, record.game.position().rules())?)?;
+    let moves = judge(&record, &mut Analyst::start(args, record.game.position().rules())?)?;
     let turning: Vec<&Judged> = moves.iter().filter(|judged| judged.turning_point).collect();
     if args.json {
         let result = record.result.map(|result| result.to_string());
@@ -54,9 +54,9 @@ pub(super) fn run(path: &Path, args: &Args) -> Result<()> {
     if turning.is_empty() { terminal::print("No single move turned the game.") } else { Ok(()) }
 }
 
-fn judge(game: &Game, analyst: &mut Analyst) -> Result<Vec<Judged>> {
-    let bar = terminal::bar("review", game.moves().len() as u64, "{pos}/{len} moves");
-    let moves = review(game, |game| {
+fn judge(record: &Record, analyst: &mut Analyst) -> Result<Vec<Judged>> {
+    let bar = terminal::bar("review", record.game.moves().len() as u64, "{pos}/{len} moves");
+    let moves = review(record, |game| {
         let analysis = analyst.analyze(game)?;
         let wdl = analysis.wdl.ok_or_else(|| {
             usage(format!("{} estimates no chances, so it cannot review a game", analyst.contestant.name))

@@ -12,7 +12,7 @@ use crate::table::{percent, table};
 use crate::terminal;
 
 pub(super) fn run(path: &Path, args: &Args) -> Result<()> {
-    let rules = args.position.rules.rules;
+    let rules = args.position.rules.get();
     let mut problems = parse_suite(&read(path)?, rules)
         .map_err(|fault| anyhow!("cannot read {}: {fault}", path.display()))?;
     // In a lost position every move keeps the value.

@@ -19,7 +19,7 @@ use uttt_run::RunDir;
 use uttt_store::write_atomically;
 
 use crate::args::{self, RulesArg, ThreadsArg, TimeoutArgs, usage};
-use crate::terminal;
+use crate::{signals, terminal};
 
 const MAX_PLAYERS: usize = 256;
 const MAX_GAMES: u64 = 2_000_000;
@@ -101,7 +101,8 @@ fn parse_error_rate(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let stop = terminal::stop_on_signal()?;
+    let stop = signals::stop()?;
+    args.rules.check(args.players.iter().chain(&args.against));
     let tournament = plan(&args)?;
     warn_of_weaknesses(&tournament);
     tournament.check_engines(&stop)?;
@@ -126,7 +127,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
 }
 
 fn plan(args: &Args) -> Result<Tournament> {
-    let rules = args.rules.rules;
+    let rules = args.rules.get();
     let mut against = args.against.clone();
     if against.is_empty() && !args.round_robin {
         against = Classic::ALL[..4].iter().map(|classic| classic.name().parse()).collect::<Result<_, _>>()?;
@@ -147,15 +148,27 @@ fn plan(args: &Args) -> Result<Tournament> {
         )));
     }
     let mut contestants: Vec<Contestant> = Vec::new();
-    let mut enter = |spec: &Spec| -> Result<usize> {
-        let contestant = args::load(spec, rules)?;
-        Ok(contestants.iter().position(|known| known.name == contestant.name).unwrap_or_else(|| {
+    let mut enter = |spec: &Spec| -> Result<Option<usize>> {
+        let contestant = match args::load(spec, rules) {
+            // A run's trainer deletes checkpoints as it goes. Those that are loaded stay in the gauntlet.
+            Err(_)
+                if !args.players.contains(spec)
+                    && !args.against.contains(spec)
+                    && spec.path().is_some_and(|path| !path.exists()) =>
+            {
+                return Ok(None);
+            }
+            contestant => contestant?,
+        };
+        Ok(Some(contestants.iter().position(|known| known.name == contestant.name).unwrap_or_else(|| {
             contestants.push(contestant);
             contestants.len() - 1
-        }))
+        })))
     };
-    let players: Vec<usize> = players.iter().map(&mut enter).collect::<Result<_>>()?;
-    let against: Vec<usize> = against.iter().map(&mut enter).collect::<Result<_>>()?;
+    let players: Vec<usize> =
+        players.iter().filter_map(|spec| enter(spec).transpose()).collect::<Result<_>>()?;
+    let against: Vec<usize> =
+        against.iter().filter_map(|spec| enter(spec).transpose()).collect::<Result<_>>()?;
 
     let mut pairings = Vec::new();
     let mut seen = std::collections::HashSet::new();
@@ -193,6 +206,14 @@ fn plan(args: &Args) -> Result<Tournament> {
     };
     let model = if args.normalized { EloModel::Normalized } else { EloModel::Logistic };
     let sprt = args.sprt.map(|(elo0, elo1)| Sprt { elo0, elo1, alpha: args.alpha, beta: args.beta, model });
+    if args.normalized
+        && args.sprt.is_some_and(|(elo0, elo1)| elo0.abs().max(elo1.abs()) > Sprt::MAX_NORMALIZED)
+    {
+        return Err(usage(format!(
+            "bounds in normalized Elo must lie within {} of zero; narrow --sprt, or leave out --normalized",
+            Sprt::MAX_NORMALIZED
+        )));
+    }
     let timeouts = args.timeouts.get();
     let threads = args.threads.tasks(contestants.iter().map(Contestant::threads).max().unwrap_or(1));
     Ok(Tournament {
@@ -225,13 +246,13 @@ fn warn_of_weaknesses(tournament: &Tournament) {
             args::cores()
         ));
     }
-    if let Openings::Listed(games) = &tournament.openings
-        && games.len() < tournament.pairs as usize
-        && games[0].position().ply() > 0
+    if let Openings::Listed(list) = &tournament.openings
+        && list.count() < tournament.pairs as usize
+        && list.games().any(|game| game.position().ply() > 0)
     {
         terminal::warn(format!(
             "{} openings serve {} pairs of games, so they repeat",
-            games.len(),
+            list.count(),
             tournament.pairs
         ));
     }

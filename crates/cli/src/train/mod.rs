@@ -10,17 +10,17 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use uttt_analysis::Stop;
 use uttt_game::{Rules, text};
-use uttt_player::Spec;
-use uttt_run::{Request, RunDir, RunError};
+use uttt_player::{Name, Spec};
+use uttt_run::{Request, RunDir, RunError, name_suffix};
 use uttt_selfplay::Remote;
 use uttt_settings::{Config, Presets};
-use uttt_train::{Device, Hardware, TrainError, Trainer};
+use uttt_train::{Device, Hardware, Opened, TrainError, Trainer};
 
 use self::progress::Progress;
 use self::summary::summary;
-use crate::args::{ThreadsArg, parse_positive_time, spec_error, usage};
+use crate::args::{ThreadsArg, parse_positive_time, spec_error, usage, warn_of_tie_break};
 use crate::nats::NatsArgs;
-use crate::{Assets, play, terminal};
+use crate::{Assets, play, signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -87,30 +87,29 @@ impl Args {
         };
         let flags =
             [self.seed.map(|seed| format!("seed={seed}")), self.rules.map(|rules| format!("rules={rules}"))];
-        let init =
-            self.init.as_ref().map(|spec| spec.model(self.rules.unwrap_or_default()).map_err(spec_error));
-        Ok(Request {
-            dir: RunDir::new(self.run.clone().unwrap_or_else(|| self.default_dir(presets.names()[0]))),
+        let rule_sets = match self.init.as_ref().map(Spec::name) {
+            Some(Name::Champion) => &[Rules::Standard, Rules::Codingame][..],
+            _ => &[Rules::Standard],
+        };
+        let init = self
+            .init
+            .iter()
+            .flat_map(|spec| rule_sets.iter().map(|&rules| spec.model(rules).map_err(spec_error)));
+        let request = Request {
+            dir: RunDir::new(self.run.clone().unwrap_or_else(|| self.usual_dir(presets.names()[0]))),
             presets,
             config: self.config.as_deref().map(find).transpose()?,
             assignments: self.set.iter().cloned().chain(flags.into_iter().flatten()).collect(),
-            init: init.transpose()?,
-        })
+            init: init.collect::<Result<_>>()?,
+        };
+        Ok(if self.run.is_some() { request } else { request.placed() })
     }
 
-    /// A directory that differs for each preset, seed and rule set, so that the same command resumes and another does not.
-    fn default_dir(&self, default_preset: &str) -> PathBuf {
-        let stem = self
-            .config
-            .as_deref()
-            .and_then(Path::file_stem)
-            .map_or(default_preset.into(), |stem| stem.to_string_lossy().to_lowercase());
-        let rules = self
-            .rules
-            .filter(|&rules| rules != Rules::Standard)
-            .map_or(String::new(), |rules| format!("-{rules}"));
-        let seed = self.seed.filter(|&seed| seed != 1).map_or(String::new(), |seed| format!("-seed{seed}"));
-        Path::new("runs").join(format!("{stem}{rules}{seed}"))
+    /// The directory for this preset, seed and rule set.
+    fn usual_dir(&self, default_preset: &str) -> PathBuf {
+        let stem = self.config.as_deref().and_then(Path::file_stem);
+        let stem = stem.map_or(default_preset.into(), |stem| stem.to_string_lossy().to_lowercase());
+        Path::new("runs").join(stem + &name_suffix(self.rules, self.seed))
     }
 }
 
@@ -128,7 +127,7 @@ fn stop_after(stop: &Stop, time: Option<Duration>) -> Stop {
 }
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
-    let signalled = terminal::stop_on_signal()?;
+    let signalled = signals::stop()?;
     let stop = stop_after(&signalled, args.max_time);
     let request = args.request(assets.presets)?;
     let hardware = Hardware { threads: args.threads.count(), device: args.device };
@@ -137,12 +136,26 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         error => anyhow!("{error}"),
     };
     let workers = args.workers(&stop)?;
-    let mut trainer =
-        Trainer::open(&request, hardware, &stop, &|note| terminal::warn(note)).map_err(explain)?;
     let dir = request.dir.path().display().to_string();
+    let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));
+    let mut trainer =
+        match Trainer::open(&request, hardware, &stop, &|note| terminal::warn(note)).map_err(explain)? {
+            Opened::Unfinished(trainer) => trainer,
+            Opened::Finished(last, settings) => {
+                terminal::log(format!(
+                    "{dir} is finished. To extend it: {resume} --set generations={}",
+                    2 * last.generation
+                ));
+                return print_results(&request.dir, last.best_generation, settings.rules);
+            }
+        };
     let settings = trainer.settings().clone();
     let done = trainer.generation();
-    let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));
+    if settings.rules == Rules::Standard && args.rules.is_none() {
+        let opponents: Vec<Spec> =
+            settings.evaluation.opponents.iter().filter_map(|name| name.parse().ok()).collect();
+        warn_of_tie_break(&opponents);
+    }
     let means = format!(
         "threads: {}{}{}",
         hardware.threads,
@@ -154,8 +167,7 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
             "Training in {dir}: {all} generations of {} games, {} rules, {means}.",
             settings.selfplay.games, settings.rules
         ),
-        (done, all) if done < all => format!("Resuming {dir} after generation {done} of {all}, {means}."),
-        (_, all) => format!("{dir} is finished. To extend it: {resume} --set generations={}", 2 * all),
+        (done, all) => format!("Resuming {dir} after generation {done} of {all}, {means}."),
     });
 
     let progress = Progress::new(&settings, done);
@@ -178,11 +190,13 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         }
         return terminal::print(format!("--max-time is up {place}"));
     }
-    let run = request.dir;
+    print_results(&request.dir, trainer.best_generation(), settings.rules)
+}
+
+fn print_results(run: &RunDir, best_generation: u32, rules: Rules) -> Result<()> {
     terminal::print(summary(&run.history().map_err(|fault| anyhow!("{fault}"))?))?;
     terminal::print(format!(
-        "\nThe best model is generation {}. Play it:\n  {}",
-        trainer.best_generation(),
-        play::command(&run.best(), settings.rules)
+        "\nThe best model is generation {best_generation}. Play it:\n  {}",
+        play::command(&run.best(), rules)
     ))
 }

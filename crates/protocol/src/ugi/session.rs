@@ -184,8 +184,13 @@ impl Session {
                 return Ok(self.go(words).err().map(refusal));
             }
             ["stop"] => self.searches.iter().for_each(|budget| budget.stop.raise()),
-            ["query", question] => {
-                return self.query(question).map(|answer| Some(format!("response {answer}")));
+            ["query", ref words @ ..] => {
+                // Whoever asked is waiting for a `response` of one word, whatever was wrong.
+                let fallback = if matches!(words, ["p1turn" | "gameover"]) { "false" } else { "none" };
+                return Ok(Some(match self.query(&words.join(" ")) {
+                    Ok(answer) => format!("response {answer}"),
+                    Err(fault) => format!("info string error: {}\nresponse {fallback}", printable(&fault)),
+                }));
             }
             _ => return Err(format!("unknown command {}", excerpt(line))),
         }

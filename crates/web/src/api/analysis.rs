@@ -113,7 +113,7 @@ pub(super) async fn review(State(app): State<App>, body: Body<ReviewRequest>) ->
         let mut analyses = Vec::new();
         let mut chances = Vec::new();
         let budget = budget(REVIEW, stop);
-        let moves = uttt_analysis::review(game, |game| {
+        let moves = uttt_analysis::review(&record, |game| {
             let analysis = app.opponents.judge(game.position(), &budget);
             analyses.push(Summary::new(game.position(), analysis.as_ref(), TOP_MOVES));
             let found = analysis.and_then(|analysis| Some((analysis.best_move, analysis.wdl?)));

@@ -1,5 +1,6 @@
 //! The routes of games that the server referees.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Json;
@@ -11,11 +12,11 @@ use axum::response::IntoResponse;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uttt_game::{Move, Rules, Side};
+use uttt_network::Model;
 
 use super::{Answer, App, Body};
 use crate::frame::frames;
-use crate::games::{SIDES, Seat, Table, TimeControl, Visit};
-use crate::opponents::Opponents;
+use crate::games::{ModelCopy, SIDES, Seat, Table, TimeControl, Visit};
 use crate::refusal::{Refusal, blocking};
 
 /// The longest that a request waits for a game to change.
@@ -114,11 +115,19 @@ fn human(name: Option<&str>, token: &str) -> Result<Seat, Refusal> {
 }
 
 impl SeatRequest {
-    fn seat(&self, token: &str, opponents: &Opponents) -> Result<Seat, Refusal> {
+    fn seat(&self, token: &str, app: &App) -> Result<Seat, Refusal> {
         match self {
             SeatRequest::Human { name } => human(name.as_deref(), token),
             SeatRequest::Bot { opponent } => {
-                opponents.find(opponent).map(|offer| Seat::Bot { name: offer.name, opponent: offer.id })
+                let offer = app.opponents.find(opponent)?;
+                let keep = |model: Model| {
+                    Ok::<_, Refusal>(ModelCopy {
+                        id: app.lobby.store.keep_model(&model)?,
+                        parts: offer.parts.to_string(),
+                    })
+                };
+                let copy = offer.passing_model()?.map(keep).transpose()?;
+                Ok(Seat::Bot { name: offer.name, opponent: offer.id, copy })
             }
             SeatRequest::Invite {} => Ok(Seat::Invite),
         }
@@ -162,13 +171,14 @@ pub(super) async fn create(
     let token = secret(16)?;
     let clock = clock.map(ClockRequest::clock).transpose()?;
     let own = token.clone();
-    let seats = blocking(move || Ok([x.seat(&own, &app.opponents)?, o.seat(&own, &app.opponents)?])).await?;
+    let lobby = Arc::clone(&app.lobby);
+    let seats = blocking(move || Ok([x.seat(&own, &app)?, o.seat(&own, &app)?])).await?;
     let token = seats.iter().any(|seat| matches!(seat, Seat::Human { .. })).then_some(token);
     if token.is_none() && seats.contains(&Seat::Invite) {
         return Err(Refusal::bad("an invitation needs a human in the other seat"));
     }
     let table = Table::new(secret(8)?, rules, seats, clock, Instant::now());
-    let visit = app.lobby.create(table, token.clone()).await?;
+    let visit = lobby.create(table, token.clone()).await?;
     Ok((StatusCode::CREATED, Json(json!({ "token": token, "game": view(&visit.table(), &visit.sides) }))))
 }
 

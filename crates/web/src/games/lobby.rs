@@ -10,7 +10,7 @@ use uttt_game::{Move, Position, Side};
 
 use super::room::Room;
 use super::rooms::Rooms;
-use super::{SIDES, Store, Table, Visit};
+use super::{SIDES, Seat, Store, Table, Visit};
 use crate::frame;
 use crate::opponents::{Opponent, Opponents, fresh_rng};
 use crate::refusal::{Refusal, blocking};
@@ -31,7 +31,7 @@ const ADVANTAGE_SEARCH: Limit = Limit::Nodes(200);
 
 pub(crate) struct Lobby {
     rooms: Rooms,
-    store: Store,
+    pub(crate) store: Store,
     opponents: Arc<Opponents>,
     searches: Arc<Searches>,
     abandon_after: Duration,
@@ -166,7 +166,6 @@ impl Lobby {
 
     /// Plays the bots' moves, for ever.
     async fn move_bots(self: &Arc<Self>, room: &Arc<Room>) {
-        // Kept for the whole game, since a run that is training deletes its checkpoints.
         let mut changes = room.table.subscribe();
         let mut loaded = [None, None];
         while let Ok(table) =
@@ -196,19 +195,28 @@ impl Lobby {
         }
     }
 
+    /// The bot whose turn it is.
+    fn load_bot(&self, table: &Table) -> Result<Opponent, Refusal> {
+        match &table.seats[table.turn().index()] {
+            Seat::Bot { copy: Some(copy), .. } => {
+                Opponent::from_model(&self.store.model(copy.id)?, &copy.parts)
+            }
+            _ => self.opponents.load(table.bot_to_move().unwrap_or_default(), table.game.position().rules()),
+        }
+    }
+
     /// The move of the bot whose turn it is, and the time that its search took.
     async fn choose(
-        &self,
+        self: &Arc<Self>,
         table: &Table,
         loaded: &mut Option<Opponent>,
     ) -> Result<(Move, Duration), Refusal> {
-        let opponents = Arc::clone(&self.opponents);
+        let lobby = Arc::clone(self);
         let table = table.clone();
         let known = loaded.clone();
         let search = move |stop: &Stop| {
             let position = table.game.position();
-            let id = table.bot_to_move().unwrap_or_default();
-            let opponent = known.map_or_else(|| opponents.load(id, position.rules()), Ok)?;
+            let opponent = known.map_or_else(|| lobby.load_bot(&table), Ok)?;
             let start = Instant::now();
             let own_clock = (table.clock.zip(table.time_left(table.turn(), start)))
                 .map(|(clock, left)| Clock { left, increment: clock.increment });
@@ -231,7 +239,6 @@ mod tests {
     use uttt_game::Rules;
 
     use super::*;
-    use crate::games::Seat;
 
     #[tokio::test]
     async fn a_game_in_memory_is_entered_while_others_wait_for_the_disk() {

@@ -9,4 +9,4 @@ mod table;
 pub(crate) use lobby::Lobby;
 pub(crate) use room::Visit;
 pub(crate) use store::Store;
-pub(crate) use table::{SIDES, Seat, Table, TimeControl};
+pub(crate) use table::{ModelCopy, SIDES, Seat, Table, TimeControl};

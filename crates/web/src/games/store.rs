@@ -6,12 +6,20 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use rusqlite::{Connection, ErrorCode, OptionalExtension};
+use uttt_network::Model;
 
 use super::Table;
 use crate::refusal::Refusal;
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"UTTT");
-const VERSION: i32 = 1;
+const VERSION: i32 = 2;
+/// What makes each version of the file from the one before. A game that was last stored by version 1 has no checksum.
+const SCHEMA: [&str; VERSION as usize] = [
+    "CREATE TABLE games (id TEXT PRIMARY KEY, state TEXT NOT NULL);",
+    "ALTER TABLE games ADD COLUMN checksum INTEGER;
+     CREATE TABLE models (id INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL, bytes BLOB NOT NULL);
+     CREATE INDEX models_by_fingerprint ON models (fingerprint);",
+];
 /// The most games in one file: a few GiB.
 const MAX_GAMES: i64 = 1_000_000;
 
@@ -41,16 +49,18 @@ impl Store {
             let tables = number("SELECT count(*) FROM sqlite_schema")?;
             Ok((tables, number("PRAGMA application_id")?, number("PRAGMA user_version")?))
         };
-        match inspect().map_err(explain)? {
-            (0, 0, 0) | (_, APPLICATION_ID, VERSION) => {}
+        let steps_taken = match inspect().map_err(explain)? {
+            (0, 0, 0) => 0,
+            (_, APPLICATION_ID, version @ 1..=VERSION) => version as usize,
             (_, APPLICATION_ID, _) => return Err("a newer uttt wrote it, so upgrade uttt".into()),
             _ => return Err("it is another program's database".into()),
-        }
+        };
+        let steps = SCHEMA[steps_taken..].concat();
         // A write-ahead log survives the death of the process at once, and that of the machine up to its last sync.
         let setup = format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
              BEGIN EXCLUSIVE;
-             CREATE TABLE IF NOT EXISTS games (id TEXT PRIMARY KEY, state TEXT NOT NULL);
+             {steps}
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};
              COMMIT;"
         );
@@ -77,17 +87,48 @@ impl Store {
 
     pub(super) fn save(&self, table: &Table) -> Result<(), Refusal> {
         let state = serde_json::to_string(table).map_err(failure)?;
-        let query = "INSERT INTO games VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET state = ?2";
-        self.connection().execute(query, (&table.id, state)).map(drop).map_err(failure)
+        let query =
+            "INSERT INTO games VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET state = ?2, checksum = ?3";
+        self.connection()
+            .execute(query, (&table.id, &state, crc32fast::hash(state.as_bytes())))
+            .map(drop)
+            .map_err(failure)
     }
 
     pub(super) fn load(&self, id: &str) -> Result<Table, Refusal> {
-        let state =
-            self.connection().query_row("SELECT state FROM games WHERE id = ?1", [id], |row| row.get(0));
-        let state: Option<String> = state.optional().map_err(failure)?;
-        let state =
-            state.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "this server has no such game"))?;
-        serde_json::from_str(&state).map_err(failure)
+        let query = "SELECT CAST(state AS BLOB), checksum FROM games WHERE id = ?1";
+        let row = self.connection().query_row(query, [id], |row| <(Vec<u8>, Option<i64>)>::try_from(row));
+        let missing = || Refusal::new(StatusCode::NOT_FOUND, "this server has no such game");
+        let (state, checksum) = row.optional().map_err(failure)?.ok_or_else(missing)?;
+        if checksum.is_some_and(|checksum| checksum != i64::from(crc32fast::hash(&state))) {
+            return Err(failure(
+                "it is damaged: its checksum is wrong; restore the server's file from a copy",
+            ));
+        }
+        serde_json::from_slice(&state).map_err(failure)
+    }
+
+    /// Stores `model` unless it is here already, and returns its number.
+    pub(crate) fn keep_model(&self, model: &Model) -> Result<i64, Refusal> {
+        let row = (model.fingerprint(), model.to_bytes());
+        let connection = self.connection();
+        let query = "SELECT id FROM models WHERE fingerprint = ?1 AND bytes = ?2";
+        if let Some(id) =
+            connection.query_row(query, (row.0, &row.1), |row| row.get(0)).optional().map_err(failure)?
+        {
+            return Ok(id);
+        }
+        connection
+            .execute("INSERT INTO models (fingerprint, bytes) VALUES (?1, ?2)", row)
+            .map_err(failure)?;
+        Ok(connection.last_insert_rowid())
+    }
+
+    pub(super) fn model(&self, id: i64) -> Result<Model, Refusal> {
+        let bytes = self
+            .connection()
+            .query_row("SELECT bytes FROM models WHERE id = ?1", [id], |row| row.get::<_, Vec<u8>>(0));
+        Model::from_bytes(&bytes.map_err(failure)?).map_err(failure)
     }
 }
 
@@ -100,7 +141,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [ours, newer, foreign, text] = ["a", "b", "c", "d"].map(|name| folder.path().join(name));
         let _first = Store::open(&ours).unwrap();
-        Store::open(&newer).unwrap().connection().execute_batch("PRAGMA user_version = 2").unwrap();
+        Store::open(&newer).unwrap().connection().execute_batch("PRAGMA user_version = 3").unwrap();
         Connection::open(&foreign).unwrap().execute_batch("CREATE TABLE notes (text)").unwrap();
         std::fs::write(&text, "my notes").unwrap();
         assert_eq!(Store::open(&ours).err().unwrap(), "another server is using it");

@@ -22,9 +22,20 @@ pub(crate) enum Seat {
     Bot {
         name: String,
         opponent: String,
+        /// For a model of a run, which its trainer may replace or delete in the middle of the game.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        copy: Option<ModelCopy>,
     },
     /// Free for the first who follows the game's link.
     Invite,
+}
+
+/// A model in the server's own file, and how it plays.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ModelCopy {
+    pub(crate) id: i64,
+    /// Its limit and options, as they follow a player's name.
+    pub(crate) parts: String,
 }
 
 impl Seat {
@@ -362,7 +373,7 @@ mod tests {
         for (spent, left, ended) in [(3, 9, None), (10, 0, ending(Some(Side::O), Reason::Time))] {
             let mut table = table(&["e5", "d4"], now);
             let late = now + 100 * SECOND;
-            table.seats[0] = Seat::Bot { name: "Randy".into(), opponent: "randy".into() };
+            table.seats[0] = Seat::Bot { name: "Randy".into(), opponent: "randy".into(), copy: None };
             table.tick([None; 2], late);
             table.play_for_bot("b2".parse().unwrap(), spent * SECOND, late).unwrap();
             assert_eq!((table.time_left(Side::X, late), table.ending), (Some(left * SECOND), ended));

@@ -34,7 +34,7 @@ pub struct Solver<H> {
 const WORTH_STORING: usize = 6;
 
 impl<H: Fn(&Position) -> i32> Solver<H> {
-    /// A solver whose table takes about `bytes`, or `None` if that much memory is not to be had.
+    /// A solver whose table may grow to `bytes`, or `None` if that much memory is not to be had.
     ///
     /// `heuristic` scores a position for the side to move, with 400 for a clear lead. It orders the moves,
     /// so it decides how fast a value is found, but never which.

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 use uttt_analysis::{Budget, Limit, Stop};
-use uttt_arena::{Contestant, Journal, Openings, Timeouts, Tournament, parse_suite};
+use uttt_arena::{Contestant, Journal, Openings, Tournament, parse_suite};
 use uttt_classic::Classic;
 use uttt_game::{Game, Move, Position, Record, Rules, text};
 use uttt_network::{Checkpoint, Model};
@@ -92,17 +92,7 @@ fn logs(bytes: &[u8]) {
     WRITER.rewind_metrics(5).unwrap();
 
     let load = |name: &str| Contestant::load(&name.parse().unwrap(), RULES).unwrap();
-    let tournament = Tournament {
-        contestants: vec![load("greedy"), load("randy")],
-        pairings: vec![(0, 1)],
-        pairs: 1,
-        rules: RULES,
-        seed: 1,
-        openings: Openings::Seeded,
-        timeouts: Timeouts::default(),
-        sprt: None,
-        threads: 1,
-    };
+    let tournament = Tournament::new(vec![load("greedy"), load("randy")], vec![(0, 1)], 1, RULES, 1, 1);
     let sound = br#"{"version": 1, "rules": "standard", "seed": 1, "openings": "seeded", "players": {}}"#;
     for (manifest, games) in [(bytes, &[][..]), (sound, bytes)] {
         fs::write(FOLDER.path().join("gauntlet.json"), manifest).unwrap();

@@ -17,6 +17,14 @@ def metrics(run):
     return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
 
 
+def chart(page, title):
+    return page.locator("figure").filter(has=page.get_by_role("heading", name=title, exact=True))
+
+
+def run_row(page, name):
+    return page.get_by_role("region", name="Runs").get_by_role("row", name=name)
+
+
 def smoke_until(folder, name, generations):
     """Starts a smoke run, and freezes it once it has logged so many generations."""
     trainer = folder.start("train", "--config", "smoke", "--run", name)
@@ -32,8 +40,8 @@ def test_the_dashboard_follows_a_live_run_beside_a_finished_one(folder, visitor)
     trainer = smoke_until(folder, "live", 2)
     page = visitor()
     page.goto(folder.serve("done", "live").url + "/dashboard")
-    generation = page.get_by_role("row", name="live").locator(".generation")
-    loss = page.locator("figure", has_text="Policy loss")
+    generation = run_row(page, "live").locator(".generation")
+    loss = chart(page, "Policy loss")
     early = len(metrics(folder.path / "live"))
     assert early < 12
     expect(generation).to_have_text(str(early))
@@ -53,6 +61,37 @@ def test_the_dashboard_follows_a_live_run_beside_a_finished_one(folder, visitor)
     page.goto((folder.path / "report.html").as_uri())
     expect(loss.locator("circle")).to_have_count(12)
     assert requests == [page.url]
+
+
+def test_two_runs_show_the_setting_that_differs_and_which_is_stronger(folder, visitor):
+    folder.run("train", "--config", "smoke", "--run", "good")
+    folder.run("train", "--config", "smoke", "--set", "learner.learning_rate=1e-7", "--run", "slow")
+    folder.run("report", "good", "slow", "--out", "report.html")
+    page = visitor()
+    for url in (folder.serve("good", "slow").url + "/dashboard", (folder.path / "report.html").as_uri()):
+        page.goto(url)
+        differing = page.get_by_role("region", name="Settings that differ").locator("tbody tr")
+        expect(differing).to_have_count(1)
+        expect(differing).to_contain_text("learner.learning_rate")
+        expect(page.locator(".findings")).to_contain_text("good is stronger than slow")
+        expect(page.locator(".findings .warning")).to_contain_text("slow: the run is not learning")
+
+        for axis, newest in (("Games", "Games 1800"), ("Generation", "Generation 12")):
+            page.get_by_role("radio", name=axis).check()
+            readout = chart(page, "Policy loss").locator(".readout", has_text=newest)
+            expect(readout.locator("text")).to_be_hidden()
+            readout.locator("rect").hover()
+            expect(readout.locator("text")).to_be_visible()
+            expect(readout).to_contain_text(f"good: {metrics(folder.path / 'good')[-1]['policy_loss']:.3f}")
+
+
+def test_a_run_whose_trainer_died_is_shown_as_stopped(folder, visitor):
+    trainer = smoke_until(folder, "mine", 1)
+    page = visitor()
+    page.goto(folder.serve("mine").url + "/dashboard")
+    expect(run_row(page, "mine")).to_contain_text("training")
+    trainer.kill()
+    expect(run_row(page, "mine")).to_contain_text("stopped")
 
 
 def test_tensorboard_reads_a_run_and_follows_it_through_a_kill_and_a_resume(folder):

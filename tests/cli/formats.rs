@@ -107,3 +107,19 @@ fn a_gauntlets_records_keep_their_checksums() {
         .ok()
         .logs("2 of 4 games are already played");
 }
+
+#[test]
+fn a_released_run_is_rated_and_linked() {
+    let report = format_1().run("report run --play --games 2 --json").json();
+    assert_eq!(report["runs"][0]["status"], "finished");
+    assert!(report["runs"][0]["ratings"][0]["elo"].is_f64(), "{report}");
+}
+
+#[test]
+fn a_forks_parent_and_linking_games_keep_their_meaning() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
+    let run = &sandbox.run("report fork --json").json()["runs"][0];
+    assert_eq!(run["parent"]["generation"], 3);
+    assert_near(&run["ratings"].as_array().unwrap().last().unwrap()["elo"], -236.719);
+}

@@ -3,8 +3,12 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use rustix::process::Signal;
+use signal_hook::consts::{SIGHUP, SIGQUIT};
+use signal_hook::flag::register_conditional_default;
 
 use crate::sandbox::{BINARY, Running, Sandbox, has_ended, tag_values, wait_until};
 
@@ -13,6 +17,10 @@ const THINKS_FOR_EVER: &str = "while read -r word rest; do case $word in
 
 #[test]
 fn any_signal_ends_the_engines_with_their_children_and_keeps_the_game() {
+    // Under `nohup` or `&` these are ignored, and a child inherits that. It does not inherit a handler.
+    for signal in [SIGHUP, SIGQUIT] {
+        register_conditional_default(signal, Arc::new(AtomicBool::new(true))).unwrap();
+    }
     for signal in [Signal::HUP, Signal::QUIT, Signal::KILL] {
         for command in [
             "gauntlet 'ugi:sh bot.sh@1h' --against randy --threads 1",

@@ -16,6 +16,8 @@ mod engine;
 mod fair_play;
 mod faulty_engines;
 mod foreign_input;
+#[cfg(feature = "train")]
+mod forks;
 mod formats;
 mod gauntlet;
 #[cfg(feature = "train")]
@@ -27,6 +29,8 @@ mod nats;
 mod options;
 mod play;
 #[cfg(feature = "train")]
+mod report;
+#[cfg(feature = "train")]
 mod run_places;
 #[cfg(feature = "train")]
 mod runs;
@@ -34,5 +38,7 @@ mod sandbox;
 mod serve;
 mod server;
 mod structure;
+#[cfg(feature = "train")]
+mod sweep;
 #[cfg(feature = "train")]
 mod train;

@@ -8,7 +8,8 @@ use crate::sandbox::Sandbox;
 #[test]
 fn a_short_run_clearly_beats_its_untrained_self() {
     let sandbox = Sandbox::new();
-    sandbox.run("train --config smoke").ok().prints("play runs/smoke/best.uttt").logs("generation 1/");
+    let ended = sandbox.run("train --config smoke").ok().prints("play runs/smoke/best.uttt");
+    assert!(!ended.logs("generation 1/").log.contains("warning"));
     // The newest model is tested, so that selection cannot hide a learner that gets worse.
     let rows = metrics(&sandbox, "runs/smoke");
     let [first, last] =

@@ -343,14 +343,4 @@ impl Results {
         };
         self.ratings.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
     }
-
-    /// Adds the games of another tournament to those that the ratings are fitted to. Players are matched by name.
-    pub fn rate_with(&mut self, other: &Results, anchor: &str) {
-        let index =
-            |player: usize| self.players.iter().position(|(name, _)| *name == other.players[player].0);
-        let shared: Vec<_> =
-            other.matches.iter().filter_map(|&(a, b, pairs)| Some((index(a)?, index(b)?, pairs))).collect();
-        self.matches.extend(shared);
-        self.anchor_on(anchor);
-    }
 }

@@ -90,6 +90,28 @@ impl Drop for StopOnPanic<'_> {
 }
 
 impl Tournament {
+    /// A tournament from seeded openings, with the usual timeouts and no test.
+    pub fn new(
+        contestants: Vec<Contestant>,
+        pairings: Vec<(usize, usize)>,
+        pairs: u32,
+        rules: Rules,
+        seed: u64,
+        threads: usize,
+    ) -> Tournament {
+        Tournament {
+            contestants,
+            pairings,
+            pairs,
+            rules,
+            seed,
+            openings: Openings::Seeded,
+            timeouts: Timeouts::default(),
+            sprt: None,
+            threads,
+        }
+    }
+
     /// Checks that every outside engine starts.
     pub fn check_engines(&self, stop: &Stop) -> Result<(), ArenaError> {
         self.contestants.iter().try_for_each(|contestant| {

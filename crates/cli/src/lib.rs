@@ -17,6 +17,8 @@ mod report;
 mod serve;
 mod signals;
 mod solve;
+#[cfg(feature = "train")]
+mod sweep;
 mod table;
 mod terminal;
 #[cfg(feature = "train")]
@@ -58,6 +60,12 @@ enum Command {
     /// Not in this build, which leaves out the `train` feature
     #[cfg(not(feature = "train"))]
     Train(Ignored),
+    /// Train each combination of some settings, and rate the results against one another
+    #[cfg(feature = "train")]
+    Sweep(sweep::Args),
+    /// Not in this build, which leaves out the `train` feature
+    #[cfg(not(feature = "train"))]
+    Sweep(Ignored),
     /// Play self-play games for trainers that have the same --nats
     #[cfg(feature = "nats")]
     Worker(worker::Args),
@@ -92,7 +100,7 @@ enum Command {
     Bench(bench::Args),
     /// Serve the play page, the training dashboard and a JSON API
     Serve(serve::Args),
-    /// Write the charts of runs as one HTML file
+    /// Compare runs: as a table, as JSON, or as charts in one HTML file
     Report(report::Args),
     /// Print the script that completes uttt's commands in a shell
     Completions {
@@ -141,8 +149,10 @@ pub fn main(assets: &Assets) -> ExitCode {
     let result = match parse().command {
         #[cfg(feature = "train")]
         Command::Train(args) => train::run(args, assets),
+        #[cfg(feature = "train")]
+        Command::Sweep(args) => sweep::run(args, assets),
         #[cfg(not(feature = "train"))]
-        Command::Train(_) => Err(left_out("train")),
+        Command::Train(_) | Command::Sweep(_) => Err(left_out("train")),
         #[cfg(feature = "nats")]
         Command::Worker(args) => worker::run(args),
         #[cfg(not(feature = "nats"))]

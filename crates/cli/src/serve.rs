@@ -9,7 +9,7 @@ use uttt_player::Spec;
 use uttt_web::{Options, Server, WebError};
 
 use crate::args::{ThreadsArg, parse_positive_time, usage};
-use crate::{Assets, signals, terminal};
+use crate::{Assets, report, signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -43,8 +43,12 @@ fn parse_address(text: &str) -> Result<IpAddr, &'static str> {
 }
 
 /// A wrong kind of argument is wrong usage; a file that is missing or bad is not.
-pub(crate) fn explain(error: WebError) -> anyhow::Error {
-    if let WebError::Unsuitable(_) = error { usage(error) } else { anyhow!("{error}") }
+fn explain(error: WebError) -> anyhow::Error {
+    match error {
+        WebError::Unsuitable(_) => usage(error),
+        WebError::Run(error) => report::explain(error),
+        error => anyhow!("{error}"),
+    }
 }
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {

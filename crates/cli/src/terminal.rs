@@ -41,6 +41,15 @@ pub(crate) fn bar(label: &'static str, length: u64, details: &str) -> ProgressBa
     ProgressBar::new(length).with_prefix(label).with_style(style.expect("our templates are sound"))
 }
 
+/// Has `bar` show another stretch of work.
+pub(crate) fn set_phase(bar: &ProgressBar, name: &'static str, done: u64, total: u64) {
+    bar.update(|state| {
+        state.set_len(total);
+        state.set_pos(done);
+    });
+    bar.set_prefix(name);
+}
+
 /// A word as a shell must be given it.
 pub(crate) fn quote(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from)

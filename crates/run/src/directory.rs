@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use uttt_network::BEST_MODEL;
-use uttt_store::LoadError;
+use uttt_store::{LoadError, Lock};
 
 use crate::{Metrics, RunError, metrics};
 
@@ -24,6 +24,7 @@ const EVENTS: &str = "events.out.tfevents.uttt";
 
 pub(crate) const CHECKPOINTS: Series = Series { folder: "checkpoints", extension: "ckpt" };
 pub(crate) const GAMES: Series = Series { folder: "games", extension: "games" };
+pub(crate) const RATED: Series = Series { folder: "rated", extension: "uttt" };
 
 impl RunDir {
     /// The run at `path`.
@@ -97,6 +98,26 @@ impl RunDir {
     /// The generations that have a checkpoint, in rising order.
     pub fn checkpoints(&self) -> Vec<u32> {
         self.generations(CHECKPOINTS)
+    }
+
+    /// The model of a generation that was rated.
+    pub fn rated_model(&self, generation: u32) -> PathBuf {
+        self.file(RATED, generation)
+    }
+
+    /// The generations that have such a model, in rising order.
+    pub fn rated_models(&self) -> Vec<u32> {
+        self.generations(RATED)
+    }
+
+    /// The games that rate its models against those of other runs.
+    pub fn links(&self) -> PathBuf {
+        self.0.join("links.json")
+    }
+
+    /// Whether a trainer works here now.
+    pub fn is_in_use(&self) -> bool {
+        Lock::is_held(&self.lock())
     }
 
     /// Whether a trainer has ever worked here.

@@ -7,11 +7,15 @@
 //! best.uttt        the winner so far
 //! checkpoints/     gen-000012.ckpt: all that is needed to go on from there
 //! games/           gen-000012.games: the self-play games in the replay window
+//! rated/           gen-000012.uttt: models that later ones are rated against
+//! links.json       games that rate its models against those of other runs
+//! parent.json      the checkpoint that it was forked from
 //! run.lock         locked while a trainer works here
 //! ```
 
 mod directory;
 mod error;
+mod fork;
 mod metrics;
 mod naming;
 mod resume;
@@ -20,7 +24,8 @@ mod writer;
 
 pub use directory::RunDir;
 pub use error::RunError;
-pub use metrics::{Evaluation, Learning, Metrics, Rating, Score, SelfPlay};
+pub use fork::Parent;
+pub use metrics::{Entrant, Evaluation, Learning, Losses, Match, Metrics, Rating, Score, SelfPlay};
 pub use naming::name_suffix;
 pub use resume::{Request, Start};
 pub use writer::RunWriter;

@@ -28,6 +28,24 @@ pub struct Metrics {
     pub evaluation: Option<Evaluation>,
     /// The generation that made `best.uttt`.
     pub best_generation: u32,
+    /// The CPU time of the run so far, without that of outside engines and workers. Older runs lack it, and what follows.
+    #[serde(default)]
+    pub cpu_seconds: Option<f64>,
+    /// The checksum of its model's file.
+    #[serde(default)]
+    pub fingerprint: Option<u32>,
+    /// Its model's losses on games that it has not learned from.
+    #[serde(default)]
+    pub unseen: Option<Losses>,
+}
+
+/// Mean cross-entropies, in nats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Losses {
+    /// The policy's.
+    pub policy: f32,
+    /// The value's.
+    pub value: f32,
 }
 
 /// The sound lines of a `metrics.jsonl`, each with its figures. A line that is torn or still being written is left out.
@@ -84,7 +102,7 @@ pub struct Learning {
 pub struct Evaluation {
     /// Its results against the fixed opponents.
     pub scores: Vec<Score>,
-    /// Its rating, from those games alone. There is none without opponents.
+    /// Its rating, from the run's games until then. There is none without opponents.
     pub rating: Option<Rating>,
     /// Its result against the best model before it. This alone decides promotion.
     pub against_best: Score,
@@ -92,6 +110,36 @@ pub struct Evaluation {
     pub promoted: bool,
     /// The wall time of the matches.
     pub seconds: f64,
+    /// Their CPU time. Older runs lack it, and what follows.
+    #[serde(default)]
+    pub cpu_seconds: Option<f64>,
+    /// The simulations for each move of the run's own models.
+    #[serde(default)]
+    pub simulations: Option<u32>,
+    /// Every match that was played, by pairs of games.
+    #[serde(default)]
+    pub matches: Vec<Match>,
+}
+
+/// A player in a run's own matches.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Entrant {
+    /// The model of this generation.
+    Generation(u32),
+    /// The fixed opponent of this name.
+    Opponent(String),
+}
+
+/// The games of two players, who may be named in any way.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Match<P = Entrant> {
+    /// The one that `pairs` are scored for.
+    pub player: P,
+    /// The other.
+    pub opponent: P,
+    /// How many pairs of games scored 0, ½, 1, 1½ and 2.
+    pub pairs: [u32; 5],
 }
 
 /// A checkpoint's result against one opponent.

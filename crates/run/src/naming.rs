@@ -23,15 +23,9 @@ pub fn name_suffix(rules: Option<Rules>, seed: Option<u64>) -> String {
 
 /// A number for all that makes a run what it is, apart from its length.
 fn identity(Start { settings, checkpoint, .. }: &Start) -> u32 {
-    // Only what differs from the baseline counts, so a key that a later release adds leaves the name alone.
-    let differences = Settings::baseline().differences(settings);
-    let stated = differences
-        .iter()
-        .filter(|each| each.key != "generations")
-        .map(|each| format!("{}={}", each.key, each.theirs));
-    let mut stated: Vec<String> = stated.collect();
-    stated.sort();
-    crc32c::crc32c(format!("{} {:?}", stated.join(" "), checkpoint.init).as_bytes())
+    let mut settings = settings.clone();
+    settings.generations = Settings::baseline().generations;
+    crc32c::crc32c(format!("{} {:?}", settings.signature(), checkpoint.init).as_bytes())
 }
 
 impl Request {

@@ -1,11 +1,13 @@
 //! Deciding where a run starts, and with which settings.
 
+use std::path::PathBuf;
+
 use uttt_game::Rng;
 use uttt_network::{Checkpoint, Model};
 use uttt_settings::{Config, Difference, Layer, Presets, Settings, SettingsError};
 use uttt_store::LoadError;
 
-use crate::{RunDir, RunError};
+use crate::{Parent, RunDir, RunError, fork};
 
 /// What the user asked for.
 #[derive(Clone, Debug)]
@@ -20,6 +22,8 @@ pub struct Request {
     pub assignments: Vec<String>,
     /// The model that a new run starts from, if any. Of several, it takes the one for its rules.
     pub init: Vec<Model>,
+    /// The checkpoint, or the run, that a new run is forked from.
+    pub from: Option<PathBuf>,
 }
 
 /// Where a run goes on from.
@@ -31,6 +35,8 @@ pub struct Start {
     pub checkpoint: Checkpoint,
     /// What the user should know of this choice.
     pub notes: Vec<String>,
+    /// For a fork that has no checkpoint of its own yet, where that and its games are to be copied from.
+    pub parent: Option<Parent>,
 }
 
 /// Whether a run's data depend on this setting, so that it can never change.
@@ -38,7 +44,7 @@ fn is_fixed(key: &str) -> bool {
     matches!(key, "seed" | "rules") || is_network(key)
 }
 
-fn is_network(key: &str) -> bool {
+pub(crate) fn is_network(key: &str) -> bool {
     key.starts_with("network.")
 }
 
@@ -50,7 +56,12 @@ impl Request {
         let mut notes = Vec::new();
         let checkpoint = newest_checkpoint(&self.dir, &mut notes)?;
         let saved = saved_settings(&self.dir)?;
+        let parent = self.dir.parent();
         let Some(checkpoint) = checkpoint else {
+            if let Some(from) = self.from.as_ref().or(parent.as_ref().map(|parent| &parent.checkpoint)) {
+                let file = config.or(saved.filter(|_| parent.is_some()));
+                return fork::start(from, &file.iter().chain([&assignments]).collect::<Vec<_>>());
+            }
             // A run that was killed before its first checkpoint still has its settings.
             let base = if config.is_none() && saved.is_some() {
                 Settings::baseline()
@@ -60,6 +71,11 @@ impl Request {
             return self.begin(base, config.or(saved).as_ref(), &assignments);
         };
 
+        if self.from.as_ref().is_some_and(|from| parent.is_none_or(|parent| !parent.is_named_by(from))) {
+            return Err(self.refusal(
+                "it holds a run that did not start from that checkpoint; give --run a new directory".into(),
+            ));
+        }
         let trained_with =
             Settings::saved(&Config { origin: "the checkpoint".into(), text: checkpoint.settings.clone() })?;
         let layers: Vec<&Layer> = saved.iter().chain([&assignments]).collect();
@@ -100,7 +116,7 @@ impl Request {
                 "this run did not start from the model that --init names; start another with --run".into(),
             ));
         }
-        Ok(Start { settings, checkpoint, notes })
+        Ok(Start { settings, checkpoint, notes, parent: None })
     }
 
     fn refusal(&self, reason: String) -> RunError {
@@ -116,7 +132,7 @@ impl Request {
     }
 
     /// The start that this request would have in an empty directory.
-    pub(crate) fn fresh_start(&self) -> Result<Start, RunError> {
+    pub fn fresh_start(&self) -> Result<Start, RunError> {
         let config = self.config.as_ref().map(|config| self.presets.layer(config)).transpose()?;
         self.begin(self.presets.defaults(), config.as_ref(), &Layer::from_assignments(&self.assignments)?)
     }
@@ -160,7 +176,7 @@ impl Request {
             best_generation: 0,
             optimizer: Vec::new(),
         };
-        Ok(Start { settings, checkpoint, notes: Vec::new() })
+        Ok(Start { settings, checkpoint, notes: Vec::new(), parent: None })
     }
 }
 

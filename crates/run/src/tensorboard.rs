@@ -68,6 +68,10 @@ pub(crate) fn event(metrics: &Metrics) -> Vec<u8> {
     add("learner/policy_loss", learning.policy_loss.into());
     add("learner/value_loss", learning.value_loss.into());
     add("learner/learning_rate", learning.learning_rate);
+    if let Some(unseen) = metrics.unseen {
+        add("learner/unseen_policy_loss", unseen.policy.into());
+        add("learner/unseen_value_loss", unseen.value.into());
+    }
     add("learner/drift", metrics.drift.into());
     add("selfplay/games_per_second", metrics.games_per_second);
     add("selfplay/game_length", self_play.game_length.into());

@@ -7,7 +7,7 @@ use std::path::Path;
 use uttt_network::{Checkpoint, Model};
 use uttt_store::{Lock, LockError, TEMPORARY_PREFIX, write_atomically};
 
-use crate::directory::{CHECKPOINTS, GAMES, Series};
+use crate::directory::{CHECKPOINTS, GAMES, RATED, Series};
 use crate::{Metrics, RunDir, RunError, metrics, tensorboard};
 
 /// A run directory, locked until this value is dropped or its process ends.
@@ -30,7 +30,7 @@ impl RunWriter {
             LockError::Open(fault) => RunError::Write { path: dir.lock(), fault },
             fault @ LockError::Unsupported(_) => RunError::Unlockable(dir.path().to_owned(), fault),
         })?;
-        for folder in ["", CHECKPOINTS.folder, GAMES.folder].map(|name| dir.path().join(name)) {
+        for folder in ["", CHECKPOINTS.folder, GAMES.folder, RATED.folder].map(|name| dir.path().join(name)) {
             fs::create_dir_all(&folder).map_err(RunError::writing(&folder))?;
             for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
                 if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
@@ -47,7 +47,7 @@ impl RunWriter {
     }
 
     /// The run's paths, as long as the run there is still the one that was locked.
-    fn own_dir(&self) -> Result<&RunDir, RunError> {
+    pub(crate) fn own_dir(&self) -> Result<&RunDir, RunError> {
         if self.lock.is_in_place() { Ok(&self.dir) } else { Err(RunError::Gone(self.dir.path().to_owned())) }
     }
 
@@ -59,6 +59,11 @@ impl RunWriter {
     /// Saves the winner.
     pub fn save_best(&self, model: &Model) -> Result<(), RunError> {
         save_if_changed(&self.own_dir()?.best(), &model.to_bytes())
+    }
+
+    /// Saves the model of a generation that was rated.
+    pub fn save_rated_model(&self, generation: u32, model: &Model) -> Result<(), RunError> {
+        save(&self.own_dir()?.rated_model(generation), &model.to_bytes())
     }
 
     /// Saves a generation's games.
@@ -121,6 +126,11 @@ impl RunWriter {
         self.prune(GAMES, keep)
     }
 
+    /// Deletes the rated models that `keep` refuses.
+    pub fn prune_rated_models(&self, keep: impl Fn(u32) -> bool) -> Result<(), RunError> {
+        self.prune(RATED, keep)
+    }
+
     fn prune(&self, series: Series, keep: impl Fn(u32) -> bool) -> Result<(), RunError> {
         let mut unwanted = self.dir.generations(series).into_iter().filter(|&generation| !keep(generation));
         unwanted.try_for_each(|generation| remove(&self.own_dir()?.file(series, generation)))
@@ -137,7 +147,7 @@ fn tail(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn save(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
+pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
     write_atomically(path, bytes).map_err(RunError::writing(path))
 }
 

@@ -17,6 +17,7 @@ fn request(folder: &TempDir, assignments: &str) -> Request {
         config: None,
         assignments: assignments.split_whitespace().map(String::from).collect(),
         init: Vec::new(),
+        from: None,
     }
 }
 

@@ -19,6 +19,11 @@ impl SettingsError {
         SettingsError { origin: printable(origin), reason: reason.into() }
     }
 
+    /// The error for a fault in the arguments.
+    pub fn usage(reason: impl Into<String>) -> SettingsError {
+        SettingsError::new(COMMAND_LINE, reason)
+    }
+
     /// The same, with advice at its end.
     #[must_use]
     pub fn with_remedy(self, remedy: &str) -> SettingsError {

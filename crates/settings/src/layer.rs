@@ -38,7 +38,8 @@ pub struct Layer {
     pub(crate) entries: Vec<(String, Value)>,
 }
 
-pub(crate) fn normalise(key: &str) -> String {
+/// A key as the settings spell it.
+pub fn normalise(key: &str) -> String {
     key.trim().to_lowercase().replace('-', "_")
 }
 

@@ -43,7 +43,8 @@ impl Settings {
         Table::try_from(self).expect("settings are plain data")
     }
 
-    pub(crate) fn entries(&self) -> Vec<(String, Value)> {
+    /// Every setting by its dotted key.
+    pub fn entries(&self) -> Vec<(String, Value)> {
         let mut entries = Vec::new();
         flatten(self.to_table(), "", &mut entries);
         entries
@@ -57,6 +58,19 @@ impl Settings {
             Some(Difference { key, ours, theirs: theirs.clone() })
         };
         self.entries().into_iter().filter_map(difference).collect()
+    }
+
+    /// The keys that differ from the baseline, as one text. A key that a later release adds does not change it.
+    pub fn signature(&self) -> String {
+        let differences = Settings::baseline().differences(self);
+        let mut stated: Vec<String> =
+            differences.iter().map(|each| format!("{}={}", each.key, each.theirs)).collect();
+        // Another architecture has dimensions that the baseline lacks.
+        if differences.iter().any(|each| each.key == ARCHITECTURE) {
+            stated.push(format!("{:?}", self.shape()));
+        }
+        stated.sort();
+        stated.join(" ")
     }
 
     /// These settings under `layers`, the last on top, checked.
@@ -94,6 +108,7 @@ impl Settings {
         let expected = match slot {
             Value::Integer(_) => "a whole number that is neither negative nor huge",
             Value::Float(_) => "a number",
+            Value::Boolean(_) => "true or false",
             Value::Array(_) => "a list of players",
             _ => "standard or codingame",
         };
@@ -105,6 +120,9 @@ impl Settings {
             }
             (Value::Float(_), Value::String(number)) => {
                 number.parse::<f64>().map_err(|_| complaint.clone())?.into()
+            }
+            (Value::Boolean(_), Value::String(word)) => {
+                normalise(&word).parse::<bool>().map_err(|_| complaint.clone())?.into()
             }
             (_, Value::String(word)) => normalise(&word).into(),
             (_, value) => value,

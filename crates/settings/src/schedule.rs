@@ -50,7 +50,8 @@ impl Settings {
 
     /// Whether the games of `generation` are still kept when `newest` is done: each recent checkpoint needs its window.
     pub fn keeps_games(&self, generation: u32, newest: u32) -> bool {
-        generation >= *self.window((newest + 1).saturating_sub(RECENT_CHECKPOINTS)).start()
+        self.replay.keep_all
+            || generation >= *self.window((newest + 1).saturating_sub(RECENT_CHECKPOINTS)).start()
     }
 }
 

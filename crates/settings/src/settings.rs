@@ -75,6 +75,8 @@ pub struct ReplaySettings {
     pub share: f64,
     /// But from no more generations than this, which bounds memory and disk.
     pub generations: u32,
+    /// Whether games stay on disk after they leave the window, so that any checkpoint can start another run.
+    pub keep_all: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use same_file::Handle;
 
@@ -33,11 +34,24 @@ impl Lock {
     pub fn acquire(path: &Path) -> Result<Lock, LockError> {
         // Windows refuses to lock a file that is open only for appending.
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-        file.try_lock().map_err(|fault| match fault {
+        let mut attempt = file.try_lock();
+        // A look by `is_held` has the lock for a moment.
+        for _ in 0..10 {
+            if matches!(attempt, Err(TryLockError::WouldBlock)) {
+                std::thread::sleep(Duration::from_millis(20));
+                attempt = file.try_lock();
+            }
+        }
+        attempt.map_err(|fault| match fault {
             TryLockError::WouldBlock => LockError::Held,
             TryLockError::Error(fault) => LockError::Unsupported(fault),
         })?;
         Ok(Lock { path: path.to_owned(), handle: Handle::from_file(file)? })
+    }
+
+    /// Whether some process has the file at `path` locked.
+    pub fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// The file, open for reading and writing.

@@ -1,6 +1,7 @@
 //! Why a run stops.
 
 use uttt_arena::ArenaError;
+use uttt_rating::RatingError;
 use uttt_run::RunError;
 
 /// Why a run could not start or go on. The files of its last whole generation are untouched.
@@ -13,6 +14,9 @@ pub enum TrainError {
     /// An evaluation match failed.
     #[error("{0}")]
     Arena(#[from] ArenaError),
+    /// Runs could not be read or rated.
+    #[error("{0}")]
+    Rating(#[from] RatingError),
     /// The weights became unusable in this generation.
     #[error(
         "training diverged in generation {0}: {1}; the last good model is kept, so resume with a lower learner.learning_rate"

@@ -1,30 +1,42 @@
-//! A checkpoint's matches: against fixed opponents for its rating, and against the best so far for promotion.
+//! A checkpoint's matches: against the best so far for promotion, and against fixed opponents and its equals for its rating.
 
 use std::time::Instant;
 
 use uttt_analysis::{Limit, Stop};
-use uttt_arena::{Contestant, Openings, Pairing, Results, Timeouts, Tournament};
+use uttt_arena::{Contestant, Pairing, Tournament};
 use uttt_game::Rng;
-use uttt_network::Model;
+use uttt_network::{Checkpoint, Model};
 use uttt_player::Spec;
-use uttt_run::{Evaluation, Rating, RunError, Score};
+use uttt_rating::{Curve, anchor};
+use uttt_run::{Entrant, Evaluation, Match, Metrics, Rating, RunDir, RunError, Score};
 use uttt_settings::{Settings, SettingsError};
 
-use crate::{Event, TrainError};
+use crate::TrainError;
+
+/// The earlier models that a checkpoint plays beside the best. Each gets a quarter of the selection's games.
+const PEERS: usize = 2;
+
+type OnMatch<'a> = &'a (dyn Fn(uttt_arena::Event<'_>) + Sync);
 
 pub(crate) struct Matches {
     settings: Settings,
-    /// The opponents, with no pairing yet.
-    base: Tournament,
-    /// The games of each opponent against the next, which put them all on one scale. Played when first needed.
-    ladder: Option<Results>,
+    opponents: Vec<Contestant>,
+    threads: usize,
+}
+
+/// What a checkpoint is evaluated among.
+pub(crate) struct Field<'a> {
+    pub(crate) dir: &'a RunDir,
+    /// The generations that were evaluated before it.
+    pub(crate) evaluated: &'a [Metrics],
+    /// The generation before it, with the best model so far.
+    pub(crate) last: &'a Checkpoint,
 }
 
 fn score(pairing: &Pairing) -> Score {
-    let opponent = pairing.opponent.clone();
     let tally = pairing.tally;
     Score {
-        opponent,
+        opponent: pairing.opponent.clone(),
         wins: tally.wins,
         draws: tally.draws,
         losses: tally.losses,
@@ -35,94 +47,119 @@ fn score(pairing: &Pairing) -> Score {
 impl Matches {
     /// Loads the opponents, and checks that outside ones start.
     pub(crate) fn new(settings: &Settings, threads: usize, stop: &Stop) -> Result<Matches, TrainError> {
-        let mut contestants: Vec<Contestant> = Vec::new();
+        let mut opponents: Vec<Contestant> = Vec::new();
         for name in &settings.evaluation.opponents {
             let loaded = name.parse::<Spec>().and_then(|spec| Contestant::load(&spec, settings.rules));
             let opponent = loaded.map_err(|fault| {
                 RunError::from(SettingsError::new("evaluation.opponents", fault.to_string()))
             })?;
-            if contestants.iter().all(|earlier| earlier.name != opponent.name) {
-                contestants.push(opponent);
+            if opponents.iter().all(|earlier| earlier.name != opponent.name) {
+                opponents.push(opponent);
             }
         }
-        let base = Tournament {
-            contestants,
-            pairings: Vec::new(),
-            pairs: settings.evaluation.games / 2,
-            rules: settings.rules,
-            seed: settings.seed,
-            openings: Openings::Seeded,
-            timeouts: Timeouts::default(),
-            sprt: None,
-            threads,
-        };
-        base.check_engines(stop)?;
-        Ok(Matches { settings: settings.clone(), base, ladder: None })
+        Tournament::new(opponents.clone(), Vec::new(), 0, settings.rules, 0, threads).check_engines(stop)?;
+        Ok(Matches { settings: settings.clone(), opponents, threads })
     }
 
-    /// Plays the matches of `generation`; `None` if `stop` came first.
+    fn contestant(&self, name: String, model: &Model) -> Contestant {
+        Contestant::from_model(name, model, Limit::Nodes(self.settings.evaluation.simulations.into()))
+    }
+
+    fn curve(&self, evaluated: &[Metrics]) -> Curve {
+        Curve::new(evaluated, self.settings.evaluation.simulations)
+    }
+
+    /// The earlier models, apart from the best, whose ratings are nearest to that of the best. A new model is seldom far from it.
+    fn peers(&self, field: &Field<'_>) -> Vec<(u32, Contestant)> {
+        let curve = self.curve(field.evaluated);
+        let best = field.last.best_generation;
+        let lead = curve.leads_over(best);
+        let distance =
+            |generation: u32| lead(generation).and_then(|lead| lead.elo).map_or(f64::MAX, f64::abs);
+        let mut generations = field.dir.rated_models();
+        generations.retain(|&generation| generation != best && generation <= field.last.generation);
+        generations.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)).then(b.cmp(&a)));
+        // A model that is damaged is left out. Only ratings depend on it.
+        let load = |generation: u32| {
+            let model = Model::load(&field.dir.rated_model(generation)).ok()?;
+            Some((generation, self.contestant(format!("generation {generation}"), &model)))
+        };
+        generations.into_iter().filter_map(load).take(PEERS).collect()
+    }
+
+    /// Plays the matches of `generation`, and leaves its rating to [`Matches::rate`]. `None` if `stop` came first.
     pub(crate) fn evaluate(
-        &mut self,
+        &self,
         generation: u32,
         model: &Model,
-        best: &Model,
+        field: &Field<'_>,
         stop: &Stop,
-        on_event: &(dyn Fn(Event<'_>) + Sync),
+        on_match: OnMatch<'_>,
     ) -> Result<Option<Evaluation>, TrainError> {
         let start = Instant::now();
-        let play =
-            |tournament: Tournament| tournament.run(None, stop, &|event| on_event(Event::Match(event)));
-        let limit = Limit::Nodes(self.settings.evaluation.simulations.into());
-        let contestant = |name: &str, model: &Model| Contestant::from_model(name.into(), model, limit);
-        let name = format!("generation {generation}");
-        let opponents = self.base.contestants.len();
+        let settings = &self.settings.evaluation;
         let seed = Rng::derive(self.settings.seed, &[u64::from_le_bytes(*b"evaluate"), generation.into()])
             .next_u64();
-
-        let ladder = match self.ladder.take() {
-            Some(ladder) => ladder,
-            None => play(Tournament {
-                pairings: (1..opponents).map(|index| (index, index - 1)).collect(),
-                ..self.base.clone()
-            })?,
+        let mut matches = Vec::new();
+        let mut play = |players: Vec<(Entrant, Contestant)>, pairings: Vec<(usize, usize)>, pairs: u32| {
+            let (entrants, contestants): (Vec<_>, Vec<_>) = players.into_iter().unzip();
+            let tournament =
+                Tournament::new(contestants, pairings, pairs, self.settings.rules, seed, self.threads);
+            let rows = tournament.run(None, stop, on_match)?.pairings;
+            for (&(a, b), row) in tournament.pairings.iter().zip(&rows) {
+                matches.push(Match {
+                    player: entrants[a].clone(),
+                    opponent: entrants[b].clone(),
+                    pairs: row.pairs,
+                });
+            }
+            Ok::<_, TrainError>(rows)
         };
-        let contestants = [&self.base.contestants[..], &[contestant(&name, model)]].concat();
-        let mut rated = play(Tournament {
-            contestants,
-            pairings: (0..opponents).map(|index| (opponents, index)).collect(),
-            seed,
-            ..self.base.clone()
-        })?;
-        let contestants = vec![contestant(&name, model), contestant("best", best)];
-        let pairs = self.settings.evaluation.selection_games / 2;
-        let selection =
-            play(Tournament { contestants, pairings: vec![(0, 1)], pairs, seed, ..self.base.clone() })?;
-        if stop.is_raised() {
-            return Ok(None);
-        }
+        let own =
+            (Entrant::Generation(generation), self.contestant(format!("generation {generation}"), model));
+        let first_against_rest = |players: usize| (1..players).map(|index| (0, index)).collect();
+        let opponents: Vec<_> =
+            self.opponents.iter().map(|each| (Entrant::Opponent(each.name.clone()), each.clone())).collect();
 
-        rated.rate_with(&ladder, &ladder.anchor);
-        self.ladder = Some(ladder);
-        let elo = rated
-            .ratings
+        // The games of each opponent against the next put them all on one scale. A run plays them once.
+        let curve = self.curve(field.evaluated);
+        let unmet = (1..opponents.len())
+            .filter(|&index| !curve.have_met(&self.opponents[index].name, &self.opponents[index - 1].name));
+        play(opponents.clone(), unmet.map(|index| (index, index - 1)).collect(), settings.games / 2)?;
+        let players = [&[own.clone()][..], &opponents].concat();
+        let scores = play(players, first_against_rest(1 + opponents.len()), settings.games / 2)?
             .iter()
-            .find(|standing| standing.player == name && opponents > 0)
-            .map(|standing| standing.elo);
-        let rating = elo.map(|elo| Rating {
-            anchor: rated.anchor.clone(),
-            elo: elo.elo,
-            elo_low: elo.elo_low,
-            elo_high: elo.elo_high,
-        });
-        let against_best = score(&selection.pairings[0]);
-        let promoted = against_best.wins >= against_best.losses;
-        let scores = rated.pairings.iter().map(score).collect();
-        Ok(Some(Evaluation {
+            .map(score)
+            .collect();
+
+        let best = (
+            Entrant::Generation(field.last.best_generation),
+            self.contestant("best".into(), &field.last.best),
+        );
+        let against_best =
+            score(&play(vec![own.clone(), best], vec![(0, 1)], settings.selection_games / 2)?[0]);
+        let peers =
+            self.peers(field).into_iter().map(|(generation, peer)| (Entrant::Generation(generation), peer));
+        let players: Vec<_> = [own].into_iter().chain(peers).collect();
+        let pairings = first_against_rest(players.len());
+        play(players, pairings, settings.selection_games.div_ceil(8))?;
+
+        Ok((!stop.is_raised()).then(|| Evaluation {
             scores,
-            rating,
+            rating: None,
+            promoted: against_best.wins >= against_best.losses,
             against_best,
-            promoted,
             seconds: start.elapsed().as_secs_f64(),
+            cpu_seconds: None,
+            simulations: Some(settings.simulations),
+            matches,
         }))
+    }
+
+    /// The rating of the last of the `evaluated` generations, from the games of them all.
+    pub(crate) fn rate(&self, evaluated: &[Metrics]) -> Option<Rating> {
+        let anchor = anchor(self.opponents.iter().map(|opponent| opponent.name.as_str()))?;
+        let elo = self.curve(evaluated).rating(evaluated.last()?.generation, anchor)?;
+        Some(Rating { anchor: anchor.into(), elo: elo.elo, elo_low: elo.elo_low, elo_high: elo.elo_high })
     }
 }

@@ -7,13 +7,13 @@ use uttt_analysis::Stop;
 use uttt_game::Rng;
 use uttt_network::Model;
 use uttt_network::training::{Definition, Logits};
-use uttt_run::Learning;
+use uttt_run::{Learning, Losses};
 use uttt_settings::Settings;
 
 use crate::TrainError;
 use crate::batch::Batch;
 use crate::device::Gpu;
-use crate::loss::{Losses, loss};
+use crate::loss::loss;
 use crate::optimizer::Optimizer;
 use crate::replay::Replay;
 

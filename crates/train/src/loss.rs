@@ -3,18 +3,12 @@
 use burn::tensor::Tensor;
 use burn::tensor::activation::log_softmax;
 use uttt_network::training::{Logits, indices, sum_by_owner, tensor, values};
+use uttt_run::Losses;
 
 use crate::batch::Batch;
 
 /// The weight of the value's loss against the policy's.
 const VALUE_WEIGHT: f32 = 2.0;
-
-/// The mean cross-entropies of a batch, in nats.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Losses {
-    pub(crate) policy: f32,
-    pub(crate) value: f32,
-}
 
 /// The sum that is trained on, and its parts.
 pub(crate) fn loss(logits: Logits, batch: &Batch) -> (Tensor<1>, Losses) {

@@ -4,21 +4,23 @@
 //! so that both keep a core busy. Neither looks at the other, so the thread count changes nothing.
 
 use std::io::ErrorKind;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 use rayon::ThreadPool;
 use uttt_analysis::Stop;
 use uttt_network::{Checkpoint, Model, Network};
-use uttt_run::{Learning, Metrics, Request, RunError, RunWriter, Start};
+use uttt_run::{Metrics, Request, RunError, RunWriter, Start};
 use uttt_selfplay::{Remote, Shard, Watcher};
 use uttt_settings::Settings;
 use uttt_store::LoadError;
 
+use crate::cpu::{CpuAccount, Stage};
 use crate::device::Gpu;
 use crate::evaluation::Matches;
 use crate::learner::Learner;
-use crate::replay::{self, Replay};
-use crate::{Device, Reference, TrainError};
+use crate::recorder::{Recorder, Trained};
+use crate::replay::Replay;
+use crate::{Device, TrainError};
 
 /// News from a run in progress.
 #[derive(Clone, Debug)]
@@ -33,7 +35,7 @@ pub enum Event<'a> {
     Note(&'a str),
 }
 
-type OnEvent<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+pub(crate) type OnEvent<'a> = &'a (dyn Fn(Event<'_>) + Sync);
 
 /// What a run works with. None of it is saved, and on the CPU none of it changes the result.
 #[derive(Clone, Copy, Debug)]
@@ -46,8 +48,8 @@ pub struct Hardware {
 
 /// What a request found.
 pub enum Opened {
-    /// A run with nothing left to do: its last checkpoint, and its settings.
-    Finished(Box<Checkpoint>, Settings),
+    /// A run with nothing left to do.
+    Finished(Box<Start>),
     /// A run to go on with.
     Unfinished(Box<Trainer>),
 }
@@ -55,13 +57,9 @@ pub enum Opened {
 /// A run that is locked and ready to go on.
 pub struct Trainer {
     settings: Settings,
-    writer: RunWriter,
-    /// The last whole generation.
-    state: Checkpoint,
-    /// The wall time of the generations so far.
-    seconds: f64,
+    recorder: Recorder,
     gpu: Option<Gpu>,
-    matches: Matches,
+    cpu: CpuAccount,
     pool: ThreadPool,
     stop: Stop,
 }
@@ -79,34 +77,50 @@ impl Trainer {
         if let Some(Err(locked @ RunError::Locked(_))) = early_lock {
             return Err(locked.into());
         }
-        let Start { settings, checkpoint: state, notes } = request.start()?;
-        if state.generation >= settings.generations {
-            notes.iter().for_each(|note| on_note(note));
+        let start = request.start()?;
+        let is_finished = start.checkpoint.generation >= start.settings.generations;
+        if is_finished && start.parent.is_none() {
+            start.notes.iter().for_each(|note| on_note(note));
             // Its results can be read wherever it lies, even if its files cannot be mended there.
             if let Some(Ok(writer)) = early_lock {
-                let _ = Trainer::mend(&writer, &settings, &state);
+                let _ = Trainer::mend(&writer, &start);
             }
-            return Ok(Opened::Finished(Box::new(state), settings));
+            return Ok(Opened::Finished(Box::new(start)));
         }
-        let matches = Matches::new(&settings, threads, stop)?;
+        let matches = Matches::new(&start.settings, threads, stop)?;
         let gpu = device.open()?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let writer = early_lock.unwrap_or_else(|| RunWriter::lock(dir))?;
-        notes.iter().for_each(|note| on_note(note));
-        let seconds = Trainer::mend(&writer, &settings, &state)?;
-        let trainer = Trainer { settings, writer, state, seconds, gpu, matches, pool, stop: stop.clone() };
-        Ok(Opened::Unfinished(Box::new(trainer)))
+        start.notes.iter().for_each(|note| on_note(note));
+        Trainer::mend(&writer, &start)?;
+        if is_finished {
+            return Ok(Opened::Finished(Box::new(start)));
+        }
+        let Start { settings, checkpoint, .. } = start;
+        let recorder = Recorder::new(&settings, writer, checkpoint, matches)?;
+        Ok(Opened::Unfinished(Box::new(Trainer {
+            settings,
+            recorder,
+            gpu,
+            cpu: CpuAccount::open(),
+            pool,
+            stop: stop.clone(),
+        })))
     }
 
-    /// Makes the run's files agree with `state`, and returns its wall time so far.
-    fn mend(writer: &RunWriter, settings: &Settings, state: &Checkpoint) -> Result<f64, RunError> {
-        writer.save_config(&settings.to_toml())?;
-        if state.generation == 0 {
-            writer.save_checkpoint(state)?;
-        } else {
-            writer.save_best(&state.best)?;
+    /// Makes the run's files agree with `start`.
+    fn mend(writer: &RunWriter, Start { settings, checkpoint, parent, .. }: &Start) -> Result<(), RunError> {
+        if let Some(parent) = parent {
+            writer.inherit(parent, settings, checkpoint)?;
         }
-        Ok(writer.rewind_metrics(state.generation)?.map_or(0.0, |last| last.seconds))
+        writer.save_config(&settings.to_toml())?;
+        if checkpoint.generation == 0 {
+            writer.save_checkpoint(checkpoint)?;
+        } else {
+            writer.save_best(&checkpoint.best)?;
+        }
+        writer.prune_rated_models(|generation| generation <= checkpoint.generation)?;
+        writer.rewind_metrics(checkpoint.generation).map(drop)
     }
 
     /// The settings in force.
@@ -116,12 +130,12 @@ impl Trainer {
 
     /// The generations that are done.
     pub fn generation(&self) -> u32 {
-        self.state.generation
+        self.recorder.state.generation
     }
 
-    /// The generation that made the best model.
-    pub fn best_generation(&self) -> u32 {
-        self.state.best_generation
+    /// The last whole generation.
+    pub fn checkpoint(&self) -> &Checkpoint {
+        &self.recorder.state
     }
 
     /// The name of the GPU that the learner runs on, if it runs on one.
@@ -133,53 +147,14 @@ impl Trainer {
     /// Self-play goes to `remote`, if there is one.
     pub fn run(&mut self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<(), TrainError> {
         let mut replay = self.load_replay(remote, on_event)?;
-        let mut learner = Learner::new(&self.state.model, &self.state.optimizer, self.gpu.as_ref())?;
-        while self.state.generation < self.settings.generations {
-            let start = Instant::now();
-            let generation = self.state.generation + 1;
-            let Some((shard, model, learning)) =
-                self.play_and_learn(&mut replay, &mut learner, remote, on_event)?
-            else {
+        let mut learner =
+            Learner::new(&self.recorder.state.model, &self.recorder.state.optimizer, self.gpu.as_ref())?;
+        self.recorder.start_clock();
+        while self.generation() < self.settings.generations {
+            let Some(trained) = self.play_and_learn(&mut replay, &mut learner, remote, on_event)? else {
                 break;
             };
-            let (self_play, drift) = self.pool.join(|| replay::describe(&shard), || Reference::check(&model));
-            let drift = drift.map_err(|reason| TrainError::Diverged(generation, reason))?;
-            let games_per_second = f64::from(self_play.games) / start.elapsed().as_secs_f64();
-
-            let mut evaluation = None;
-            if self.settings.evaluates(generation) {
-                let Some(played) =
-                    self.matches.evaluate(generation, &model, &self.state.best, &self.stop, on_event)?
-                else {
-                    break;
-                };
-                evaluation = Some(played);
-            }
-            let mut next = Checkpoint {
-                generation,
-                settings: self.settings.to_toml(),
-                model,
-                optimizer: learner.optimizer_state()?,
-                ..self.state.clone()
-            };
-            if evaluation.as_ref().is_some_and(|evaluation| evaluation.promoted) {
-                next.best = next.model.clone();
-                next.best_generation = generation;
-            }
-            self.seconds += start.elapsed().as_secs_f64();
-            let metrics = Metrics {
-                generation,
-                seconds: self.seconds,
-                time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
-                self_play,
-                games_per_second,
-                learning,
-                drift,
-                evaluation,
-                best_generation: next.best_generation,
-            };
-            self.commit(&shard, &metrics, next)?;
-            on_event(Event::Generation(&metrics));
+            self.recorder.record(trained, &self.cpu, &self.stop, on_event)?;
         }
         Ok(())
     }
@@ -203,8 +178,11 @@ impl Trainer {
     ) -> Option<Shard> {
         let job = self.settings.job(generation);
         let stop = &self.stop;
-        let watcher =
-            Watcher { on_game: &|| on_event(Event::Game), on_note: &|note| on_event(Event::Note(note)) };
+        let on_game = || {
+            self.cpu.charge(Stage::SelfPlay);
+            on_event(Event::Game);
+        };
+        let watcher = Watcher { on_game: &on_game, on_note: &|note| on_event(Event::Note(note)) };
         match remote {
             Some(remote) => remote.play(&job, model, stop, watcher),
             None => self.pool.install(|| job.run(&Network::new(model), stop, watcher.on_game)),
@@ -215,8 +193,10 @@ impl Trainer {
     fn load_replay(&self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<Replay, TrainError> {
         let mut replay = Replay::default();
         let mut absent = Vec::new();
-        let dir = self.writer.dir();
-        for generation in self.settings.window(self.state.generation).take_while(|_| !self.stop.is_raised()) {
+        let dir = self.recorder.writer.dir();
+        for generation in
+            self.settings.window(self.recorder.state.generation).take_while(|_| !self.stop.is_raised())
+        {
             let path = dir.games(generation);
             let shard = match Shard::load(&path) {
                 Ok(shard) => shard,
@@ -231,13 +211,13 @@ impl Trainer {
                     on_event(Event::Note(&format!("{} is damaged; playing its games again", path.display())));
                     // With the model that first played them, they come out the same.
                     let first = Checkpoint::load(&dir.checkpoint(generation - 1)).ok();
-                    let model = &first.as_ref().unwrap_or(&self.state).model;
+                    let model = &first.as_ref().unwrap_or(&self.recorder.state).model;
                     let Some(shard) = self.play(generation, model, remote, on_event) else { break };
-                    self.writer.save_games(generation, &shard.to_bytes())?;
+                    self.recorder.writer.save_games(generation, &shard.to_bytes())?;
                     shard
                 }
             };
-            self.remember(&mut replay, generation, &shard, self.state.generation);
+            self.remember(&mut replay, generation, &shard, self.recorder.state.generation);
         }
         if let Some(newest) = absent.last() {
             let count = absent.len();
@@ -256,32 +236,35 @@ impl Trainer {
         learner: &mut Learner,
         remote: Option<&dyn Remote>,
         on_event: OnEvent<'_>,
-    ) -> Result<Option<(Shard, Model, Learning)>, TrainError> {
-        let generation = self.state.generation + 1;
+    ) -> Result<Option<Trained>, TrainError> {
+        let generation = self.recorder.state.generation + 1;
+        let start = Instant::now();
         let mut learned = None;
-        let mut learn = |replay: &Replay| learner.learn(replay, &self.settings, generation, &self.stop);
+        let mut learn = |replay: &Replay| {
+            let learned = learner.learn(replay, &self.settings, generation, &self.stop);
+            self.cpu.charge(Stage::Learner);
+            learned
+        };
         let shard = self.pool.in_place_scope(|scope| {
             // With no games yet, the learner has to wait for these.
             if replay.newest_len() > 0 {
                 scope.spawn(|_| learned = Some(learn(replay)));
             }
-            self.play(generation, &self.state.model, remote, on_event)
+            self.play(generation, &self.recorder.state.model, remote, on_event)
         });
         let Some(shard) = shard else { return Ok(None) };
         self.remember(replay, generation, &shard, generation);
-        Ok(learned.unwrap_or_else(|| learn(replay))?.map(|(model, learning)| (shard, model, learning)))
-    }
-
-    /// Saves a generation. Its checkpoint is the moment it counts: a resume redoes or repairs everything else.
-    fn commit(&mut self, shard: &Shard, metrics: &Metrics, next: Checkpoint) -> Result<(), RunError> {
-        let newest = next.generation;
-        self.writer.save_games(newest, &shard.to_bytes())?;
-        self.writer.append_metrics(metrics)?;
-        self.writer.save_checkpoint(&next)?;
-        self.state = next;
-        self.writer.save_best(&self.state.best)?;
-        self.writer.prune_checkpoints(|generation| self.settings.keeps_checkpoint(generation, newest))?;
-        self.writer.prune_games(|generation| self.settings.keeps_games(generation, newest))
+        let has_seen_shard = learned.is_none();
+        let Some((model, learning)) = learned.unwrap_or_else(|| learn(replay))? else { return Ok(None) };
+        let games_per_second = shard.games.len() as f64 / start.elapsed().as_secs_f64();
+        Ok(Some(Trained {
+            shard,
+            model,
+            optimizer: learner.optimizer_state()?,
+            learning,
+            has_seen_shard,
+            games_per_second,
+        }))
     }
 }
 
@@ -304,6 +287,7 @@ mod tests {
                 config: None,
                 assignments: vec!["generations=2".into()],
                 init: Vec::new(),
+                from: None,
             };
             let open = || match Trainer::open(
                 &request,

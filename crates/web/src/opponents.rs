@@ -12,10 +12,11 @@ use uttt_game::text::excerpt;
 use uttt_game::{Move, Position, Rng, Rules, Verdict};
 use uttt_network::{Model, load_model};
 use uttt_player::{Bot, BotKind, Parts, Spec, champion};
+use uttt_rating::short_names;
 use uttt_run::RunDir;
 
 use crate::refusal::Refusal;
-use crate::{WebError, searches, short_names};
+use crate::{WebError, searches};
 
 /// The champion's levels: a name, a limit, and a temperature at which moves are drawn from the bare policy.
 const LEVELS: [(&str, Limit, f32); 8] = [

@@ -11,7 +11,7 @@ use axum::routing::get;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::Deserialize;
 
-use crate::dashboard::Dashboard;
+use crate::dashboard::{Axis, Dashboard};
 use crate::refusal::{Refusal, blocking};
 
 /// Each file of `page/` as its path, its media type and its bytes.
@@ -114,6 +114,9 @@ struct ChartsQuery {
     /// The numbers of the runs to leave out, with commas between them.
     #[serde(default)]
     hide: String,
+    /// What the charts are drawn against.
+    #[serde(default)]
+    axis: Axis,
     /// The stamp of the charts that the page shows.
     stamp: Option<String>,
 }
@@ -128,11 +131,11 @@ async fn charts(
     let dashboard = Arc::clone(&dashboard);
     blocking(move || {
         let hidden: Vec<usize> = query.hide.split(',').filter_map(|number| number.parse().ok()).collect();
-        let stamp = dashboard.stamp(&hidden);
+        let stamp = dashboard.stamp(&hidden, query.axis);
         if query.stamp.as_ref() == Some(&stamp) {
             return Ok(StatusCode::NO_CONTENT.into_response());
         }
-        let charts = dashboard.charts(&hidden).map_err(Refusal::internal)?;
+        let charts = dashboard.charts(&hidden, query.axis).map_err(Refusal::internal)?;
         Ok(([("x-stamp", stamp)], Html(charts.into_string())).into_response())
     })
     .await

@@ -146,7 +146,7 @@ mod tests {
     use uttt_game::Rules;
 
     use super::*;
-    use crate::{Contestant, Openings, Timeouts};
+    use crate::Contestant;
 
     /// A finished tournament of two games, and the bytes of its records.
     fn recorded(dir: &Path) -> (Tournament, Vec<u8>) {
@@ -156,17 +156,8 @@ mod tests {
                 contestant
             })
         };
-        let tournament = Tournament {
-            contestants: vec![contestant("modèle").unwrap(), contestant("randy").unwrap()],
-            pairings: vec![(0, 1)],
-            pairs: 1,
-            rules: Rules::Standard,
-            seed: 1,
-            openings: Openings::Seeded,
-            timeouts: Timeouts::default(),
-            sprt: None,
-            threads: 1,
-        };
+        let contestants = vec![contestant("modèle").unwrap(), contestant("randy").unwrap()];
+        let tournament = Tournament::new(contestants, vec![(0, 1)], 1, Rules::Standard, 1, 1);
         tournament
             .run(Some(&mut Journal::open(dir, &tournament).unwrap()), &Stop::default(), &|_| {})
             .unwrap();

@@ -5,7 +5,7 @@ mod ratings;
 mod sprt;
 
 pub use pairs::{Elo, Pairs};
-pub use ratings::fit_ratings;
+pub use ratings::{fit_finite_ratings, fit_ratings, fit_ratings_around_mean};
 pub use sprt::{EloModel, Hypothesis, Sprt, SprtState};
 
 /// The normal quantile of a two-sided 95% interval.

@@ -21,11 +21,56 @@ pub fn fit_ratings(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo>
     let within: Vec<Match> =
         matches.iter().filter_map(|&(a, b, pairs)| Some((index(a)?, index(b)?, pairs))).collect();
     let mut ratings = vec![Elo::default(); players];
-    for (&player, rating) in rated.iter().zip(fit(rated.len(), &within, index(anchor).unwrap_or(0))) {
+    for (&player, rating) in rated.iter().zip(fit(rated.len(), &within, index(anchor).unwrap_or(0)).ratings())
+    {
         ratings[player] = rating;
     }
     add_bounds(&mut ratings, &matches);
     ratings
+}
+
+/// As [`fit_ratings`], but every player that games link to the anchor has a finite rating.
+///
+/// Each match of a player that would have none gets half a drawn pair more, which draws it towards its opponents.
+pub fn fit_finite_ratings(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo> {
+    let below = reachable(players, matches, anchor, 0.0);
+    let above = reachable(players, matches, anchor, 1.0);
+    let is_rated = |player: usize| below[player] && above[player];
+    let matches: Vec<Match> = matches
+        .iter()
+        .map(|&(a, b, pairs)| (a, b, if is_rated(a) && is_rated(b) { pairs } else { softened(pairs) }))
+        .collect();
+    fit_ratings(players, &matches, anchor)
+}
+
+/// Each player's lead over the mean of all, with half a drawn pair added to each match. Games must link them all.
+pub fn fit_ratings_around_mean(players: usize, matches: &[Match]) -> Vec<Elo> {
+    let matches: Vec<Match> = matches.iter().map(|&(a, b, pairs)| (a, b, softened(pairs))).collect();
+    let Fit { logits, covariance } = fit(players, &matches, 0);
+    let centring = DMatrix::identity(players, players).add_scalar(-1.0 / players as f64);
+    Fit { logits: &centring * logits, covariance: &centring * covariance * &centring }.ratings()
+}
+
+fn softened(Pairs(mut counts): Pairs) -> Pairs {
+    counts[2] += 0.5;
+    Pairs(counts)
+}
+
+/// Strengths as log-odds.
+struct Fit {
+    logits: DVector<f64>,
+    covariance: DMatrix<f64>,
+}
+
+impl Fit {
+    fn ratings(&self) -> Vec<Elo> {
+        let rating = |player: usize| {
+            let elo = ELO_PER_LOGIT * self.logits[player];
+            let radius = ELO_PER_LOGIT * Z * self.covariance[(player, player)].max(0.0).sqrt();
+            Elo { elo: Some(elo), elo_low: Some(elo - radius), elo_high: Some(elo + radius) }
+        };
+        (0..self.logits.len()).map(rating).collect()
+    }
 }
 
 /// The players reached from `anchor` by steps from a player to an opponent against which it did not score `extreme`.
@@ -46,7 +91,7 @@ fn reachable(players: usize, matches: &[Match], anchor: usize, extreme: f64) -> 
 
 /// Newton's method on the likelihood. The intervals are sandwich estimates (White 1982),
 /// so that they follow the spread that the pairs really had, whatever the share of draws.
-fn fit(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo> {
+fn fit(players: usize, matches: &[Match], anchor: usize) -> Fit {
     let variance = |logits: &DVector<f64>, weight: &dyn Fn(&Pairs) -> f64| {
         let mut matrix = DMatrix::<f64>::zeros(players, players);
         for &(a, b, pairs) in matches {
@@ -80,12 +125,7 @@ fn fit(players: usize, matches: &[Match], anchor: usize) -> Vec<Elo> {
         }
     }
     let covariance = &inverse * variance(&logits, &Pairs::dispersion) * &inverse;
-    let rating = |player: usize| {
-        let elo = ELO_PER_LOGIT * logits[player];
-        let radius = ELO_PER_LOGIT * Z * covariance[(player, player)].max(0.0).sqrt();
-        Elo { elo: Some(elo), elo_low: Some(elo - radius), elo_high: Some(elo + radius) }
-    };
-    (0..players).map(rating).collect()
+    Fit { logits, covariance }
 }
 
 /// Bounds each unrated player by an opponent's bound plus the bound of their pairing, which errs on the wide side.

@@ -18,11 +18,10 @@ use uttt_player::Spec;
 use uttt_run::RunDir;
 use uttt_store::write_atomically;
 
-use crate::args::{self, RulesArg, ThreadsArg, TimeoutArgs, usage};
+use crate::args::{self, MAX_GAMES, RulesArg, ThreadsArg, TimeoutArgs, parse_games, usage};
 use crate::{signals, terminal};
 
 const MAX_PLAYERS: usize = 256;
-const MAX_GAMES: u64 = 2_000_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -77,12 +76,6 @@ pub(crate) struct Args {
     threads: ThreadsArg,
     #[command(flatten)]
     timeouts: TimeoutArgs,
-}
-
-fn parse_games(text: &str) -> Result<u32, &'static str> {
-    let games =
-        text.trim().parse().ok().filter(|games| (2..=MAX_GAMES as u32).contains(games) && games % 2 == 0);
-    games.ok_or("give an even number from 2 to 2000000, since each opening is played from both sides")
 }
 
 fn parse_bounds(text: &str) -> Result<(f64, f64), &'static str> {

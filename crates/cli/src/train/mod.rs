@@ -1,47 +1,38 @@
 //! `uttt train`.
 
 mod progress;
+pub(crate) mod settings;
 mod summary;
 
 use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use uttt_analysis::Stop;
-use uttt_game::{Rules, text};
-use uttt_player::{Name, Spec};
-use uttt_run::{Request, RunDir, RunError, name_suffix};
+use uttt_game::Rules;
+use uttt_player::Spec;
+use uttt_run::{Request, RunError};
 use uttt_selfplay::Remote;
-use uttt_settings::{Config, Presets};
+use uttt_settings::Presets;
 use uttt_train::{Device, Hardware, Opened, TrainError, Trainer};
 
 use self::progress::Progress;
-use self::summary::summary;
-use crate::args::{ThreadsArg, parse_positive_time, spec_error, usage, warn_of_tie_break};
+use self::settings::SettingsArgs;
+use crate::args::{ThreadsArg, parse_positive_time, usage, warn_of_tie_break};
 use crate::nats::NatsArgs;
-use crate::{Assets, play, signals, terminal};
+use crate::{Assets, signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// smoke (seconds), quick (minutes), standard (about 15 minutes on two cores), champion (over an hour), or a TOML file [default: quick]
-    #[arg(long, value_name = "PRESET|FILE")]
-    config: Option<PathBuf>,
+    #[command(flatten)]
+    settings: SettingsArgs,
     /// The run directory. If it holds a run, that run is resumed [default: runs/ and the preset's name]
     #[arg(long, value_name = "DIR")]
     run: Option<PathBuf>,
-    /// Decides the first weights and every random choice [default: 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
-    seed: Option<u64>,
-    /// standard or codingame [default: standard]
-    #[arg(long)]
-    rules: Option<Rules>,
-    /// Change a setting, such as generations=100 or selfplay.games=500
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
-    /// Start from this model, checkpoint or run, or from champion
-    #[arg(long, value_name = "MODEL")]
-    init: Option<Spec>,
+    /// Go on from this checkpoint, or a run's newest, with its optimiser and games, in the new directory of --run
+    #[arg(long, value_name = "CHECKPOINT", requires = "run", conflicts_with = "init")]
+    from: Option<PathBuf>,
     /// Stop after this long, such as 90m or 3h50m, and exit with 0. The same command resumes
     #[arg(long, value_name = "TIME", value_parser = parse_positive_time)]
     max_time: Option<Duration>,
@@ -76,40 +67,17 @@ impl Args {
     }
 
     fn request(&self, presets: Presets) -> Result<Request> {
-        let find = |path: &Path| match presets.find(&path.to_string_lossy()) {
-            Some(preset) => Ok(preset),
-            None if path.exists() || path.extension().is_some() => Ok(Config::read(path)?),
-            None => Err(usage(format!(
-                "there is no preset or file {}; the presets are {}",
-                text::excerpt(&path.to_string_lossy()),
-                presets.names().join(", ")
-            ))),
-        };
-        let flags =
-            [self.seed.map(|seed| format!("seed={seed}")), self.rules.map(|rules| format!("rules={rules}"))];
-        let rule_sets = match self.init.as_ref().map(Spec::name) {
-            Some(Name::Champion) => &[Rules::Standard, Rules::Codingame][..],
-            _ => &[Rules::Standard],
-        };
-        let init = self
-            .init
-            .iter()
-            .flat_map(|spec| rule_sets.iter().map(|&rules| spec.model(rules).map_err(spec_error)));
-        let request = Request {
-            dir: RunDir::new(self.run.clone().unwrap_or_else(|| self.usual_dir(presets.names()[0]))),
-            presets,
-            config: self.config.as_deref().map(find).transpose()?,
-            assignments: self.set.iter().cloned().chain(flags.into_iter().flatten()).collect(),
-            init: init.collect::<Result<_>>()?,
-        };
+        let dir = self.run.clone().unwrap_or_else(|| self.settings.usual_dir(presets));
+        let request = Request { from: self.from.clone(), ..self.settings.request(dir, presets)? };
         Ok(if self.run.is_some() { request } else { request.placed() })
     }
+}
 
-    /// The directory for this preset, seed and rule set.
-    fn usual_dir(&self, default_preset: &str) -> PathBuf {
-        let stem = self.config.as_deref().and_then(Path::file_stem);
-        let stem = stem.map_or(default_preset.into(), |stem| stem.to_string_lossy().to_lowercase());
-        Path::new("runs").join(stem + &name_suffix(self.rules, self.seed))
+/// A fault in the arguments is wrong usage.
+pub(crate) fn explain(error: TrainError) -> anyhow::Error {
+    match error {
+        TrainError::Run(RunError::Settings(fault)) if fault.is_usage() => usage(fault),
+        error => anyhow!("{error}"),
     }
 }
 
@@ -131,27 +99,23 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let stop = stop_after(&signalled, args.max_time);
     let request = args.request(assets.presets)?;
     let hardware = Hardware { threads: args.threads.count(), device: args.device };
-    let explain = |error: TrainError| match error {
-        TrainError::Run(RunError::Settings(fault)) if fault.is_usage() => usage(fault),
-        error => anyhow!("{error}"),
-    };
     let workers = args.workers(&stop)?;
     let dir = request.dir.path().display().to_string();
     let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));
     let mut trainer =
         match Trainer::open(&request, hardware, &stop, &|note| terminal::warn(note)).map_err(explain)? {
             Opened::Unfinished(trainer) => trainer,
-            Opened::Finished(last, settings) => {
+            Opened::Finished(start) => {
                 terminal::log(format!(
                     "{dir} is finished. To extend it: {resume} --set generations={}",
-                    2 * last.generation
+                    2 * start.checkpoint.generation
                 ));
-                return print_results(&request.dir, last.best_generation, settings.rules);
+                return summary::print(&request.dir, &start.checkpoint);
             }
         };
     let settings = trainer.settings().clone();
     let done = trainer.generation();
-    if settings.rules == Rules::Standard && args.rules.is_none() {
+    if settings.rules == Rules::Standard && args.settings.rules.is_none() {
         let opponents: Vec<Spec> =
             settings.evaluation.opponents.iter().filter_map(|name| name.parse().ok()).collect();
         warn_of_tie_break(&opponents);
@@ -190,13 +154,5 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         }
         return terminal::print(format!("--max-time is up {place}"));
     }
-    print_results(&request.dir, trainer.best_generation(), settings.rules)
-}
-
-fn print_results(run: &RunDir, best_generation: u32, rules: Rules) -> Result<()> {
-    terminal::print(summary(&run.history().map_err(|fault| anyhow!("{fault}"))?))?;
-    terminal::print(format!(
-        "\nThe best model is generation {best_generation}. Play it:\n  {}",
-        play::command(&run.best(), rules)
-    ))
+    summary::print(&request.dir, trainer.checkpoint())
 }

@@ -34,7 +34,7 @@ impl Progress {
         match event {
             Event::Game => self.phase.inc(1),
             Event::Match(uttt_arena::Event::Progress(done, total)) => {
-                self.set_phase("evaluation", done as u64, total as u64)
+                terminal::set_phase(&self.phase, "evaluation", done as u64, total as u64)
             }
             Event::Match(uttt_arena::Event::Forfeit(name, error)) => {
                 self.bars.suspend(|| terminal::warn(format!("{name} forfeits a game ({error})")))
@@ -42,14 +42,6 @@ impl Progress {
             Event::Note(note) => self.bars.suspend(|| terminal::warn(note)),
             Event::Generation(metrics) => self.generation(metrics),
         }
-    }
-
-    fn set_phase(&self, name: &'static str, done: u64, total: u64) {
-        self.phase.update(|state| {
-            state.set_len(total);
-            state.set_pos(done);
-        });
-        self.phase.set_prefix(name);
     }
 
     fn generation(&self, metrics: &Metrics) {
@@ -69,7 +61,7 @@ impl Progress {
         self.whole.set_position((*generation).into());
         self.whole.set_message(left);
         self.phase.set_message(figures);
-        self.set_phase("self-play", 0, self.games);
+        terminal::set_phase(&self.phase, "self-play", 0, self.games);
         if let Some(Evaluation { scores, promoted, .. }) = &metrics.evaluation {
             let scores = scores.iter().map(|score| format!("{} {:.0}%", score.opponent, 100.0 * score.score));
             let parts: Vec<String> =

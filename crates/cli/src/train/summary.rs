@@ -2,20 +2,37 @@
 
 use std::time::Duration;
 
+use anyhow::{Result, anyhow};
 use indicatif::FormattedDuration;
-use uttt_run::{Evaluation, Metrics};
+use uttt_network::Checkpoint;
+use uttt_rating::{Comparison, Run};
+use uttt_run::{Evaluation, Metrics, RunDir};
 
 use crate::table::{self, table};
+use crate::{play, terminal};
+
+/// Prints the results of the run whose last generation is `last`.
+pub(super) fn print(dir: &RunDir, last: &Checkpoint) -> Result<()> {
+    let run = Run::read("the run", dir).map_err(|fault| anyhow!("{fault}"))?;
+    let warnings = run.warnings();
+    terminal::print(summary(&Comparison::new(vec![run])))?;
+    warnings.iter().for_each(terminal::warn);
+    terminal::print(format!(
+        "\nThe best model is generation {}. Play it:\n  {}",
+        last.best_generation,
+        play::command(&dir.best(), last.best.rules())
+    ))
+}
 
 /// A row for each of the last evaluations, with a column for each opponent of the very last.
-pub(super) fn summary(history: &[Metrics]) -> String {
+fn summary(comparison: &Comparison) -> String {
     const MOST_ROWS: usize = 24;
+    let history = &comparison.runs[0].history;
     let evaluated: Vec<(&Metrics, &Evaluation)> =
         history.iter().filter_map(|metrics| Some((metrics, metrics.evaluation.as_ref()?))).collect();
     let last = evaluated.last().map(|(_, evaluation)| evaluation);
     let opponents: Vec<&str> =
         last.iter().flat_map(|last| &last.scores).map(|score| score.opponent.as_str()).collect();
-    let anchor = last.and_then(|last| last.rating.as_ref()).map(|rating| &rating.anchor);
     let row = |&(metrics, evaluation): &(&Metrics, &Evaluation)| {
         let score = |name: &&str| {
             evaluation
@@ -24,7 +41,10 @@ pub(super) fn summary(history: &[Metrics]) -> String {
                 .find(|score| score.opponent == *name)
                 .map_or("-".into(), |score| format!("{:.0}%", 100.0 * score.score))
         };
-        let rating = evaluation.rating.as_ref().filter(|rating| Some(&rating.anchor) == anchor);
+        let rating = comparison.curves[0]
+            .iter()
+            .find(|point| point.generation == metrics.generation)
+            .map(|point| point.elo);
         let time = FormattedDuration(Duration::try_from_secs_f64(metrics.seconds).unwrap_or_default());
         let mut cells = vec![
             format!("{}{}", metrics.generation, if evaluation.promoted { "*" } else { "" }),
@@ -37,7 +57,9 @@ pub(super) fn summary(history: &[Metrics]) -> String {
         cells
     };
     let header = [&["Gen", "Time"][..], &opponents, &["Elo (95%)"]].concat();
-    let scale = anchor.map_or(String::new(), |anchor| format!(" Elo is the lead over {anchor}."));
+    let scale = comparison.scale(0).map_or(String::new(), |scale| {
+        format!(" Elo is the lead over {}, fitted to all the games.", scale.anchor)
+    });
     format!(
         "{}\n* became the best model.{scale}",
         table(&header, 1, evaluated[evaluated.len().saturating_sub(MOST_ROWS)..].iter().map(row))

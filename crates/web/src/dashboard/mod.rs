@@ -1,27 +1,29 @@
 //! The charts of runs: live on the server's page, or in a file of their own.
 
+mod axis;
 mod plot;
+mod readout;
 mod series;
+mod tables;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use maud::{Markup, PreEscaped, html};
-use uttt_run::{Metrics, Rating, RunDir, RunError};
+use uttt_rating::{Comparison, RatingError, Run};
+use uttt_run::RunDir;
 
-use crate::{WebError, short_names};
-use plot::STYLES;
-use series::{Chart, Run};
+pub(crate) use self::axis::Axis;
+use self::plot::STYLES;
+use self::series::{Chart, View};
 
 /// What every report starts with.
 pub const REPORT_START: &str = "<!DOCTYPE html><!-- uttt report -->";
-/// The most runs on one page.
-const MAX_RUNS: usize = 64;
 
-/// The charts of `runs` as one page that needs no other file and no script.
-pub fn report(runs: &[PathBuf]) -> Result<String, WebError> {
-    let dashboard = Dashboard::new(runs)?;
-    let names: Vec<&str> = dashboard.runs.iter().map(|(name, _)| name.as_str()).collect();
+/// The charts of some runs as one page that needs no other file and no script.
+pub fn report(comparison: &Comparison) -> String {
+    let names: Vec<&str> = comparison.runs.iter().map(|run| run.name.as_str()).collect();
+    let numbers = Vec::from_iter(0..names.len());
     let styles = [include_str!("../../page/css/base.css"), include_str!("../../page/css/charts.css")];
     let page = html! {
         (PreEscaped(REPORT_START))
@@ -33,10 +35,13 @@ pub fn report(runs: &[PathBuf]) -> Result<String, WebError> {
                 title { "Training report: " (names.join(", ")) }
                 style { (PreEscaped(styles.concat())) }
             }
-            body { main { h1 { "Training report" } (dashboard.charts(&[])?) } }
+            body { main {
+                div.heading { h1 { "Training report" } (Axis::choice()) }
+                (content(comparison, &numbers, &Axis::ALL))
+            } }
         }
     };
-    Ok(page.into_string())
+    page.into_string()
 }
 
 pub(crate) struct Dashboard {
@@ -46,20 +51,8 @@ pub(crate) struct Dashboard {
 }
 
 impl Dashboard {
-    pub(crate) fn new(paths: &[PathBuf]) -> Result<Dashboard, WebError> {
-        let mut runs: Vec<(String, RunDir)> = Vec::new();
-        for (name, dir) in short_names(paths).into_iter().zip(paths.iter().map(RunDir::new)) {
-            if !dir.is_run() && !dir.metrics().is_file() {
-                return Err(WebError::NoRun(dir.path().into()));
-            }
-            if runs.iter().all(|(known, _)| *known != name) {
-                runs.push((name, dir));
-            }
-        }
-        if runs.len() > MAX_RUNS {
-            return Err(WebError::Unsuitable(format!("at most {MAX_RUNS} runs can be charted together")));
-        }
-        Ok(Dashboard { runs, drawing: Default::default() })
+    pub(crate) fn new(paths: &[PathBuf]) -> Result<Dashboard, RatingError> {
+        Ok(Dashboard { runs: Run::find(paths)?, drawing: Default::default() })
     }
 
     /// The live page's part that does not change. Its script fills in the charts.
@@ -81,6 +74,7 @@ impl Dashboard {
                             label { input type="checkbox" value=(number) checked; (key(number)) bdi { (name) } }
                         }
                     }
+                    (Axis::choice())
                 }
                 div #charts {}
             }
@@ -88,30 +82,41 @@ impl Dashboard {
     }
 
     /// Text that changes whenever the charts would.
-    pub(crate) fn stamp(&self, hidden: &[usize]) -> String {
+    pub(crate) fn stamp(&self, hidden: &[usize], axis: Axis) -> String {
         let mut hasher = DefaultHasher::new();
-        hidden.hash(&mut hasher);
+        (hidden, axis).hash(&mut hasher);
         for (name, dir) in &self.runs {
-            (name, dir.metrics().metadata().ok().map(|file| (file.len(), file.modified().ok())))
-                .hash(&mut hasher);
+            let files = [dir.metrics(), dir.config(), dir.links()]
+                .map(|path| path.metadata().ok().map(|file| (file.len(), file.modified().ok())));
+            (name, files, dir.is_in_use()).hash(&mut hasher);
         }
         hasher.finish().to_string()
     }
 
-    /// A table and the charts of the runs, but for those whose numbers are `hidden`.
-    pub(crate) fn charts(&self, hidden: &[usize]) -> Result<Markup, RunError> {
-        let shown = self.runs.iter().enumerate().filter(|(number, _)| !hidden.contains(number));
-        let runs = shown.map(|(number, (name, dir))| Ok(Run { number, name, history: dir.history()? }));
-        let runs: Vec<Run<'_>> = runs.collect::<Result<_, RunError>>()?;
-        Ok(html! {
-            (summary(&runs))
-            @for (heading, charts) in series::sections(&runs) {
-                h2 { (heading) }
-                div.charts { @for chart in &charts { (figure(chart)) } }
+    /// The tables and the charts of the runs, but for those whose numbers are `hidden`.
+    pub(crate) fn charts(&self, hidden: &[usize], axis: Axis) -> Result<Markup, RatingError> {
+        let numbers: Vec<usize> = (0..self.runs.len()).filter(|number| !hidden.contains(number)).collect();
+        let runs = numbers.iter().map(|&number| Run::read(&self.runs[number].0, &self.runs[number].1));
+        Ok(content(&Comparison::new(runs.collect::<Result<_, _>>()?), &numbers, &[axis]))
+    }
+}
+
+/// Everything about some runs, with the charts of lines once for each of `axes`.
+fn content(comparison: &Comparison, numbers: &[usize], axes: &[Axis]) -> Markup {
+    html! {
+        (tables::runs(comparison, numbers))
+        (tables::findings(comparison))
+        (tables::settings(comparison))
+        @for &axis in axes {
+            div data-axis=[(axes.len() > 1).then(|| axis.key())] {
+                @for (heading, charts) in (View { comparison, numbers, axis }).sections() {
+                    h2.spaced { (heading) }
+                    div.charts { @for chart in &charts { (figure(chart)) } }
+                }
             }
-            h2 { "First moves" }
-            div.charts { @for run in &runs { (first_moves(run)) } }
-        })
+        }
+        h2.spaced { "First moves" }
+        div.charts { @for (run, &number) in comparison.runs.iter().zip(numbers) { (first_moves(run, number)) } }
     }
 }
 
@@ -125,49 +130,15 @@ fn key(number: usize) -> Markup {
     }
 }
 
-fn rating(rating: &Rating) -> String {
-    let bound = |elo: Option<f64>, sign: &str| elo.map_or(format!("{sign}∞"), |elo| format!("{elo:+.0}"));
-    let low = bound(rating.elo_low, "−");
-    let high = bound(rating.elo_high, "+");
-    let estimate = rating.elo.map_or("unbounded".into(), |elo| format!("{elo:+.0}"));
-    format!("{estimate} ({low} to {high}) over {}", rating.anchor)
-}
-
-fn summary(runs: &[Run<'_>]) -> Markup {
-    let rated = |metrics: &Metrics| metrics.evaluation.as_ref()?.rating.as_ref().map(rating);
-    html! {
-        div.card.scrolls tabindex="0" role="region" aria-label="Runs" {
-            table.runs {
-                thead { tr { @for title in ["Run", "Generation", "Minutes", "Games", "Best generation", "Latest Elo (95%)"] {
-                    th scope="col" { (title) }
-                } } }
-                tbody { @for run in runs { tr {
-                    th scope="row" { (key(run.number)) bdi { (run.name) } }
-                    @if let Some(last) = run.history.last() {
-                        td.generation { (last.generation) }
-                        td { (format!("{:.1}", last.seconds / 60.0)) }
-                        td { (run.history.iter().map(|metrics| u64::from(metrics.self_play.games)).sum::<u64>()) }
-                        td { (last.best_generation) }
-                        td { (run.history.iter().rev().find_map(rated).unwrap_or("none".into())) }
-                    } @else {
-                        td colspan="5" { "Waiting for its first generation" }
-                    }
-                } } }
-            }
-        }
-    }
-}
-
 fn figure(chart: &Chart<'_>) -> Markup {
-    let latest =
-        chart.lines.iter().filter_map(|line| Some((line.run, chart.unit.format(line.points.last()?.value))));
-    let latest: Vec<(&Run<'_>, String)> = latest.collect();
     html! {
         figure.card {
             figcaption {
                 h3 { (chart.title) }
-                @for (run, value) in &latest {
-                    span.latest title=(run.name) { (key(run.number)) span.unseen { (run.name) ", latest: " } (value) }
+                @for line in &chart.lines {
+                    @if let Some(last) = line.points.last() {
+                        span.latest { (key(line.number)) bdi { (line.name) } span.unseen { ", latest" } ": " (chart.unit.format(last.value)) }
+                    }
                 }
             }
             @match plot::lines(chart) {
@@ -178,14 +149,14 @@ fn figure(chart: &Chart<'_>) -> Markup {
     }
 }
 
-fn first_moves(run: &Run<'_>) -> Markup {
+fn first_moves(run: &Run, number: usize) -> Markup {
     let (counts, generations) = series::first_moves(run);
     let total: u64 = counts.iter().map(|(_, count)| count).sum();
     let favourites =
         counts.iter().take(3).map(|&(mv, count)| format!("{mv} {:.0}%", 100.0 * count as f64 / total as f64));
     html! {
         figure.card {
-            figcaption { h3 { (key(run.number)) bdi { (run.name) } } span.latest { (favourites.collect::<Vec<_>>().join(", ")) } }
+            figcaption { h3 { (key(number)) bdi { (run.name) } } span.latest { (favourites.collect::<Vec<_>>().join(", ")) } }
             @match plot::heat_map(&counts) {
                 Some(svg) => {
                     div.plot.heat aria-hidden="true" { (PreEscaped(svg)) }

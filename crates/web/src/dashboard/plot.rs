@@ -8,10 +8,12 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use uttt_game::Move;
 
+use super::readout;
 use super::series::{Chart, Point, Unit};
 
 /// The colours of the runs' lines, which people with any common colour blindness can tell apart (Okabe and Ito).
 pub(super) const STYLES: [u32; 6] = [0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9];
+const SIZE: (u32, u32) = (480, 300);
 const GRID: RGBColor = RGBColor(0xdd, 0xdd, 0xdd);
 const FONT: (&str, u32) = ("sans-serif", 15);
 /// A line with at most this many points marks each of them.
@@ -42,28 +44,24 @@ fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
     low - margin..high + margin
 }
 
-/// The lines of `chart` against training time; `None` if it has no point.
+/// The lines of `chart`, with a readout of their values at each place; `None` if it has no point.
 pub(super) fn lines(chart: &Chart<'_>) -> Option<String> {
     let points = || chart.lines.iter().flat_map(|line| &line.points);
-    let longest = chart
-        .lines
-        .iter()
-        .filter_map(|line| line.points.first().and(line.run.history.last()))
-        .map(|last| last.seconds);
-    let end =
-        points().map(|point| point.seconds).reduce(f64::max)?.max(longest.fold(0.0, f64::max).min(1e12));
-    let units = [(3.0 * 3600.0, 3600.0, "h"), (180.0, 60.0, "min")];
-    let (_, step, word) = units.into_iter().find(|(from, ..)| end >= *from).unwrap_or((0.0, 1.0, "s"));
+    let end = points().map(|point| point.place).reduce(f64::max)?;
+    let (step, word) = chart.axis.unit(end);
+    let label = |steps: f64| format!("{}{word}", (100.0 * steps).round() / 100.0);
+    let last_step = (1.01 * end / step).max(1.0);
+    let mut readouts = String::new();
     let values =
         points().flat_map(|point| [point.value, point.low, point.high]).filter(|value| value.abs() < 1e12);
     let range = if chart.unit == Unit::Share { 0.0..1.0 } else { span(values) };
-    svg((360, 210), |area| {
+    let drawn = svg(SIZE, |area| {
         let mut plot = ChartBuilder::on(area)
             .margin_top(10)
             .margin_right(22)
-            .x_label_area_size(24)
+            .x_label_area_size(46)
             .y_label_area_size(50)
-            .build_cartesian_2d(0.0..(1.01 * end / step).max(1.0), range.clone())?;
+            .build_cartesian_2d(0.0..last_step, range.clone())?;
         plot.configure_mesh()
             .x_labels(6)
             .y_labels(6)
@@ -71,16 +69,17 @@ pub(super) fn lines(chart: &Chart<'_>) -> Option<String> {
             .bold_line_style(GRID)
             .axis_style(GRID)
             .label_style(FONT)
-            .x_label_formatter(&|time| format!("{} {word}", (100.0 * time).round() / 100.0))
+            .x_label_formatter(&|&steps| label(steps))
+            .x_desc(chart.axis.title())
             .y_label_formatter(&|&value| chart.unit.format(value))
             .draw()?;
         for line in &chart.lines {
-            let colour = colour(line.run.number);
+            let colour = colour(line.number);
             let along = |part: fn(&Point) -> f64| {
                 let range = &range;
                 line.points
                     .iter()
-                    .map(move |point| (point.seconds / step, part(point).clamp(range.start, range.end)))
+                    .map(move |point| (point.place / step, part(point).clamp(range.start, range.end)))
             };
             if chart.unit == Unit::Elo {
                 let outline: Vec<_> =
@@ -91,8 +90,12 @@ pub(super) fn lines(chart: &Chart<'_>) -> Option<String> {
             let style = colour.filled().stroke_width(2);
             plot.draw_series(LineSeries::new(along(|point| point.value), style).point_size(marks))?;
         }
+        let (across, down) = plot.plotting_area().get_pixel_range();
+        let pixel = |place: f64| plot.backend_coord(&(place / step, range.start)).0;
+        readouts = readout::all(chart, across, down, pixel, |place| label(place / step)).into_string();
         Ok(())
-    })
+    })?;
+    Some(drawn.replacen("</svg>", &(readouts + "</svg>"), 1))
 }
 
 /// The 81 squares, each shaded by its count and labelled with its share. `counts` starts with the largest.

@@ -1,0 +1,72 @@
+//! The arguments that say what to train, for `train` and `sweep`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use uttt_game::{Rules, text};
+use uttt_player::{Name, Spec};
+use uttt_run::{Request, RunDir, name_suffix};
+use uttt_settings::{Config, Presets};
+
+use crate::args::{spec_error, usage};
+
+#[derive(clap::Args)]
+pub(crate) struct SettingsArgs {
+    /// smoke (seconds), quick (minutes), standard (about 15 minutes on two cores), champion (over an hour), or a TOML file [default: quick]
+    #[arg(long, value_name = "PRESET|FILE")]
+    config: Option<PathBuf>,
+    /// Decides the first weights and every random choice [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    seed: Option<u64>,
+    /// standard or codingame [default: standard]
+    #[arg(long)]
+    pub(crate) rules: Option<Rules>,
+    /// Change a setting, such as generations=100 or selfplay.games=500
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Start from this model, checkpoint or run, or from champion
+    #[arg(long, value_name = "MODEL")]
+    init: Option<Spec>,
+}
+
+fn find_config(path: &Path, presets: Presets) -> Result<Config> {
+    match presets.find(&path.to_string_lossy()) {
+        Some(preset) => Ok(preset),
+        None if path.exists() || path.extension().is_some() => Ok(Config::read(path)?),
+        None => Err(usage(format!(
+            "there is no preset or file {}; the presets are {}",
+            text::excerpt(&path.to_string_lossy()),
+            presets.names().join(", ")
+        ))),
+    }
+}
+
+impl SettingsArgs {
+    pub(crate) fn request(&self, dir: PathBuf, presets: Presets) -> Result<Request> {
+        let flags =
+            [self.seed.map(|seed| format!("seed={seed}")), self.rules.map(|rules| format!("rules={rules}"))];
+        let rule_sets = match self.init.as_ref().map(Spec::name) {
+            Some(Name::Champion) => &[Rules::Standard, Rules::Codingame][..],
+            _ => &[Rules::Standard],
+        };
+        let init = self
+            .init
+            .iter()
+            .flat_map(|spec| rule_sets.iter().map(|&rules| spec.model(rules).map_err(spec_error)));
+        Ok(Request {
+            dir: RunDir::new(dir),
+            presets,
+            config: self.config.as_deref().map(|path| find_config(path, presets)).transpose()?,
+            assignments: self.set.iter().cloned().chain(flags.into_iter().flatten()).collect(),
+            init: init.collect::<Result<_>>()?,
+            from: None,
+        })
+    }
+
+    /// The directory for this preset, seed and rule set.
+    pub(crate) fn usual_dir(&self, presets: Presets) -> PathBuf {
+        let stem = self.config.as_deref().and_then(Path::file_stem);
+        let stem = stem.map_or(presets.names()[0].into(), |stem| stem.to_string_lossy().to_lowercase());
+        Path::new("runs").join(stem + &name_suffix(self.rules, self.seed))
+    }
+}

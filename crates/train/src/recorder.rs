@@ -1,0 +1,209 @@
+//! The end of each generation: checking its model, evaluating it, and saving it all.
+
+use std::time::{Instant, SystemTime};
+
+use uttt_analysis::Stop;
+use uttt_network::{Checkpoint, Model, Network};
+use uttt_rating::{MAX_FITTED, Symptom, warnings};
+use uttt_run::{Learning, Metrics, RunError, RunWriter};
+use uttt_selfplay::Shard;
+use uttt_settings::Settings;
+
+use crate::cpu::{CpuAccount, Stage};
+use crate::evaluation::{Field, Matches};
+use crate::trainer::OnEvent;
+use crate::{Event, Reference, TrainError, replay, unseen};
+
+/// The most rated models that a run keeps.
+const MAX_RATED_MODELS: usize = 24;
+
+/// What a generation's self-play and learning made.
+pub(crate) struct Trained {
+    pub(crate) shard: Shard,
+    pub(crate) model: Model,
+    pub(crate) optimizer: Vec<u8>,
+    pub(crate) learning: Learning,
+    /// Whether the learner drew on `shard`, as it does when there are no earlier games.
+    pub(crate) has_seen_shard: bool,
+    pub(crate) games_per_second: f64,
+}
+
+/// The keeper of a run's directory.
+pub(crate) struct Recorder {
+    settings: Settings,
+    pub(crate) writer: RunWriter,
+    /// The last whole generation.
+    pub(crate) state: Checkpoint,
+    matches: Matches,
+    /// The generations that were evaluated, as far back as a fit looks, and then the last generation if it was not.
+    recent: Vec<Metrics>,
+    /// When the wall time of the last generation was taken.
+    clock: Instant,
+    warned_of: Vec<Symptom>,
+}
+
+impl Recorder {
+    pub(crate) fn new(
+        settings: &Settings,
+        writer: RunWriter,
+        state: Checkpoint,
+        matches: Matches,
+    ) -> Result<Recorder, RunError> {
+        let mut recorder = Recorder {
+            settings: settings.clone(),
+            writer,
+            state,
+            matches,
+            recent: Vec::new(),
+            clock: Instant::now(),
+            warned_of: Vec::new(),
+        };
+        recorder.writer.dir().history()?.into_iter().for_each(|metrics| recorder.remember(metrics));
+        Ok(recorder)
+    }
+
+    fn remember(&mut self, metrics: Metrics) {
+        self.recent.pop_if(|last| last.evaluation.is_none());
+        self.recent.drain(..self.recent.len().saturating_sub(MAX_FITTED));
+        self.recent.push(metrics);
+    }
+
+    /// Time until now does not count towards the run's.
+    pub(crate) fn start_clock(&mut self) {
+        self.clock = Instant::now();
+    }
+
+    /// Finishes the next generation, unless `stop` comes first.
+    pub(crate) fn record(
+        &mut self,
+        trained: Trained,
+        cpu: &CpuAccount,
+        stop: &Stop,
+        on_event: OnEvent<'_>,
+    ) -> Result<(), TrainError> {
+        let Trained { shard, model, optimizer, learning, has_seen_shard, games_per_second } = trained;
+        let generation = self.state.generation + 1;
+        let drift = Reference::check(&model).map_err(|reason| TrainError::Diverged(generation, reason))?;
+        let value_blend = self.settings.learner.value_blend as f32;
+        let unseen = (!has_seen_shard).then(|| unseen::losses(&Network::new(&model), &shard, value_blend));
+        let self_play = replay::describe(&shard);
+        cpu.charge(Stage::Other);
+
+        let mut evaluation = None;
+        if self.settings.evaluates(generation) {
+            let field = Field { dir: self.writer.dir(), evaluated: &self.recent, last: &self.state };
+            let on_match = |event: uttt_arena::Event<'_>| {
+                cpu.charge(Stage::Evaluation);
+                on_event(Event::Match(event));
+            };
+            let Some(mut played) = self.matches.evaluate(generation, &model, &field, stop, &on_match)? else {
+                return Ok(());
+            };
+            cpu.charge(Stage::Evaluation);
+            played.cpu_seconds = Some(cpu.take(Stage::Evaluation));
+            evaluation = Some(played);
+        }
+        let mut next = Checkpoint {
+            generation,
+            settings: self.settings.to_toml(),
+            model,
+            optimizer,
+            ..self.state.clone()
+        };
+        if evaluation.as_ref().is_some_and(|evaluation| evaluation.promoted) {
+            next.best = next.model.clone();
+            next.best_generation = generation;
+        }
+
+        let last = self.recent.last();
+        let spent =
+            [Stage::SelfPlay, Stage::Learner, Stage::Other].map(|stage| cpu.take(stage)).iter().sum::<f64>()
+                + evaluation.as_ref().and_then(|evaluation| evaluation.cpu_seconds).unwrap_or(0.0);
+        let metrics = Metrics {
+            generation,
+            seconds: last.map_or(0.0, |last| last.seconds)
+                + std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_secs_f64(),
+            time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
+            self_play,
+            games_per_second,
+            learning,
+            drift,
+            evaluation,
+            best_generation: next.best_generation,
+            // A run whose first generations have no CPU time on record has no total.
+            cpu_seconds: last.map_or(Some(0.0), |last| last.cpu_seconds).map(|before| before + spent),
+            fingerprint: Some(next.model.fingerprint()),
+            unseen,
+        };
+        let metrics = self.rated(metrics);
+        self.commit(&shard, &metrics, next)?;
+        on_event(Event::Generation(&metrics));
+        if metrics.evaluation.is_some() && generation < self.settings.generations {
+            self.warn(on_event)?;
+        }
+        Ok(())
+    }
+
+    /// `metrics` with the rating that all games so far give. It joins the recent ones.
+    fn rated(&mut self, mut metrics: Metrics) -> Metrics {
+        self.remember(metrics.clone());
+        if let Some(evaluation) = &mut metrics.evaluation {
+            evaluation.rating = self.matches.rate(&self.recent);
+        }
+        metrics
+    }
+
+    /// Tells of each kind of trouble once.
+    fn warn(&mut self, on_event: OnEvent<'_>) -> Result<(), RunError> {
+        for warning in warnings(&self.writer.dir().history()?, &self.settings) {
+            if !self.warned_of.contains(&warning.symptom) {
+                self.warned_of.push(warning.symptom);
+                on_event(Event::Note(&warning.to_string()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Saves a generation. Its checkpoint is the moment it counts: a resume redoes or repairs everything else.
+    fn commit(&mut self, shard: &Shard, metrics: &Metrics, next: Checkpoint) -> Result<(), RunError> {
+        let newest = next.generation;
+        self.writer.save_games(newest, &shard.to_bytes())?;
+        if metrics.evaluation.is_some() {
+            self.writer.save_rated_model(newest, &next.model)?;
+        }
+        self.writer.append_metrics(metrics)?;
+        self.writer.save_checkpoint(&next)?;
+        self.state = next;
+        self.writer.save_best(&self.state.best)?;
+        self.writer.prune_checkpoints(|generation| self.settings.keeps_checkpoint(generation, newest))?;
+        self.writer.prune_games(|generation| self.settings.keeps_games(generation, newest))?;
+        let surplus = most_crowded(&self.writer.dir().rated_models());
+        self.writer.prune_rated_models(|generation| Some(generation) != surplus)
+    }
+}
+
+/// If there are too many of these rising generations, the one that is closest to its neighbours. The newest stay.
+fn most_crowded(generations: &[u32]) -> Option<u32> {
+    if generations.len() <= MAX_RATED_MODELS {
+        return None;
+    }
+    let older = &generations[..generations.len() - 3];
+    older.array_windows().min_by_key(|[before, _, after]| after - before).map(|[_, middle, _]| *middle)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rated_models_of_a_long_run_stay_few_and_spread_over_it() {
+        let mut kept = Vec::new();
+        for generation in 1..=1000 {
+            kept.push(generation);
+            let surplus = most_crowded(&kept);
+            kept.retain(|&each| Some(each) != surplus);
+        }
+        assert!(kept.len() == MAX_RATED_MODELS && kept.ends_with(&[997, 998, 999, 1000]));
+        assert!(kept[0] == 1 && kept.array_windows().all(|[a, b]| b - a < 100), "{kept:?}");
+    }
+}

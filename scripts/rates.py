@@ -2,6 +2,7 @@
 """Measures the parts of training, and prints Markdown. It needs idle cores.
 
 scripts/rates.py queue                  # self-play through NATS and without; needs nats-server
+scripts/rates.py threads                # a run on one thread and on two, and its longest chain on 16
 scripts/rates.py learner --device gpu   # the learner's losses and speed, on the CPU and on a device
 """
 
@@ -77,6 +78,19 @@ def learner(args: argparse.Namespace, folder: Path) -> None:
     print(f"\nA game gave {rows[-1]['positions'] / rows[-1]['games']:.0f} positions.")
 
 
+def threads(args: argparse.Namespace, folder: Path) -> None:
+    """One thread and two take turns, in alternating order."""
+    gains = []
+    for turn in range(args.turns):
+        counts = ["1", "2"] if turn % 2 else ["2", "1"]
+        seconds = {count: train(args, folder / "run", "--threads", count)[-1]["seconds"] for count in counts}
+        gains.append(seconds["1"] / seconds["2"])
+    rows = train(args, folder / "run", "--threads", "16")
+    chain = sum(row["work"]["chain_seconds"] for row in rows) / rows[-1]["cpu_seconds"]
+    runs.print_header("Two threads against one: median", "Range", "The longest chain, on 16 threads")
+    runs.print_row(f"{statistics.median(gains):.2f}", f"{min(gains):.2f} to {max(gains):.2f}", f"{chain:.1%}")
+
+
 def main() -> None:
     parser = runs.parser(__doc__)
     parser.add_argument("--config", default="quick", help="the preset or file to measure")
@@ -89,6 +103,9 @@ def main() -> None:
     second = commands.add_parser("learner", help="the learner on the CPU and on a device")
     second.add_argument("--device", default="cpu")
     second.set_defaults(work=learner)
+    third = commands.add_parser("threads", help="a run on one thread and on two, and its longest chain")
+    third.add_argument("--turns", type=int, default=5, help="how often to time both")
+    third.set_defaults(work=threads)
     args = parser.parse_args()
     runs.in_scratch(args.work, args)
 

@@ -108,6 +108,17 @@ fn a_gauntlets_records_keep_their_checksums() {
         .logs("2 of 4 games are already played");
 }
 
+#[cfg(feature = "train")]
+#[test]
+fn a_run_goes_on_with_version_2_of_the_optimisers_state() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
+    sandbox.run("train --run run --set generations=6").ok().logs("after generation 4");
+    let row = &crate::runs::metrics(&sandbox, "run")[4];
+    assert_near(&row["policy_loss"], 1.8434);
+    assert_near(&row["value_loss"], 0.6788);
+}
+
 #[test]
 fn a_released_run_is_rated_and_linked() {
     let report = format_1().run("report run --play --games 2 --json").json();

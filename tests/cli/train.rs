@@ -31,11 +31,29 @@ fn a_short_run_clearly_beats_its_untrained_self() {
 fn the_thread_count_changes_nothing_and_the_seed_does() {
     let sandbox = Sandbox::new();
     let expected = unbroken(&sandbox, "");
-    for (run, flags, is_same) in
-        [("two", "--threads 2", true), ("many", "--threads 64", true), ("other", "--seed 2", false)]
-    {
+    for (run, flags, is_same) in [
+        ("two", "--threads 2", true),
+        ("three", "--threads 3", true),
+        ("many", "--threads 64", true),
+        ("other", "--seed 2", false),
+    ] {
         sandbox.run(&format!("{TINY} --run {run} {flags}")).ok();
         assert_eq!(models(&sandbox, run) == expected, is_same, "{flags}");
+    }
+}
+
+#[test]
+fn a_run_says_where_its_time_went() {
+    let sandbox = Sandbox::new();
+    let flags = "--set generations=2 --set selfplay.simulations=2 --set learner.reuse=100";
+    sandbox.run(&format!("{TINY} --run r --threads 1 {flags}")).ok().prints("the learner limits the run");
+    for row in metrics(&sandbox, "r") {
+        let cpu = |stage: &str| row["work"]["cpu_seconds"][stage].as_f64().unwrap();
+        assert!(
+            cpu("self_play") > 0.0 && cpu("recording") > 0.0 && cpu("learner") > cpu("self_play"),
+            "{row}"
+        );
+        assert!(row["work"]["chain_seconds"].as_f64().unwrap() > 0.0);
     }
 }
 
@@ -129,7 +147,10 @@ fn a_run_moves_between_the_cpu_and_wgpu_with_the_same_losses() {
         let [cpu, wgpu] = ["cpu", "software"].map(|device| {
             let run = format!("{device}-{generation}");
             sandbox.copy(from, &run);
-            sandbox.run(&format!("train --run {run} --set generations={generation} --device {device}")).ok();
+            let ended = sandbox
+                .run(&format!("train --run {run} --set generations={generation} --device {device}"))
+                .ok();
+            assert_eq!(ended.log.contains("is slower than the CPU"), device == "software");
             metrics(&sandbox, &run).pop().unwrap()
         });
         for key in ["policy_loss", "value_loss"] {

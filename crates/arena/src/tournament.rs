@@ -65,6 +65,9 @@ pub enum ArenaError {
     Journal(#[from] JournalError),
 }
 
+/// Calls a function so many times, side by side if it can, and returns when all calls have.
+type Threads<'a> = &'a dyn Fn(usize, &(dyn Fn() + Sync));
+
 /// What the threads share.
 struct Scoreboard<'a> {
     /// Every game to play, with its opening.
@@ -127,6 +130,20 @@ impl Tournament {
     /// Plays the games that `journal` lacks. If `stop` is raised, the results hold the games that were finished.
     pub fn run(
         &self,
+        journal: Option<&mut Journal>,
+        stop: &Stop,
+        on_event: &(dyn Fn(Event<'_>) + Sync),
+    ) -> Result<Results, ArenaError> {
+        let on_new_threads = |lanes: usize, lane: &(dyn Fn() + Sync)| {
+            thread::scope(|scope| (0..lanes).for_each(|_| drop(scope.spawn(lane))));
+        };
+        self.run_on(&on_new_threads, journal, stop, on_event)
+    }
+
+    /// The same on the caller's threads.
+    pub fn run_on(
+        &self,
+        threads: Threads<'_>,
         mut journal: Option<&mut Journal>,
         stop: &Stop,
         on_event: &(dyn Fn(Event<'_>) + Sync),
@@ -161,11 +178,8 @@ impl Tournament {
             if self.contestants.iter().any(|contestant| contestant.depends_on_time()) {
                 scope.spawn(|| pauses.keep(&done));
             }
-            thread::scope(|scope| {
-                for _ in 0..self.threads.min(total) {
-                    scope.spawn(|| self.work(&scoreboard, pauses, &stop, on_event));
-                }
-            });
+            let _alarm = StopOnPanic(&done);
+            threads(self.threads.min(total), &|| self.work(&scoreboard, pauses, &stop, on_event));
             done.raise();
         });
         let Scoreboard { played, sequences, error, .. } =

@@ -4,6 +4,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use rayon::ThreadPool;
 use serde::Serialize;
 use uttt_analysis::{Limit, Stop};
 use uttt_classic::Classic;
@@ -14,7 +15,7 @@ use uttt_player::{Bot, BotKind, champion};
 use uttt_selfplay::Job;
 use uttt_settings::Settings;
 
-use crate::args::RulesArg;
+use crate::args::{RulesArg, ThreadsArg};
 use crate::table::table;
 use crate::{Assets, terminal};
 
@@ -25,6 +26,8 @@ pub(crate) struct Args {
     json: bool,
     #[command(flatten)]
     rules: RulesArg,
+    #[command(flatten)]
+    threads: ThreadsArg,
 }
 
 /// Rates are for each second, on one thread unless named otherwise. The network is the champion's,
@@ -42,6 +45,12 @@ struct Figures {
     burn_positions: Option<f64>,
     selfplay_games_one_thread: f64,
     selfplay_games_two_threads: f64,
+    /// The learner has the default preset's network. These too are absent from a build without burn.
+    learner_samples_one_thread: Option<f64>,
+    learner_samples_two_threads: Option<f64>,
+    learner_samples_all_threads: Option<f64>,
+    /// How many all threads are.
+    threads: usize,
 }
 
 /// The best of five measurements of the work that `work` reports, so that a busy moment does not count.
@@ -72,12 +81,36 @@ fn burn_rate(_model: &Model, _positions: &[Position]) -> Option<f64> {
     None
 }
 
+/// Samples a second with each of these numbers of threads, which take turns.
+#[cfg(feature = "train")]
+fn learner_rates(settings: &Settings, threads: [usize; 3]) -> Result<[Option<f64>; 3]> {
+    const TURNS: u32 = 8;
+    let model = Model::random(settings.rules, settings.shape(), &mut Rng::new(1));
+    let mut learner = uttt_train::LearnerBench::new(&model, settings)?;
+    let pools = threads.into_iter().map(pool).collect::<Result<Vec<_>>>()?;
+    let mut rates = [0.0; 3];
+    for _ in 0..TURNS {
+        for (pool, rate) in pools.iter().zip(&mut rates) {
+            *rate += pool.install(|| learner.rate(Duration::from_millis(100)))? / f64::from(TURNS);
+        }
+    }
+    Ok(rates.map(|rate| Some(rate.round())))
+}
+
+#[cfg(not(feature = "train"))]
+fn learner_rates(_settings: &Settings, _threads: [usize; 3]) -> Result<[Option<f64>; 3]> {
+    Ok([None; 3])
+}
+
+fn pool(threads: usize) -> Result<ThreadPool> {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?)
+}
+
 /// Games a second on one thread and on two. The two take turns, so that a machine's changing speed affects both alike.
 fn self_play_rates(network: &Network, settings: &Settings) -> Result<[f64; 2]> {
     const GAMES: u32 = 150;
     const TURNS: u32 = 8;
     let job = Job { games: 0..GAMES, ..settings.job(1) };
-    let pool = |threads: usize| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let pools = [pool(1)?, pool(2)?];
     let mut spent = [Duration::ZERO; 2];
     for _ in 0..TURNS {
@@ -90,7 +123,7 @@ fn self_play_rates(network: &Network, settings: &Settings) -> Result<[f64; 2]> {
     Ok(spent.map(|spent| (f64::from(GAMES * TURNS) / spent.as_secs_f64()).round()))
 }
 
-fn measure(settings: &Settings) -> Result<Figures> {
+fn measure(settings: &Settings, threads: usize) -> Result<Figures> {
     let rules = settings.rules;
     let model = &champion(rules);
     let network = Network::new(model);
@@ -110,6 +143,8 @@ fn measure(settings: &Settings) -> Result<Figures> {
     let champion = BotKind::from_model(model);
 
     let [selfplay_games_one_thread, selfplay_games_two_threads] = self_play_rates(&network, settings)?;
+    let [learner_samples_one_thread, learner_samples_two_threads, learner_samples_all_threads] =
+        learner_rates(settings, [1, 2, threads])?;
     let mut evaluator = network.evaluator();
     let mut moves = TaggedMoves::default();
     let mut prediction = Prediction::default();
@@ -132,14 +167,18 @@ fn measure(settings: &Settings) -> Result<Figures> {
         burn_positions: burn_rate(model, &positions),
         selfplay_games_one_thread,
         selfplay_games_two_threads,
+        learner_samples_one_thread,
+        learner_samples_two_threads,
+        learner_samples_all_threads,
+        threads,
     })
 }
 
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
-    terminal::log("Measuring for about ten seconds.");
+    terminal::log("Measuring for about fifteen seconds.");
     let mut settings = assets.presets.defaults();
     settings.rules = args.rules.get();
-    let figures = measure(&settings)?;
+    let figures = measure(&settings, args.threads.count())?;
     if args.json {
         return terminal::print_json(&figures);
     }
@@ -150,6 +189,8 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
             base.map_or(String::new(), |base| format!("{:.2}×", rate / base)),
         ]
     };
+    let learner = figures.learner_samples_one_thread;
+    let on_all_threads = format!("learner on all {} threads, samples", figures.threads);
     let rows = [
         Some(row("perft, leaves", figures.perft_leaves, None)),
         Some(row("rollout, playouts", figures.rollout_playouts, None)),
@@ -163,6 +204,9 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
             figures.selfplay_games_two_threads,
             Some(figures.selfplay_games_one_thread),
         )),
+        learner.map(|rate| row("learner on one thread, samples", rate, None)),
+        figures.learner_samples_two_threads.map(|rate| row("learner on two threads, samples", rate, learner)),
+        figures.learner_samples_all_threads.map(|rate| row(&on_all_threads, rate, learner)),
     ];
     terminal::print(format!(
         "{}\n\nNodes: {}",

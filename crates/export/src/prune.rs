@@ -26,6 +26,7 @@ fn subject(item: &Item) -> Option<String> {
         Item::Static(item) => &item.ident,
         Item::Struct(item) => &item.ident,
         Item::Trait(item) => &item.ident,
+        Item::Type(item) => &item.ident,
         Item::Impl(ItemImpl { self_ty, generics, .. }) => match &**self_ty {
             Type::Path(path) if !generics.type_params().any(|any| path.path.is_ident(&any.ident)) => {
                 &path.path.segments.last()?.ident

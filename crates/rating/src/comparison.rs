@@ -9,7 +9,7 @@ use uttt_game::Rules;
 use uttt_game::text::printable;
 use uttt_run::Metrics;
 
-use crate::linking::ANCHOR;
+use crate::curve::ANCHOR;
 use crate::pool::{Participant, Pool};
 use crate::{MAX_FITTED, Run, anchor};
 

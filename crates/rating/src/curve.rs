@@ -10,10 +10,13 @@ use crate::pool::{Participant, Pool};
 /// The most evaluations of a run in one fit. Older ones keep the rating that they had when they were played.
 pub const MAX_FITTED: usize = 200;
 
+/// The bot that stands at 0 for runs that are linked.
+pub(crate) const ANCHOR: Classic = Classic::Jardinero;
+
 /// The opponent that stands at 0: Jardinero, or else the strongest classic bot, or else the last.
 pub fn anchor<'a>(opponents: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     opponents.into_iter().max_by_key(|name| match name.parse::<Spec>().as_ref().map(Spec::name) {
-        Ok(&Name::Classic(classic)) => (classic == Classic::Jardinero, Some(classic as u8)),
+        Ok(&Name::Classic(classic)) => (classic == ANCHOR, Some(classic as u8)),
         _ => (false, None),
     })
 }

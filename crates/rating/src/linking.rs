@@ -9,11 +9,10 @@ use uttt_game::{Rng, Rules};
 use uttt_run::Match;
 
 use crate::comparison::pool;
+use crate::curve::ANCHOR;
 use crate::pool::{Participant, Pool, Ratings};
 use crate::{RatingError, Run, links};
 
-/// The bot that stands at 0 for runs that are linked.
-pub(crate) const ANCHOR: Classic = Classic::Jardinero;
 /// Bots far enough apart that any model is near one of them, the weakest first.
 const LADDER: [Classic; 3] = [Classic::Greedy, Classic::Jardinerito, ANCHOR];
 /// The budget for runs that were not all evaluated at the same one.

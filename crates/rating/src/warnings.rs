@@ -15,6 +15,8 @@ const MIN_LOSS_DROP: f32 = 0.02;
 const MIN_GAIN: f64 = 30.0;
 /// The two losses on unseen games may together exceed those in training by this many nats.
 const MAX_LOSS_GAP: f32 = 0.3;
+/// And by this many ÷ the generations more: early on there are few games, and any network fits them too well.
+const EARLY_LOSS_GAP: f32 = 4.0;
 /// At least this share of a generation's positions should differ.
 const MIN_DISTINCT: f32 = 0.5;
 
@@ -111,7 +113,7 @@ fn plateau(curve: &Curve, rated: &[u32], settings: &Settings) -> Option<String> 
 fn overfitting(history: &[Metrics], settings: &Settings) -> Option<String> {
     let seen = lately(history, |metrics| Some(metrics.learning.policy_loss + metrics.learning.value_loss))?;
     let unseen = lately(history, |metrics| metrics.unseen.map(|unseen| unseen.policy + unseen.value))?;
-    (unseen > seen + MAX_LOSS_GAP).then(|| {
+    (unseen > seen + MAX_LOSS_GAP + EARLY_LOSS_GAP / history.len() as f32).then(|| {
         format!(
             "the run overfits: its losses add up to {seen:.2} on the games that it learns from, and to {unseen:.2} on new ones; \
              lower learner.reuse from {}, or raise selfplay.games from {}",
@@ -173,7 +175,7 @@ mod tests {
             (history(LEVEL, flat), Some((Symptom::NotLearning, "from 1.900 to 1.900"))),
             (history(LEVEL, |_| {}), Some((Symptom::Plateau, "selfplay.simulations from 32"))),
             (
-                history(RISING, |metrics| metrics.learning.value_loss = 0.5),
+                history(RISING, |metrics| metrics.learning.value_loss = 0.4),
                 Some((Symptom::Overfitting, "learner.reuse from 4")),
             ),
             (

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use uttt_network::Checkpoint;
-use uttt_settings::{Config, Difference, Layer, Settings, SettingsError};
+use uttt_settings::{Config, Difference, Layer, Settings, SettingsError, is_network};
 use uttt_store::LoadError;
 
-use crate::resume::is_network;
 use crate::writer::save;
 use crate::{RunDir, RunError, RunWriter, Start, metrics};
 

@@ -25,7 +25,9 @@ mod writer;
 pub use directory::RunDir;
 pub use error::RunError;
 pub use fork::Parent;
-pub use metrics::{Entrant, Evaluation, Learning, Losses, Match, Metrics, Rating, Score, SelfPlay};
+pub use metrics::{
+    ByStage, Entrant, Evaluation, Learning, Losses, Match, Metrics, Rating, Score, SelfPlay, Work,
+};
 pub use naming::name_suffix;
 pub use resume::{Request, Start};
 pub use writer::RunWriter;

@@ -17,7 +17,7 @@ pub struct Metrics {
     /// Its games.
     #[serde(flatten)]
     pub self_play: SelfPlay,
-    /// Its games for each second of wall time, evaluation aside.
+    /// Its games for each second of wall time, until its learner is done too.
     pub games_per_second: f64,
     /// Its training steps.
     #[serde(flatten)]
@@ -37,6 +37,40 @@ pub struct Metrics {
     /// Its model's losses on games that it has not learned from.
     #[serde(default)]
     pub unseen: Option<Losses>,
+    /// Where its time went.
+    #[serde(default)]
+    pub work: Option<Work>,
+}
+
+/// Where a generation's time went.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    /// The trainer's threads, or the machine's cores if those are fewer.
+    pub cores: usize,
+    /// The CPU time of the longest chain of work that had to run in turn.
+    pub chain_seconds: f64,
+    /// The CPU time of each stage.
+    pub cpu_seconds: ByStage,
+    /// The wall time of each. They run side by side.
+    pub seconds: ByStage,
+}
+
+/// A number of seconds for each stage of a generation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ByStage {
+    /// Playing its games.
+    pub self_play: f64,
+    /// Its training steps.
+    pub learner: f64,
+    /// Checking, evaluating and saving it.
+    pub recording: f64,
+}
+
+impl ByStage {
+    /// The sum over the stages.
+    pub fn total(self) -> f64 {
+        self.self_play + self.learner + self.recording
+    }
 }
 
 /// Mean cross-entropies, in nats.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use uttt_game::Rng;
 use uttt_network::{Checkpoint, Model};
-use uttt_settings::{Config, Difference, Layer, Presets, Settings, SettingsError};
+use uttt_settings::{Config, Difference, Layer, Presets, Settings, SettingsError, is_network};
 use uttt_store::LoadError;
 
 use crate::{Parent, RunDir, RunError, fork};
@@ -42,10 +42,6 @@ pub struct Start {
 /// Whether a run's data depend on this setting, so that it can never change.
 fn is_fixed(key: &str) -> bool {
     matches!(key, "seed" | "rules") || is_network(key)
-}
-
-pub(crate) fn is_network(key: &str) -> bool {
-    key.starts_with("network.")
 }
 
 impl Request {

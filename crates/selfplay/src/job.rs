@@ -77,12 +77,24 @@ impl Job {
 
     /// Plays the games on the current rayon pool, calling `on_game` after each. `None` if `stop` came first.
     pub fn run(&self, network: &Network, stop: &Stop, on_game: &(dyn Fn() + Sync)) -> Option<Shard> {
-        // Short tasks let a thread that is done with the learner share the last games.
-        let games = self.games.clone().into_par_iter().with_max_len(4).map(|number| {
-            let (opening, mut rng) = self.start(number);
-            self.play(network, opening, &mut rng, stop).inspect(|_| on_game())
-        });
+        let play = |number: u32| self.game(number, network, stop, &|| {}).inspect(|_| on_game());
+        let games = self.games.clone().into_par_iter().with_max_len(1).map(play);
         Some(Shard { rules: self.rules, games: games.collect::<Option<_>>()? })
+    }
+
+    /// Plays one of the games, and calls `between_moves` before each search. `None` if `stop` came first.
+    pub fn game(
+        &self,
+        number: u32,
+        network: &Network,
+        stop: &Stop,
+        between_moves: &dyn Fn(),
+    ) -> Option<SelfPlayGame> {
+        let (opening, mut rng) = self.start(number);
+        self.play(network, opening, &mut rng, &|| {
+            between_moves();
+            !stop.is_raised()
+        })
     }
 
     /// A game's random opening, and the random numbers for the rest of it.
@@ -100,13 +112,13 @@ impl Job {
         network: &Network,
         opening: Vec<Move>,
         rng: &mut Rng,
-        stop: &Stop,
+        goes_on: &dyn Fn() -> bool,
     ) -> Option<SelfPlayGame> {
         let mut position = opening.iter().fold(Position::new(self.rules), |position, &mv| position.play(mv));
         let mut search = Search::new(network, SearchConstants::for_self_play());
         let mut steps = Vec::new();
         while !position.is_over() {
-            if stop.is_raised() {
+            if !goes_on() {
                 return None;
             }
             let choice = search.explore(&position, &self.gumbel, rng);
@@ -166,8 +178,7 @@ mod tests {
             Search::new(&network(), SearchConstants::default()).analyze(position, &budget, 1, &mut |_| {});
         assert_eq!((analysis.wdl, wins(analysis.best_move)), (Some(value.into()), value == Verdict::Win));
 
-        let played =
-            job().play(&network(), game.moves().to_vec(), &mut Rng::new(1), &Stop::default()).unwrap();
+        let played = job().play(&network(), game.moves().to_vec(), &mut Rng::new(1), &|| true).unwrap();
         let first = &played.steps[0];
         assert_eq!((first.wdl, wins(first.mv)), (value.into(), value == Verdict::Win));
         for (mv, share) in position.legal_moves().zip(crate::policy_target(&first.weights)) {

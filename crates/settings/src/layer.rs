@@ -38,6 +38,11 @@ pub struct Layer {
     pub(crate) entries: Vec<(String, Value)>,
 }
 
+/// Whether a key is one of those that decide the network's shape.
+pub fn is_network(key: &str) -> bool {
+    key.starts_with("network.")
+}
+
 /// A key as the settings spell it.
 pub fn normalise(key: &str) -> String {
     key.trim().to_lowercase().replace('-', "_")

@@ -11,7 +11,7 @@ mod schedule;
 mod settings;
 
 pub use error::SettingsError;
-pub use layer::{Config, Layer, normalise};
+pub use layer::{Config, Layer, is_network, normalise};
 pub use overlay::Difference;
 pub use presets::Presets;
 pub use settings::Settings;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use cpu_time::ThreadTime;
+use uttt_network::training::thread_time;
 
 /// What time is spent on.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ thread_local! {
 
 /// The calling thread's CPU time since it last asked.
 fn lap() -> Duration {
-    let now = ThreadTime::try_now().map_or(Duration::ZERO, |time| time.as_duration());
+    let now = thread_time();
     now.saturating_sub(CHARGED.replace(now))
 }
 
@@ -37,13 +37,35 @@ impl CpuAccount {
         CpuAccount(Default::default())
     }
 
-    /// Counts what the calling thread has done since its last charge towards `stage`.
-    pub(crate) fn charge(&self, stage: Stage) {
-        self.0[stage as usize].fetch_add(lap().as_nanos() as u64, Ordering::Relaxed);
+    /// Counts what the calling thread has done since its last charge towards `stage`, and returns it.
+    pub(crate) fn charge(&self, stage: Stage) -> Duration {
+        let lap = lap();
+        self.0[stage as usize].fetch_add(lap.as_nanos() as u64, Ordering::Relaxed);
+        lap
+    }
+
+    /// A pool's thread calls this before it takes up anything else. Between its duties it runs the learner's tasks,
+    /// which are too short to charge for themselves.
+    pub(crate) fn settle(&self) {
+        self.charge(Stage::Learner);
     }
 
     /// The seconds of `stage` since they were last taken.
     pub(crate) fn take(&self, stage: Stage) -> f64 {
         Duration::from_nanos(self.0[stage as usize].swap(0, Ordering::Relaxed)).as_secs_f64()
+    }
+}
+
+/// The longest of some times, which any thread may offer.
+#[derive(Default)]
+pub(crate) struct Longest(AtomicU64);
+
+impl Longest {
+    pub(crate) fn offer(&self, time: Duration) {
+        self.0.fetch_max(time.as_nanos() as u64, Ordering::Relaxed);
+    }
+
+    pub(crate) fn get(&self) -> Duration {
+        Duration::from_nanos(self.0.load(Ordering::Relaxed))
     }
 }

@@ -1,9 +1,11 @@
 //! A checkpoint's matches: against the best so far for promotion, and against fixed opponents and its equals for its rating.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use rayon::prelude::*;
 use uttt_analysis::{Limit, Stop};
-use uttt_arena::{Contestant, Pairing, Tournament};
+use uttt_arena::{Contestant, Event, Pairing, Tournament};
 use uttt_game::Rng;
 use uttt_network::{Checkpoint, Model};
 use uttt_player::Spec;
@@ -12,11 +14,12 @@ use uttt_run::{Entrant, Evaluation, Match, Metrics, Rating, RunDir, RunError, Sc
 use uttt_settings::{Settings, SettingsError};
 
 use crate::TrainError;
+use crate::cpu::{CpuAccount, Stage};
 
 /// The earlier models that a checkpoint plays beside the best. Each gets a quarter of the selection's games.
 const PEERS: usize = 2;
 
-type OnMatch<'a> = &'a (dyn Fn(uttt_arena::Event<'_>) + Sync);
+type OnMatch<'a> = &'a (dyn Fn(Event<'_>) + Sync);
 
 pub(crate) struct Matches {
     settings: Settings,
@@ -31,6 +34,24 @@ pub(crate) struct Field<'a> {
     pub(crate) evaluated: &'a [Metrics],
     /// The generation before it, with the best model so far.
     pub(crate) last: &'a Checkpoint,
+}
+
+/// Some matches of one length.
+struct Series {
+    players: Vec<(Entrant, Contestant)>,
+    pairings: Vec<(usize, usize)>,
+    pairs: u32,
+}
+
+impl Series {
+    /// The record of each match, from a row for each pairing.
+    fn matches<'a>(&'a self, rows: &'a [Pairing]) -> impl Iterator<Item = Match> + 'a {
+        self.pairings.iter().zip(rows).map(|(&(a, b), row)| Match {
+            player: self.players[a].0.clone(),
+            opponent: self.players[b].0.clone(),
+            pairs: row.pairs,
+        })
+    }
 }
 
 fn score(pairing: &Pairing) -> Score {
@@ -87,72 +108,96 @@ impl Matches {
         generations.into_iter().filter_map(load).take(PEERS).collect()
     }
 
-    /// Plays the matches of `generation`, and leaves its rating to [`Matches::rate`]. `None` if `stop` came first.
+    /// The matches of `generation`: the fixed opponents against one another, and then its own against
+    /// those, against the best model and against its peers.
+    fn plan(&self, generation: u32, model: &Model, field: &Field<'_>) -> [Series; 4] {
+        let settings = &self.settings.evaluation;
+        let own =
+            (Entrant::Generation(generation), self.contestant(format!("generation {generation}"), model));
+        let against = |others: Vec<(Entrant, Contestant)>, pairs: u32| Series {
+            pairings: (1..=others.len()).map(|index| (0, index)).collect(),
+            players: [vec![own.clone()], others].concat(),
+            pairs,
+        };
+        let opponents: Vec<_> =
+            self.opponents.iter().map(|each| (Entrant::Opponent(each.name.clone()), each.clone())).collect();
+        // The games of each opponent against the next put them all on one scale. A run plays them once.
+        let curve = self.curve(field.evaluated);
+        let unmet = (1..opponents.len())
+            .filter(|&index| !curve.have_met(&self.opponents[index].name, &self.opponents[index - 1].name));
+        let ladder = Series {
+            players: opponents.clone(),
+            pairings: unmet.map(|index| (index, index - 1)).collect(),
+            pairs: settings.games / 2,
+        };
+        let best = (
+            Entrant::Generation(field.last.best_generation),
+            self.contestant("best".into(), &field.last.best),
+        );
+        let peers =
+            self.peers(field).into_iter().map(|(generation, peer)| (Entrant::Generation(generation), peer));
+        [
+            ladder,
+            against(opponents, settings.games / 2),
+            against(vec![best], settings.selection_games / 2),
+            against(peers.collect(), settings.selection_games.div_ceil(8)),
+        ]
+    }
+
+    /// Plays the matches of `generation` on the current rayon pool, and leaves its rating to [`Matches::rate`].
+    /// `None` if `stop` came first.
     pub(crate) fn evaluate(
         &self,
         generation: u32,
         model: &Model,
         field: &Field<'_>,
+        cpu: &CpuAccount,
         stop: &Stop,
         on_match: OnMatch<'_>,
     ) -> Result<Option<Evaluation>, TrainError> {
         let start = Instant::now();
-        let settings = &self.settings.evaluation;
         let seed = Rng::derive(self.settings.seed, &[u64::from_le_bytes(*b"evaluate"), generation.into()])
             .next_u64();
-        let mut matches = Vec::new();
-        let mut play = |players: Vec<(Entrant, Contestant)>, pairings: Vec<(usize, usize)>, pairs: u32| {
-            let (entrants, contestants): (Vec<_>, Vec<_>) = players.into_iter().unzip();
-            let tournament =
-                Tournament::new(contestants, pairings, pairs, self.settings.rules, seed, self.threads);
-            let rows = tournament.run(None, stop, on_match)?.pairings;
-            for (&(a, b), row) in tournament.pairings.iter().zip(&rows) {
-                matches.push(Match {
-                    player: entrants[a].clone(),
-                    opponent: entrants[b].clone(),
-                    pairs: row.pairs,
-                });
-            }
-            Ok::<_, TrainError>(rows)
+        let plan = self.plan(generation, model, field);
+        let total = plan.iter().map(|series| 2 * series.pairs as usize * series.pairings.len()).sum();
+        let done = AtomicUsize::new(0);
+        let on_event = |event: Event<'_>| match event {
+            Event::Progress(0, _) => {}
+            Event::Progress(..) => on_match(Event::Progress(done.fetch_add(1, Ordering::Relaxed) + 1, total)),
+            forfeit => on_match(forfeit),
         };
-        let own =
-            (Entrant::Generation(generation), self.contestant(format!("generation {generation}"), model));
-        let first_against_rest = |players: usize| (1..players).map(|index| (0, index)).collect();
-        let opponents: Vec<_> =
-            self.opponents.iter().map(|each| (Entrant::Opponent(each.name.clone()), each.clone())).collect();
+        let on_pool = |lanes: usize, lane: &(dyn Fn() + Sync)| {
+            (0..lanes).into_par_iter().with_max_len(1).for_each(|_| {
+                cpu.settle();
+                lane();
+            });
+        };
+        let play = |Series { players, pairings, pairs }: &Series| {
+            let contestants = players.iter().map(|(_, contestant)| contestant.clone()).collect();
+            let tournament = Tournament::new(
+                contestants,
+                pairings.clone(),
+                *pairs,
+                self.settings.rules,
+                seed,
+                self.threads,
+            );
+            tournament.run_on(&on_pool, None, stop, &on_event).map(|results| results.pairings)
+        };
+        cpu.charge(Stage::Evaluation);
+        let rows = plan.par_iter().with_max_len(1).map(play).collect::<Result<Vec<_>, _>>()?;
+        cpu.settle();
 
-        // The games of each opponent against the next put them all on one scale. A run plays them once.
-        let curve = self.curve(field.evaluated);
-        let unmet = (1..opponents.len())
-            .filter(|&index| !curve.have_met(&self.opponents[index].name, &self.opponents[index - 1].name));
-        play(opponents.clone(), unmet.map(|index| (index, index - 1)).collect(), settings.games / 2)?;
-        let players = [&[own.clone()][..], &opponents].concat();
-        let scores = play(players, first_against_rest(1 + opponents.len()), settings.games / 2)?
-            .iter()
-            .map(score)
-            .collect();
-
-        let best = (
-            Entrant::Generation(field.last.best_generation),
-            self.contestant("best".into(), &field.last.best),
-        );
-        let against_best =
-            score(&play(vec![own.clone(), best], vec![(0, 1)], settings.selection_games / 2)?[0]);
-        let peers =
-            self.peers(field).into_iter().map(|(generation, peer)| (Entrant::Generation(generation), peer));
-        let players: Vec<_> = [own].into_iter().chain(peers).collect();
-        let pairings = first_against_rest(players.len());
-        play(players, pairings, settings.selection_games.div_ceil(8))?;
-
+        let against_best = score(&rows[2][0]);
         Ok((!stop.is_raised()).then(|| Evaluation {
-            scores,
+            scores: rows[1].iter().map(score).collect(),
             rating: None,
             promoted: against_best.wins >= against_best.losses,
             against_best,
             seconds: start.elapsed().as_secs_f64(),
             cpu_seconds: None,
-            simulations: Some(settings.simulations),
-            matches,
+            simulations: Some(self.settings.evaluation.simulations),
+            matches: plan.iter().zip(&rows).flat_map(|(series, rows)| series.matches(rows)).collect(),
         }))
     }
 

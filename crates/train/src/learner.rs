@@ -1,21 +1,27 @@
 //! Gradient steps on samples from the replay window.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
-use burn::tensor::Device;
+use burn_tensor::Device;
 use uttt_analysis::Stop;
 use uttt_game::Rng;
 use uttt_network::Model;
-use uttt_network::training::{Definition, Logits};
-use uttt_run::{Learning, Losses};
+use uttt_network::training::{Definition, ForkJoin, Gradient, Slices};
+use uttt_run::Learning;
 use uttt_settings::Settings;
 
 use crate::TrainError;
-use crate::batch::Batch;
 use crate::device::Gpu;
-use crate::loss::loss;
-use crate::optimizer::Optimizer;
+use crate::optimizer::{Optimizer, Step};
 use crate::replay::Replay;
+
+/// The samples in a slice of a batch. Smaller slices share out more evenly, but each has a whole gradient to add up.
+const SLICE: usize = 64;
+/// Larger batches get larger slices.
+const MAX_SLICES: usize = 64;
+/// One step in this many is timed. It shares no factor with the optimiser's period.
+const TIMED_EVERY: usize = 7;
 
 /// A network in training, with its optimiser.
 pub(crate) struct Learner {
@@ -25,8 +31,18 @@ pub(crate) struct Learner {
     gpu: Option<Device>,
 }
 
+/// What a generation's steps made.
+pub(crate) struct Learned {
+    pub(crate) model: Model,
+    /// The optimiser's state.
+    pub(crate) optimizer: Vec<u8>,
+    pub(crate) figures: Learning,
+    /// The CPU time of the longest chain of work that had to run in turn.
+    pub(crate) chain: Duration,
+}
+
 impl Learner {
-    /// `saved` is an earlier [`Learner::optimizer_state`], or empty for a fresh start.
+    /// `saved` is an earlier [`Learned::optimizer`], or empty for a fresh start.
     ///
     /// A GPU computes only the gradients. The weights and the optimiser stay on the CPU, so a checkpoint suits either.
     pub(crate) fn new(model: &Model, saved: &[u8], gpu: Option<&Gpu>) -> Result<Learner, TrainError> {
@@ -38,68 +54,77 @@ impl Learner {
         })
     }
 
-    pub(crate) fn optimizer_state(&mut self) -> Result<Vec<u8>, TrainError> {
-        self.optimizer.save().map_err(TrainError::Optimizer)
-    }
-
-    /// Takes a generation's steps, and returns the new model; `None` if `stop` came first.
+    /// Takes a generation's steps on the current rayon pool, and tells `on_step` the share that is done. `None` if `stop` came first.
     pub(crate) fn learn(
         &mut self,
         replay: &Replay,
         settings: &Settings,
         generation: u32,
         stop: &Stop,
-    ) -> Result<Option<(Model, Learning)>, TrainError> {
-        let size = settings.learner.batch;
-        let steps = (replay.newest_len() as f64 * settings.learner.reuse / size as f64).ceil() as u32;
+        on_step: &dyn Fn(f64),
+    ) -> Result<Option<Learned>, TrainError> {
+        let samples = settings.learner.batch;
+        let steps = (replay.newest_len() as f64 * settings.learner.reuse / samples as f64).ceil() as usize;
         let mut rng = Rng::derive(settings.seed, &[u64::from_le_bytes(*b"learning"), generation.into()]);
-        let mut figures = Learning { samples: u64::from(steps) * size as u64, ..Learning::default() };
-        for step in 1..=steps {
+        let mut figures = Learning { samples: steps as u64 * samples as u64, ..Learning::default() };
+        let mut timed_chains = Duration::ZERO;
+        for done in 0..steps {
             if stop.is_raised() {
                 return Ok(None);
             }
-            let batch = Batch::new(&replay.draw(size, &mut rng));
-            figures.learning_rate =
-                settings.learning_rate(f64::from(generation - 1) + f64::from(step) / f64::from(steps));
-            let (gradient, losses) = self.gradient(&batch)?;
-            if !(losses.policy + losses.value).is_finite() {
+            let mut fork_join = if done % TIMED_EVERY == 0 { ForkJoin::timed() } else { ForkJoin::untimed() };
+            let progress = (done + 1) as f64 / steps as f64;
+            let learning_rate = settings.learning_rate(f64::from(generation - 1) + progress);
+            let step = Step { learning_rate, weight_decay: settings.learner.weight_decay, samples };
+            let gradient = self.step(replay, step, &mut rng, &mut fork_join)?;
+            if !(gradient.policy_loss + gradient.value_loss).is_finite() {
                 return Err(TrainError::Diverged(generation, "the loss is not a number".into()));
             }
-            let changes = self.optimizer.step(figures.learning_rate, gradient);
-            let kept = (1.0 - figures.learning_rate * settings.learner.weight_decay) as f32;
-            for (weight, change) in self.weights.iter_mut().zip(changes) {
-                *weight = *weight * kept + change;
-            }
-            figures.policy_loss += losses.policy / steps as f32;
-            figures.value_loss += losses.value / steps as f32;
+            figures.learning_rate = learning_rate;
+            figures.policy_loss += gradient.policy_loss / figures.samples as f32;
+            figures.value_loss += gradient.value_loss / figures.samples as f32;
+            timed_chains += fork_join.chain().unwrap_or_default();
+            on_step(progress);
         }
         let model = Model::new(settings.rules, settings.shape(), self.weights.clone())
             .map_err(|reason| TrainError::Diverged(generation, reason.into()))?;
-        Ok(Some((model, figures)))
+        let chain = timed_chains.mul_f64(steps as f64 / steps.div_ceil(TIMED_EVERY).max(1) as f64);
+        Ok(Some(Learned { model, optimizer: self.optimizer.save(), figures, chain }))
     }
 
-    fn gradient(&mut self, batch: &Batch) -> Result<(Vec<f32>, Losses), TrainError> {
-        let mut losses = Losses::default();
-        let mut batch_loss = |logits: Logits| {
-            let (total, parts) = loss(logits, batch);
-            losses = parts;
-            total
-        };
+    /// Draws a batch and steps against its gradient.
+    pub(crate) fn step(
+        &mut self,
+        replay: &Replay,
+        step: Step,
+        rng: &mut Rng,
+        fork_join: &mut ForkJoin,
+    ) -> Result<Gradient, TrainError> {
+        let gradient = self.gradient(replay, &replay.draw(step.samples, rng), fork_join)?;
+        self.optimizer.step(&mut self.weights, &gradient.weights, step, fork_join);
+        Ok(gradient)
+    }
+
+    fn gradient(
+        &mut self,
+        replay: &Replay,
+        drawn: &[usize],
+        fork_join: &mut ForkJoin,
+    ) -> Result<Gradient, TrainError> {
         let Some(gpu) = &self.gpu else {
-            return Ok((
-                self.definition.cpu_gradient(&self.weights, &batch.positions, &mut batch_loss),
-                losses,
-            ));
+            // The slices depend on the batch alone, so every sum has one order at any number of threads.
+            let slices: Vec<&[usize]> = drawn.chunks(SLICE.max(drawn.len().div_ceil(MAX_SLICES))).collect();
+            let slices = Slices { count: slices.len(), gather: &|slice| replay.gather(slices[slice]) };
+            return Ok(self.definition.cpu_gradient(&self.weights, &slices, fork_join));
         };
         // burn's operations cannot return an error, so a GPU that is lost or full makes them panic.
-        let compute = || self.definition.gradient(&self.weights, &batch.positions, gpu, &mut batch_loss);
-        let gradient = catch_unwind(AssertUnwindSafe(compute)).map_err(|_| {
+        let compute = || self.definition.gradient(&self.weights, &replay.gather(drawn), gpu);
+        catch_unwind(AssertUnwindSafe(compute)).map_err(|_| {
             TrainError::Device(
                 "it failed in a training step; resume with a smaller learner.batch, or with --device cpu"
                     .into(),
             )
-        })?;
-        Ok((gradient, losses))
+        })
     }
 }
 
@@ -108,6 +133,7 @@ mod tests {
     use uttt_network::{Network, Shape};
 
     use super::*;
+    use crate::replay::Samples;
 
     fn start(shape: Shape) -> (Settings, Model, Replay) {
         let mut settings = Settings::baseline();
@@ -119,7 +145,7 @@ mod tests {
         let model = Model::random(settings.rules, shape, &mut Rng::new(1));
         let shard = settings.job(1).run(&Network::new(&model), &Stop::default(), &|| {}).unwrap();
         let mut replay = Replay::default();
-        replay.push(1, &shard, 0.7, 1..=1);
+        replay.push(Samples::new(1, &shard, 0.7), 1..=1);
         (settings, model, replay)
     }
 
@@ -129,9 +155,24 @@ mod tests {
         replay: &Replay,
         generation: u32,
     ) -> Result<(Model, Learning), TrainError> {
-        Learner::new(model, &[], None)?
-            .learn(replay, settings, generation, &Stop::default())
-            .map(Option::unwrap)
+        let learned =
+            Learner::new(model, &[], None)?.learn(replay, settings, generation, &Stop::default(), &|_| {})?;
+        Ok(learned.map(|learned| (learned.model, learned.figures)).unwrap())
+    }
+
+    /// The mean over `count` samples.
+    fn gradient(model: &Model, replay: &Replay, count: usize, gpu: Option<&Gpu>) -> Gradient {
+        let drawn = replay.draw(count, &mut Rng::new(1));
+        let sums = Learner::new(model, &[], gpu)
+            .unwrap()
+            .gradient(replay, &drawn, &mut ForkJoin::untimed())
+            .unwrap();
+        let mean = |sum: f32| sum / count as f32;
+        Gradient {
+            weights: sums.weights.into_iter().map(mean).collect(),
+            policy_loss: mean(sums.policy_loss),
+            value_loss: mean(sums.value_loss),
+        }
     }
 
     #[test]
@@ -149,11 +190,12 @@ mod tests {
     fn compare_with_cpu_pass(device: &Gpu) {
         for shape in Shape::samples() {
             let (_, model, replay) = start(shape);
-            let batch = Batch::new(&replay.draw(50, &mut Rng::new(2)));
-            let (ours, losses) = Learner::new(&model, &[], None).unwrap().gradient(&batch).unwrap();
-            let (burns, expected) =
-                Learner::new(&model, &[], Some(device)).unwrap().gradient(&batch).unwrap();
-            assert!((losses.policy - expected.policy).abs() + (losses.value - expected.value).abs() < 1e-4);
+            let [ours, burns] = [None, Some(device)].map(|gpu| gradient(&model, &replay, SLICE + 8, gpu));
+            assert!(
+                (ours.policy_loss - burns.policy_loss).abs() + (ours.value_loss - burns.value_loss).abs()
+                    < 1e-4
+            );
+            let [ours, burns] = [ours.weights, burns.weights];
             assert!(burns.iter().filter(|gradient| gradient.abs() > 1e-4).count() > burns.len() / 4);
             assert_eq!(ours.len(), burns.len());
             assert!(ours.iter().zip(burns).all(|(ours, burns)| (ours - burns).abs() < 1e-5));
@@ -168,10 +210,9 @@ mod tests {
         let (_, figures) = learn(&settings, &model, &replay, 4).unwrap();
         assert_eq!(figures.samples, (3 * replay.newest_len()).next_multiple_of(32) as u64);
         assert_eq!(figures.learning_rate, settings.learning_rate(4.0));
-        let batch = Batch::new(&replay.draw(4000, &mut Rng::new(1)));
-        let (_, losses) = Learner::new(&model, &[], None).unwrap().gradient(&batch).unwrap();
-        assert!((figures.policy_loss / losses.policy - 1.0).abs() < 0.05);
-        assert!((figures.value_loss / losses.value - 1.0).abs() < 0.05);
+        let expected = gradient(&model, &replay, 4000, None);
+        assert!((figures.policy_loss / expected.policy_loss - 1.0).abs() < 0.05);
+        assert!((figures.value_loss / expected.value_loss - 1.0).abs() < 0.05);
     }
 
     #[test]
@@ -187,10 +228,8 @@ mod tests {
         for ((first, plain), decayed) in model.weights().iter().zip(plain.weights()).zip(decayed.weights()) {
             assert!((plain - decayed - share * first).abs() < 1e-6);
         }
-        let batch = Batch::new(&replay.draw(4000, &mut Rng::new(1)));
-        let [before, after] =
-            [model, plain].map(|model| Learner::new(&model, &[], None).unwrap().gradient(&batch).unwrap().1);
-        assert!(after.policy + 2.0 * after.value < before.policy + 2.0 * before.value);
+        let [before, after] = [model, plain].map(|model| gradient(&model, &replay, 4000, None));
+        assert!(after.policy_loss + 2.0 * after.value_loss < before.policy_loss + 2.0 * before.value_loss);
     }
 
     #[test]

@@ -1,21 +1,25 @@
-//! Training: the replay window, the loss, the learner, and the loop that joins them to self-play.
+//! Training: the replay window, the learner, and the loop that joins them to self-play.
 
-mod batch;
 mod cpu;
 mod device;
 mod error;
 mod evaluation;
+mod event;
+mod games;
+mod generation;
 mod learner;
-mod loss;
 mod optimizer;
 mod recorder;
 mod reference;
 mod replay;
+mod speed;
 pub mod sweep;
 mod trainer;
 mod unseen;
 
 pub use device::Device;
 pub use error::TrainError;
+pub use event::Event;
 pub use reference::Reference;
-pub use trainer::{Event, Hardware, Opened, Trainer};
+pub use speed::LearnerBench;
+pub use trainer::{Hardware, Opened, Trainer};

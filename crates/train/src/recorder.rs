@@ -3,15 +3,16 @@
 use std::time::{Instant, SystemTime};
 
 use uttt_analysis::Stop;
-use uttt_network::{Checkpoint, Model, Network};
+use uttt_network::{Checkpoint, Network};
 use uttt_rating::{MAX_FITTED, Symptom, warnings};
-use uttt_run::{Learning, Metrics, RunError, RunWriter};
+use uttt_run::{Metrics, RunError, RunWriter, Work};
 use uttt_selfplay::Shard;
 use uttt_settings::Settings;
 
-use crate::cpu::{CpuAccount, Stage};
+use crate::cpu::{CpuAccount, Longest, Stage};
 use crate::evaluation::{Field, Matches};
-use crate::trainer::OnEvent;
+use crate::event::OnEvent;
+use crate::learner::Learned;
 use crate::{Event, Reference, TrainError, replay, unseen};
 
 /// The most rated models that a run keeps.
@@ -20,12 +21,12 @@ const MAX_RATED_MODELS: usize = 24;
 /// What a generation's self-play and learning made.
 pub(crate) struct Trained {
     pub(crate) shard: Shard,
-    pub(crate) model: Model,
-    pub(crate) optimizer: Vec<u8>,
-    pub(crate) learning: Learning,
+    pub(crate) learned: Learned,
     /// Whether the learner drew on `shard`, as it does when there are no earlier games.
     pub(crate) has_seen_shard: bool,
     pub(crate) games_per_second: f64,
+    /// Without the recording, which is still to come.
+    pub(crate) work: Work,
 }
 
 /// The keeper of a run's directory.
@@ -73,7 +74,7 @@ impl Recorder {
         self.clock = Instant::now();
     }
 
-    /// Finishes the next generation, unless `stop` comes first.
+    /// Finishes the next generation on the current rayon pool, unless `stop` comes first.
     pub(crate) fn record(
         &mut self,
         trained: Trained,
@@ -81,25 +82,31 @@ impl Recorder {
         stop: &Stop,
         on_event: OnEvent<'_>,
     ) -> Result<(), TrainError> {
-        let Trained { shard, model, optimizer, learning, has_seen_shard, games_per_second } = trained;
+        let Trained { shard, learned, has_seen_shard, games_per_second, mut work } = trained;
+        let Learned { model, optimizer, figures: learning, .. } = learned;
+        let start = Instant::now();
+        cpu.settle();
         let generation = self.state.generation + 1;
-        let drift = Reference::check(&model).map_err(|reason| TrainError::Diverged(generation, reason))?;
+        let drift =
+            Reference::check_quickly(&model).map_err(|reason| TrainError::Diverged(generation, reason))?;
         let value_blend = self.settings.learner.value_blend as f32;
         let unseen = (!has_seen_shard).then(|| unseen::losses(&Network::new(&model), &shard, value_blend));
         let self_play = replay::describe(&shard);
-        cpu.charge(Stage::Other);
+        let mut chain = cpu.charge(Stage::Other);
 
         let mut evaluation = None;
         if self.settings.evaluates(generation) {
             let field = Field { dir: self.writer.dir(), evaluated: &self.recent, last: &self.state };
+            let longest_game = Longest::default();
             let on_match = |event: uttt_arena::Event<'_>| {
-                cpu.charge(Stage::Evaluation);
+                longest_game.offer(cpu.charge(Stage::Evaluation));
                 on_event(Event::Match(event));
             };
-            let Some(mut played) = self.matches.evaluate(generation, &model, &field, stop, &on_match)? else {
+            let Some(mut played) = self.matches.evaluate(generation, &model, &field, cpu, stop, &on_match)?
+            else {
                 return Ok(());
             };
-            cpu.charge(Stage::Evaluation);
+            chain += longest_game.get() + cpu.charge(Stage::Evaluation);
             played.cpu_seconds = Some(cpu.take(Stage::Evaluation));
             evaluation = Some(played);
         }
@@ -116,9 +123,15 @@ impl Recorder {
         }
 
         let last = self.recent.last();
-        let spent =
-            [Stage::SelfPlay, Stage::Learner, Stage::Other].map(|stage| cpu.take(stage)).iter().sum::<f64>()
-                + evaluation.as_ref().and_then(|evaluation| evaluation.cpu_seconds).unwrap_or(0.0);
+        let in_matches = evaluation.as_ref().and_then(|evaluation| evaluation.cpu_seconds).unwrap_or(0.0);
+        work.cpu_seconds.recording = cpu.take(Stage::Other) + in_matches;
+        work.seconds.recording = start.elapsed().as_secs_f64();
+        // It runs beside the next generation, whose chain is about as long as this one's. Nothing runs beside the last.
+        work.chain_seconds = if generation < self.settings.generations {
+            work.chain_seconds.max(chain.as_secs_f64())
+        } else {
+            work.chain_seconds + chain.as_secs_f64()
+        };
         let metrics = Metrics {
             generation,
             seconds: last.map_or(0.0, |last| last.seconds)
@@ -131,9 +144,12 @@ impl Recorder {
             evaluation,
             best_generation: next.best_generation,
             // A run whose first generations have no CPU time on record has no total.
-            cpu_seconds: last.map_or(Some(0.0), |last| last.cpu_seconds).map(|before| before + spent),
+            cpu_seconds: last
+                .map_or(Some(0.0), |last| last.cpu_seconds)
+                .map(|before| before + work.cpu_seconds.total()),
             fingerprint: Some(next.model.fingerprint()),
             unseen,
+            work: Some(work),
         };
         let metrics = self.rated(metrics);
         self.commit(&shard, &metrics, next)?;
@@ -141,6 +157,7 @@ impl Recorder {
         if metrics.evaluation.is_some() && generation < self.settings.generations {
             self.warn(on_event)?;
         }
+        cpu.charge(Stage::Other);
         Ok(())
     }
 

@@ -4,43 +4,28 @@ use std::collections::{HashSet, VecDeque};
 use std::ops::RangeInclusive;
 
 use uttt_game::{Outcome, Position, Rng, Side, Symmetry, Wdl};
+use uttt_network::training::Batch;
 use uttt_run::SelfPlay;
-use uttt_selfplay::Shard;
-
-/// A position and what to learn from it.
-#[derive(Clone, Copy)]
-pub(crate) struct Sample<'a> {
-    pub(crate) position: &'a Position,
-    /// For the side to move.
-    pub(crate) wdl: Wdl,
-    /// A weight for each legal move, in their usual order.
-    pub(crate) weights: &'a [u8],
-}
+use uttt_selfplay::{Shard, policy_target};
 
 /// One cache line.
 struct Entry {
     position: Position,
+    /// For the side to move.
     wdl: Wdl,
     first_weight: u32,
 }
 
-struct Generation {
-    number: u32,
+/// The samples of one generation's games.
+pub(crate) struct Samples {
+    generation: u32,
     entries: Vec<Entry>,
+    /// For each entry, a weight for each legal move, in their usual order.
     weights: Vec<u8>,
 }
 
-#[derive(Default)]
-pub(crate) struct Replay {
-    generations: VecDeque<Generation>,
-    /// For each generation, the number of positions in it and in those before it.
-    ends: Vec<usize>,
-}
-
-impl Replay {
-    /// Adds a generation's games, and drops the generations outside `window`.
-    pub(crate) fn push(&mut self, number: u32, shard: &Shard, value_blend: f32, window: RangeInclusive<u32>) {
-        self.generations.retain(|generation| window.contains(&generation.number));
+impl Samples {
+    pub(crate) fn new(generation: u32, shard: &Shard, value_blend: f32) -> Samples {
         let mut entries = Vec::with_capacity(shard.games.iter().map(|game| game.steps.len()).sum());
         let mut weights = Vec::new();
         for game in &shard.games {
@@ -53,7 +38,22 @@ impl Replay {
             }
         }
         weights.shrink_to_fit();
-        self.generations.push_back(Generation { number, entries, weights });
+        Samples { generation, entries, weights }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Replay {
+    generations: VecDeque<Samples>,
+    /// For each generation, the number of positions in it and in those before it.
+    ends: Vec<usize>,
+}
+
+impl Replay {
+    /// Adds a generation, and drops those outside `window`.
+    pub(crate) fn push(&mut self, samples: Samples, window: RangeInclusive<u32>) {
+        self.generations.retain(|older| window.contains(&older.generation));
+        self.generations.push_back(samples);
         let sizes = self.generations.iter().map(|generation| generation.entries.len());
         self.ends =
             sizes.scan(0, |total, size| Some(std::mem::replace(total, *total + size) + size)).collect();
@@ -64,17 +64,28 @@ impl Replay {
         self.generations.back().map_or(0, |generation| generation.entries.len())
     }
 
-    /// `count` positions, each as likely as any other. The window must not be empty.
-    pub(crate) fn draw(&self, count: usize, rng: &mut Rng) -> Vec<Sample<'_>> {
-        let sample = |index: usize| {
-            let place = self.ends.partition_point(|&end| end <= index);
+    /// The numbers of `count` positions, each as likely as any other. The window must not be empty.
+    pub(crate) fn draw(&self, count: usize, rng: &mut Rng) -> Vec<usize> {
+        (0..count).map(|_| rng.below(self.ends[self.ends.len() - 1])).collect()
+    }
+
+    /// The samples with these numbers.
+    pub(crate) fn gather(&self, numbers: &[usize]) -> Batch {
+        let locate = |&number: &usize| {
+            let place = self.ends.partition_point(|&end| end <= number);
             let generation = &self.generations[place];
-            let entry = &generation.entries[self.ends[place] - 1 - index];
-            let weights =
-                &generation.weights[entry.first_weight as usize..][..entry.position.legal_moves().len()];
-            Sample { position: &entry.position, wdl: entry.wdl, weights }
+            (&generation.entries[self.ends[place] - 1 - number], &generation.weights)
         };
-        (0..count).map(|_| sample(rng.below(self.ends[self.ends.len() - 1]))).collect()
+        // Nearly every read misses the cache. In short loops of their own, the misses overlap.
+        let located: Vec<(&Entry, &Vec<u8>)> = numbers.iter().map(locate).collect();
+        let positions = located.iter().map(|(entry, _)| entry.position).collect();
+        let wdl = located.iter().map(|(entry, _)| entry.wdl).collect();
+        let mut policy = Vec::with_capacity(12 * numbers.len());
+        for (entry, weights) in located {
+            let moves = entry.position.legal_moves().len();
+            policy.extend(policy_target(&weights[entry.first_weight as usize..][..moves]));
+        }
+        Batch { positions, policy, wdl }
     }
 }
 
@@ -114,6 +125,10 @@ mod tests {
 
     use super::*;
 
+    fn bits(values: impl IntoIterator<Item = f32>) -> Vec<u32> {
+        values.into_iter().map(f32::to_bits).collect()
+    }
+
     #[test]
     fn every_position_of_the_window_is_drawn_with_its_own_targets_and_no_other_is() {
         let mut settings = Settings::baseline();
@@ -123,25 +138,18 @@ mod tests {
         let mut expected = HashSet::new();
         for generation in 1..=3 {
             let shard = settings.job(generation).run(&network, &Stop::default(), &|| {}).unwrap();
-            replay.push(generation, &shard, 0.5, 2..=3);
+            replay.push(Samples::new(generation, &shard, 0.5), 2..=3);
             assert_eq!(replay.newest_len(), describe(&shard).positions as usize);
             for game in shard.games.iter().filter(|_| generation > 1) {
                 let targets =
                     game.positions(shard.rules).into_iter().zip(game.value_targets(shard.rules, 0.5));
-                expected.extend(
-                    targets
-                        .zip(&game.steps)
-                        .map(|((position, wdl), step)| (position, wdl.win.to_bits(), step.weights.clone())),
-                );
+                expected.extend(targets.zip(&game.steps).map(|((position, wdl), step)| {
+                    (position, wdl.win.to_bits(), bits(policy_target(&step.weights)))
+                }));
             }
         }
         let drawn = replay.draw(10_000, &mut Rng::new(1));
-        assert!(
-            expected
-                == drawn
-                    .iter()
-                    .map(|sample| (*sample.position, sample.wdl.win.to_bits(), sample.weights.to_vec()))
-                    .collect()
-        );
+        let sample = |batch: Batch| (batch.positions[0], batch.wdl[0].win.to_bits(), bits(batch.policy));
+        assert!(expected == drawn.chunks(1).map(|number| sample(replay.gather(number))).collect());
     }
 }

@@ -1,41 +1,26 @@
-//! The training loop.
-//!
-//! Generation g plays its games with the model of g − 1 while the learner trains on the games up to g − 1,
-//! so that both keep a core busy. Neither looks at the other, so the thread count changes nothing.
+//! Opening a run, and its loop over the generations.
 
 use std::io::ErrorKind;
-use std::time::Instant;
 
 use rayon::ThreadPool;
+use rayon::prelude::*;
 use uttt_analysis::Stop;
-use uttt_network::{Checkpoint, Model, Network};
-use uttt_run::{Metrics, Request, RunError, RunWriter, Start};
-use uttt_selfplay::{Remote, Shard, Watcher};
+use uttt_network::Checkpoint;
+use uttt_run::{Request, RunError, RunWriter, Start};
+use uttt_selfplay::{Remote, Shard};
 use uttt_settings::Settings;
 use uttt_store::LoadError;
 
-use crate::cpu::{CpuAccount, Stage};
+use crate::cpu::CpuAccount;
 use crate::device::Gpu;
 use crate::evaluation::Matches;
+use crate::event::{Event, OnEvent};
+use crate::generation::Context;
 use crate::learner::Learner;
-use crate::recorder::{Recorder, Trained};
-use crate::replay::Replay;
+use crate::recorder::Recorder;
+use crate::replay::{Replay, Samples};
+use crate::speed::slow_device_warning;
 use crate::{Device, TrainError};
-
-/// News from a run in progress.
-#[derive(Clone, Debug)]
-pub enum Event<'a> {
-    /// A self-play game ended.
-    Game,
-    /// News from an evaluation match.
-    Match(uttt_arena::Event<'a>),
-    /// A generation is done and saved.
-    Generation(&'a Metrics),
-    /// Something that the user should know.
-    Note(&'a str),
-}
-
-pub(crate) type OnEvent<'a> = &'a (dyn Fn(Event<'_>) + Sync);
 
 /// What a run works with. None of it is saved, and on the CPU none of it changes the result.
 #[derive(Clone, Copy, Debug)]
@@ -143,166 +128,145 @@ impl Trainer {
         self.gpu.as_ref().map(|gpu| gpu.name.as_str())
     }
 
-    /// Trains until the run is finished or stopped. A stop loses only the generation in progress.
-    /// Self-play goes to `remote`, if there is one.
+    /// Trains until the run is finished or stopped. A stop loses the generation in progress,
+    /// and the one before it if that is being evaluated. Self-play goes to `remote`, if there is one.
     pub fn run(&mut self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<(), TrainError> {
-        let mut replay = self.load_replay(remote, on_event)?;
-        let mut learner =
-            Learner::new(&self.recorder.state.model, &self.recorder.state.optimizer, self.gpu.as_ref())?;
-        self.recorder.start_clock();
-        while self.generation() < self.settings.generations {
-            let Some(trained) = self.play_and_learn(&mut replay, &mut learner, remote, on_event)? else {
-                break;
-            };
-            self.recorder.record(trained, &self.cpu, &self.stop, on_event)?;
-        }
-        Ok(())
-    }
-
-    fn remember(&self, replay: &mut Replay, generation: u32, shard: &Shard, newest: u32) {
-        replay.push(
-            generation,
-            shard,
-            self.settings.learner.value_blend as f32,
-            self.settings.window(newest),
-        );
-    }
-
-    /// The games of `generation`, as `model` plays them; `None` after a stop.
-    fn play(
-        &self,
-        generation: u32,
-        model: &Model,
-        remote: Option<&dyn Remote>,
-        on_event: OnEvent<'_>,
-    ) -> Option<Shard> {
-        let job = self.settings.job(generation);
-        let stop = &self.stop;
-        let on_game = || {
-            self.cpu.charge(Stage::SelfPlay);
-            on_event(Event::Game);
-        };
-        let watcher = Watcher { on_game: &on_game, on_note: &|note| on_event(Event::Note(note)) };
-        match remote {
-            Some(remote) => remote.play(&job, model, stop, watcher),
-            None => self.pool.install(|| job.run(&Network::new(model), stop, watcher.on_game)),
-        }
-    }
-
-    /// The replay window. Damaged games are played again, and absent ones left out: a wider window has never had them.
-    fn load_replay(&self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<Replay, TrainError> {
-        let mut replay = Replay::default();
-        let mut absent = Vec::new();
-        let dir = self.recorder.writer.dir();
-        for generation in
-            self.settings.window(self.recorder.state.generation).take_while(|_| !self.stop.is_raised())
+        let Trainer { settings, recorder, gpu, cpu, pool, stop } = self;
+        let context = Context { settings, pool, remote, cpu, stop, on_event };
+        if let Some(gpu) = gpu
+            && let Some(warning) =
+                pool.install(|| slow_device_warning(gpu, &recorder.state.model, settings))?
         {
-            let path = dir.games(generation);
-            let shard = match Shard::load(&path) {
-                Ok(shard) => shard,
-                Err(LoadError::Io(fault)) if fault.kind() == ErrorKind::NotFound => {
-                    absent.push(path);
-                    continue;
-                }
-                Err(fault @ (LoadError::Io(_) | LoadError::Newer(..))) => {
-                    return Err(RunError::reading(&path)(fault).into());
-                }
-                Err(_) => {
-                    on_event(Event::Note(&format!("{} is damaged; playing its games again", path.display())));
-                    // With the model that first played them, they come out the same.
-                    let first = Checkpoint::load(&dir.checkpoint(generation - 1)).ok();
-                    let model = &first.as_ref().unwrap_or(&self.recorder.state).model;
-                    let Some(shard) = self.play(generation, model, remote, on_event) else { break };
-                    self.recorder.writer.save_games(generation, &shard.to_bytes())?;
-                    shard
-                }
-            };
-            self.remember(&mut replay, generation, &shard, self.recorder.state.generation);
+            on_event(Event::Note(&warning));
         }
-        if let Some(newest) = absent.last() {
-            let count = absent.len();
-            let newest = newest.display();
-            on_event(Event::Note(&format!(
-                "going on without {count} absent file(s) of games, up to {newest}"
-            )));
-        }
-        Ok(replay)
-    }
-
-    /// The next generation's games and model, or `None` after a stop. The games join the replay window.
-    fn play_and_learn(
-        &self,
-        replay: &mut Replay,
-        learner: &mut Learner,
-        remote: Option<&dyn Remote>,
-        on_event: OnEvent<'_>,
-    ) -> Result<Option<Trained>, TrainError> {
-        let generation = self.recorder.state.generation + 1;
-        let start = Instant::now();
-        let mut learned = None;
-        let mut learn = |replay: &Replay| {
-            let learned = learner.learn(replay, &self.settings, generation, &self.stop);
-            self.cpu.charge(Stage::Learner);
-            learned
-        };
-        let shard = self.pool.in_place_scope(|scope| {
-            // With no games yet, the learner has to wait for these.
-            if replay.newest_len() > 0 {
-                scope.spawn(|_| learned = Some(learn(replay)));
+        let mut replay = load_replay(context, recorder)?;
+        let mut learner = Learner::new(&recorder.state.model, &recorder.state.optimizer, gpu.as_ref())?;
+        recorder.start_clock();
+        let mut newest = None;
+        for _ in recorder.state.generation..settings.generations {
+            newest = context.next_generation(newest, recorder, &mut learner, &mut replay)?;
+            if newest.is_none() {
+                break;
             }
-            self.play(generation, &self.recorder.state.model, remote, on_event)
-        });
-        let Some(shard) = shard else { return Ok(None) };
-        self.remember(replay, generation, &shard, generation);
-        let has_seen_shard = learned.is_none();
-        let Some((model, learning)) = learned.unwrap_or_else(|| learn(replay))? else { return Ok(None) };
-        let games_per_second = shard.games.len() as f64 / start.elapsed().as_secs_f64();
-        Ok(Some(Trained {
-            shard,
-            model,
-            optimizer: learner.optimizer_state()?,
-            learning,
-            has_seen_shard,
-            games_per_second,
-        }))
+        }
+        newest.map_or(Ok(()), |last| pool.install(|| recorder.record(last, cpu, stop, on_event)))
     }
+}
+
+/// The replay window. Damaged games are played again, and absent ones left out: a wider window has never had them.
+fn load_replay(context: Context<'_>, recorder: &Recorder) -> Result<Replay, TrainError> {
+    let Context { settings, stop, on_event, .. } = context;
+    let dir = recorder.writer.dir();
+    let window = settings.window(recorder.state.generation);
+    let samples =
+        |generation: u32, shard: &Shard| Samples::new(generation, shard, settings.learner.value_blend as f32);
+    let load = |generation: u32| {
+        let loaded = || Shard::load(&dir.games(generation)).map(|shard| samples(generation, &shard));
+        (!stop.is_raised()).then(|| (generation, loaded()))
+    };
+    let all: Option<Vec<_>> = context.pool.install(|| window.clone().into_par_iter().map(load).collect());
+
+    let mut replay = Replay::default();
+    let mut absent = Vec::new();
+    for (generation, loaded) in all.unwrap_or_default() {
+        let path = dir.games(generation);
+        match loaded {
+            Ok(samples) => replay.push(samples, window.clone()),
+            Err(LoadError::Io(fault)) if fault.kind() == ErrorKind::NotFound => absent.push(path),
+            Err(fault @ (LoadError::Io(_) | LoadError::Newer(..))) => {
+                return Err(RunError::reading(&path)(fault).into());
+            }
+            Err(_) => {
+                on_event(Event::Note(&format!("{} is damaged; playing its games again", path.display())));
+                // With the model that first played them, they come out the same.
+                let first = Checkpoint::load(&dir.checkpoint(generation - 1)).ok();
+                let model = &first.as_ref().unwrap_or(&recorder.state).model;
+                let Some(shard) = context.play(generation, model) else { break };
+                recorder.writer.save_games(generation, &shard.to_bytes())?;
+                replay.push(samples(generation, &shard), window.clone());
+            }
+        }
+    }
+    if let Some(newest) = absent.last() {
+        let count = absent.len();
+        let newest = newest.display();
+        on_event(Event::Note(&format!("going on without {count} absent file(s) of games, up to {newest}")));
+    }
+    Ok(replay)
 }
 
 #[cfg(test)]
 mod tests {
     use std::panic::{AssertUnwindSafe, catch_unwind};
+    use std::path::Path;
+    use std::sync::Mutex;
+    use std::sync::atomic::{AtomicU32, Ordering};
+    use std::sync::mpsc::{self, Sender};
+    use std::time::Duration;
 
+    use uttt_network::{Model, Network};
     use uttt_run::RunDir;
+    use uttt_selfplay::{Job, Watcher};
     use uttt_settings::Presets;
 
     use super::*;
+
+    fn open(folder: &Path, threads: usize) -> Box<Trainer> {
+        let request = Request {
+            dir: RunDir::new(folder),
+            presets: Presets(&[("tiny", include_str!("../tests/data/tiny.toml"))]),
+            config: None,
+            assignments: vec!["generations=2".into()],
+            init: Vec::new(),
+            from: None,
+        };
+        let hardware = Hardware { threads, device: Device::Cpu };
+        match Trainer::open(&request, hardware, &Stop::default(), &|_| {}).unwrap() {
+            Opened::Unfinished(trainer) => trainer,
+            Opened::Finished(..) => panic!("the run is finished"),
+        }
+    }
+
+    /// Workers that tell of each job as they take it.
+    struct Workers(Sender<u32>);
+
+    impl Remote for Workers {
+        fn play(&self, job: &Job, model: &Model, stop: &Stop, watcher: Watcher<'_>) -> Option<Shard> {
+            self.0.send(job.generation).unwrap();
+            job.run(&Network::new(model), stop, watcher.on_game)
+        }
+    }
+
+    #[test]
+    fn workers_play_the_next_generation_while_one_is_evaluated() {
+        let folder = tempfile::tempdir().unwrap();
+        let (sender, jobs) = mpsc::channel();
+        let jobs = Mutex::new(jobs);
+        let newest_job = AtomicU32::new(0);
+        // No match can end until the second generation's job has gone out.
+        let hold_matches = |event: Event<'_>| {
+            if let Event::Match(_) = event {
+                let jobs = jobs.lock().unwrap();
+                while newest_job.load(Ordering::Relaxed) < 2 {
+                    newest_job.store(jobs.recv_timeout(Duration::from_secs(120)).unwrap(), Ordering::Relaxed);
+                }
+            }
+        };
+        open(folder.path(), 1).run(Some(&Workers(sender)), &hold_matches).unwrap();
+        assert_eq!(newest_job.into_inner(), 2);
+    }
 
     #[test]
     fn a_panic_in_self_play_ends_the_run_and_the_run_resumes() {
         for threads in [1, 2, 64] {
             let folder = tempfile::tempdir().unwrap();
-            let request = Request {
-                dir: RunDir::new(folder.path()),
-                presets: Presets(&[("tiny", include_str!("../tests/data/tiny.toml"))]),
-                config: None,
-                assignments: vec!["generations=2".into()],
-                init: Vec::new(),
-                from: None,
+            let open = || open(folder.path(), threads);
+            // In the second generation, the learner and the first's recording run beside the games.
+            let games = open().settings().selfplay.games;
+            let played = AtomicU32::new(0);
+            let panics = |event: Event<'_>| {
+                assert!(!matches!(event, Event::Game) || played.fetch_add(1, Ordering::Relaxed) < games);
             };
-            let open = || match Trainer::open(
-                &request,
-                Hardware { threads, device: Device::Cpu },
-                &Stop::default(),
-                &|_| {},
-            )
-            .unwrap()
-            {
-                Opened::Unfinished(trainer) => trainer,
-                Opened::Finished(..) => panic!("the run is finished"),
-            };
-            // In the second generation, the learner runs beside the games.
-            let is_second = || RunDir::new(folder.path()).checkpoint(1).exists();
-            let panics = |event: Event<'_>| assert!(!(matches!(event, Event::Game) && is_second()));
             assert!(catch_unwind(AssertUnwindSafe(|| open().run(None, &panics))).is_err());
             let mut trainer = open();
             assert_eq!(trainer.generation(), 1);

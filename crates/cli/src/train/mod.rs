@@ -3,6 +3,7 @@
 mod progress;
 pub(crate) mod settings;
 mod summary;
+mod time_use;
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;

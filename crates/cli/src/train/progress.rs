@@ -12,6 +12,7 @@ pub(super) struct Progress {
     bars: MultiProgress,
     whole: ProgressBar,
     phase: ProgressBar,
+    /// The games of a generation.
     games: u64,
     generations: u32,
     first: u32,
@@ -32,9 +33,9 @@ impl Progress {
 
     pub(super) fn show(&self, event: Event<'_>) {
         match event {
-            Event::Game => self.phase.inc(1),
+            Event::Game => self.phase.update(|state| state.set_pos(state.pos() % self.games + 1)),
             Event::Match(uttt_arena::Event::Progress(done, total)) => {
-                terminal::set_phase(&self.phase, "evaluation", done as u64, total as u64)
+                self.whole.set_message(format!("evaluation {done}/{total}"))
             }
             Event::Match(uttt_arena::Event::Forfeit(name, error)) => {
                 self.bars.suspend(|| terminal::warn(format!("{name} forfeits a game ({error})")))
@@ -61,7 +62,6 @@ impl Progress {
         self.whole.set_position((*generation).into());
         self.whole.set_message(left);
         self.phase.set_message(figures);
-        terminal::set_phase(&self.phase, "self-play", 0, self.games);
         if let Some(Evaluation { scores, promoted, .. }) = &metrics.evaluation {
             let scores = scores.iter().map(|score| format!("{} {:.0}%", score.opponent, 100.0 * score.score));
             let parts: Vec<String> =

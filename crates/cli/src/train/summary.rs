@@ -8,6 +8,7 @@ use uttt_network::Checkpoint;
 use uttt_rating::{Comparison, Run};
 use uttt_run::{Evaluation, Metrics, RunDir};
 
+use super::time_use;
 use crate::table::{self, table};
 use crate::{play, terminal};
 
@@ -15,7 +16,8 @@ use crate::{play, terminal};
 pub(super) fn print(dir: &RunDir, last: &Checkpoint) -> Result<()> {
     let run = Run::read("the run", dir).map_err(|fault| anyhow!("{fault}"))?;
     let warnings = run.warnings();
-    terminal::print(summary(&Comparison::new(vec![run])))?;
+    let time_use = time_use::describe(&run.history).map_or(String::new(), |text| format!("\n\n{text}"));
+    terminal::print(summary(&Comparison::new(vec![run])) + &time_use)?;
     warnings.iter().for_each(terminal::warn);
     terminal::print(format!(
         "\nThe best model is generation {}. Play it:\n  {}",

@@ -1,22 +1,42 @@
 //! The backward pass for one position. It mirrors the forward pass, last step first, and reads that one's tape.
 
-use fearless_simd::prelude::*;
 use uttt_game::grid;
 use uttt_game::tactics::TaggedMove;
 
+use super::encoder::TableGradient;
 use super::features::{Features, LINE_CLASS, LINES, PLACE_CLASS, tag_number};
-use super::forward::POOL;
+use super::forward::{POOL, Tape};
 use super::layout::{GATES, Layout, MOVE_WIDTH, Round, VALUE_WIDTH};
 use super::patterns::KINDS;
 use crate::Matrix;
-use crate::math::Rows;
+use crate::math::{Aligned, GradientRows, Rows};
 
-/// The gradient of a loss.
-pub(super) struct Gradient {
-    /// For the weights after the encoder.
-    pub(super) weights: Vec<f32>,
-    /// For the encoder's output.
-    pub(super) table: Vec<f32>,
+/// A tape with room for one position.
+pub(super) struct Recording {
+    values: Vec<f32>,
+    length: usize,
+}
+
+impl Recording {
+    pub(super) fn new(layout: &Layout) -> Recording {
+        // Under 32 rows for the layers before the rounds and after them, and for each round.
+        let rows = 32 * (1 + layout.rounds.len());
+        Recording { values: vec![0.0; rows * layout.width + 82 * (MOVE_WIDTH + 1) + VALUE_WIDTH], length: 0 }
+    }
+
+    /// All that was kept since the last call.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> &[f32] {
+        &self.values[..std::mem::take(&mut self.length)]
+    }
+}
+
+impl Tape for Recording {
+    #[inline(always)]
+    fn keep(&mut self, values: &[f32]) {
+        self.values[self.length..][..values.len()].copy_from_slice(values);
+        self.length += values.len();
+    }
 }
 
 /// Removes the last `count` values.
@@ -26,28 +46,6 @@ fn take<'a>(values: &mut &'a [f32], count: usize) -> &'a [f32] {
     *values = rest;
     taken
 }
-
-trait GradientRows: Rows {
-    /// The gradient before a ReLU, from the one after it and the ReLU's output.
-    #[inline(always)]
-    fn through_relu<const N: usize>(self, mut gradient: [f32; N], output: &[f32; N]) -> [f32; N] {
-        for part in 0..N / 8 {
-            let lanes = self
-                .lanes(output, part)
-                .simd_gt(0.0)
-                .select(self.lanes(&gradient, part), self.lanes(&[0.0; 8], 0));
-            lanes.store_slice(&mut gradient[8 * part..][..8]);
-        }
-        gradient
-    }
-
-    #[inline(always)]
-    fn accumulate<const N: usize>(self, sum: &mut [f32; N], term: &[f32; N]) {
-        *sum = self.add(*sum, term);
-    }
-}
-
-impl<S: Rows> GradientRows for S {}
 
 pub(super) struct Backward<'a, S> {
     pub(super) simd: S,
@@ -85,31 +83,16 @@ impl<'a, S: Rows> Backward<'a, S> {
         matrix: Matrix,
         grad_outputs: &[[f32; O]],
     ) {
-        let simd = self.simd;
-        // Two rows at a time share the loads, and hide the latency of the additions.
-        for (pair, grad_rows) in
-            matrix.view_mut(self.grad_weights)[..I].as_chunks_mut().0.iter_mut().enumerate()
-        {
-            let [mut even, mut odd] = *grad_rows;
-            for (input, grad_output) in inputs.iter().zip(grad_outputs) {
-                even = simd.add_scaled(even, grad_output, input[2 * pair]);
-                odd = simd.add_scaled(odd, grad_output, input[2 * pair + 1]);
-            }
-            *grad_rows = [even, odd];
-        }
+        self.simd.add_outer_products(matrix.view_mut(self.grad_weights), inputs, grad_outputs);
     }
 
-    /// The gradient of the input of a product with `matrix`.
+    /// The rows that turn the gradient of a product with `matrix` into that of its input.
     #[inline(always)]
-    fn input_gradient<const I: usize, const O: usize>(
-        &self,
-        matrix: Matrix,
-        grad_output: &[f32; O],
-    ) -> [f32; I] {
-        self.simd.times(grad_output, self.transposed[matrix.range()].as_chunks().0)
+    fn transposed<const I: usize>(&self, matrix: Matrix) -> &'a [[f32; I]] {
+        self.transposed[matrix.range()].as_chunks().0
     }
 
-    /// Both of those, for a single product.
+    /// Adds to the gradient of `matrix` for a single product, and returns the gradient of its input.
     #[inline(always)]
     fn product<const I: usize, const O: usize>(
         &mut self,
@@ -118,10 +101,10 @@ impl<'a, S: Rows> Backward<'a, S> {
         grad_output: [f32; O],
     ) -> [f32; I] {
         self.add_matrix_gradient(&[*input], matrix, &[grad_output]);
-        self.input_gradient(matrix, &grad_output)
+        self.simd.times(&grad_output, self.transposed(matrix))
     }
 
-    /// Adds to the gradients for the position that is last on the tape.
+    /// Adds to the gradients for the position on the tape.
     #[inline(always)]
     pub(super) fn position<const W: usize>(
         &mut self,
@@ -129,23 +112,23 @@ impl<'a, S: Rows> Backward<'a, S> {
         moves: &[TaggedMove],
         grad_moves: &[f32],
         grad_value: &[f32; 3],
-        grad_table: &mut [f32],
+        grad_table: &mut TableGradient,
     ) {
         let simd = self.simd;
-        let mut grad_states = self.heads::<W>(features, moves, grad_moves, grad_value);
+        let Aligned(grad_states) = &mut Aligned([[0.0; W]; 9]);
+        self.heads(features, moves, grad_moves, grad_value, grad_states);
         // The input of the first round is the first states.
         let mut first_states: &[[f32; W]] = &[];
         for round in self.layout.rounds.iter().rev() {
-            first_states = self.exchange(round, features, &mut grad_states);
+            first_states = self.exchange(round, features, grad_states);
         }
 
         let layout = self.layout;
         let contexts = self.rows::<W>(9);
-        let grad_table = grad_table.as_chunks_mut::<W>().0;
-        let mut grad_contexts = [[0.0; W]; 9];
+        let Aligned(grad_contexts) = &mut Aligned([[0.0; W]; 9]);
         for (board, class) in PLACE_CLASS.into_iter().enumerate() {
             let grad_sum = simd.through_relu(grad_states[board], &first_states[board]);
-            simd.accumulate(&mut grad_table[2 * usize::from(features.profiles[board]) + 1], &grad_sum);
+            simd.accumulate(&mut grad_table.halves(features.profiles[board])[1], &grad_sum);
             simd.accumulate(self.row_gradient(layout.role, features.role(board)), &grad_sum);
             let grad_gain = self.row_gradient(layout.line_gain, class);
             *grad_gain = simd.add_product(*grad_gain, &grad_sum, &contexts[board]);
@@ -159,12 +142,12 @@ impl<'a, S: Rows> Backward<'a, S> {
             );
             simd.accumulate(self.row_gradient(layout.line_bias, class), &grad_sum);
             for board in [a, b, c] {
-                simd.accumulate(&mut grad_table[2 * usize::from(features.profiles[board])], &grad_sum);
+                simd.accumulate(&mut grad_table.halves(features.profiles[board])[0], &grad_sum);
             }
         }
     }
 
-    /// Returns the gradient of the boards' last states.
+    /// Fills in the gradient of the boards' last states.
     #[inline(always)]
     fn heads<const W: usize>(
         &mut self,
@@ -172,11 +155,12 @@ impl<'a, S: Rows> Backward<'a, S> {
         moves: &[TaggedMove],
         grad_moves: &[f32],
         grad_value: &[f32; 3],
-    ) -> [[f32; W]; 9] {
+        grad_states: &mut [[f32; W]; 9],
+    ) {
         let layout = self.layout;
+        let policy = take(&mut self.tape, grad_moves.len());
         let hidden = self.row::<VALUE_WIDTH>();
         let ahead = self.row::<MOVE_WIDTH>();
-        let policy = take(&mut self.tape, grad_moves.len());
         let move_states = self.rows::<MOVE_WIDTH>(grad_moves.len());
         let pooled = self.row::<W>();
         let states = self.rows::<W>(9);
@@ -193,8 +177,8 @@ impl<'a, S: Rows> Backward<'a, S> {
         simd.accumulate(self.row_gradient(layout.value_bias, 0), &grad_hidden);
         let grad_ahead = self.product(ahead, layout.value_moves, grad_hidden);
 
-        let mut grad_sources = [[0.0; MOVE_WIDTH]; 9];
-        let mut grad_targets = [[0.0; MOVE_WIDTH]; 9];
+        let Aligned(grad_sources) = &mut Aligned([[0.0; MOVE_WIDTH]; 9]);
+        let Aligned(grad_targets) = &mut Aligned([[0.0; MOVE_WIDTH]; 9]);
         let mut grad_shared = [0.0; MOVE_WIDTH];
         let mut grad_logit_row = [0.0; MOVE_WIDTH];
         for (index, each) in moves.iter().enumerate() {
@@ -218,21 +202,17 @@ impl<'a, S: Rows> Backward<'a, S> {
             self.product(pooled, layout.value_global, grad_hidden),
             &self.product(pooled, layout.move_global, grad_shared),
         );
-        let mut grad_states = [simd.add_scaled([0.0; W], &grad_pooled, POOL); 9];
+        self.add_matrix_gradient(&states[..9], layout.move_target, grad_targets);
+        simd.rows_times(grad_targets, self.transposed(layout.move_target), grad_states);
+        for grad_state in &mut *grad_states {
+            *grad_state = simd.add_scaled(*grad_state, &grad_pooled, POOL);
+        }
         for board in grid::places(features.playable) {
             simd.accumulate(
                 &mut grad_states[board],
                 &self.product(&states[board], layout.move_source, grad_sources[board]),
             );
         }
-        self.add_matrix_gradient(&states[..9], layout.move_target, &grad_targets);
-        for board in grid::places(features.targets) {
-            simd.accumulate(
-                &mut grad_states[board],
-                &self.input_gradient(layout.move_target, &grad_targets[board]),
-            );
-        }
-        grad_states
     }
 
     /// Turns the gradient of a round's output into that of its input, and returns the input.
@@ -249,16 +229,16 @@ impl<'a, S: Rows> Backward<'a, S> {
         let heard = self.rows::<W>(open);
         let pooled = self.row::<W>();
         let states = &self.rows::<W>(9)[..9];
-        let mut grad_sums = [[0.0; W]; 9];
+        let Aligned([grad_sums, grad_heard]) = &mut Aligned([[[0.0; W]; 9]; 2]);
         let mut grad_shared = [0.0; W];
-        for ((board, change), grad_sum) in grid::places(features.open).zip(changes).zip(&mut grad_sums) {
+        for ((board, change), grad_sum) in grid::places(features.open).zip(changes).zip(&mut *grad_sums) {
             *grad_sum = simd.through_relu(grad_states[board], change);
             simd.accumulate(&mut grad_shared, grad_sum);
         }
-        self.add_matrix_gradient(heard, round.local, &grad_sums);
-        for grad_sum in &mut grad_sums[..open] {
-            *grad_sum = self.input_gradient(round.local, grad_sum);
-        }
+        self.add_matrix_gradient(heard, round.local, grad_sums);
+        simd.rows_times(&grad_sums[..open.next_multiple_of(3)], self.transposed(round.local), grad_heard);
+        simd.accumulate(self.row_gradient(round.bias, 0), &grad_shared);
+        let grad_pooled = self.product(pooled, round.global, grad_shared);
 
         let onward = &round.onward.view::<GATES>(self.weights)[..KINDS];
         let backward = &round.backward.view(self.weights)[..KINDS];
@@ -267,22 +247,22 @@ impl<'a, S: Rows> Backward<'a, S> {
             self.grad_weights.get_disjoint_mut(ranges).expect("matrices do not overlap");
         let grad_onward = &mut grad_onward.as_chunks_mut().0[..KINDS];
         let grad_backward = &mut grad_backward.as_chunks_mut().0[..KINDS];
-        for (board, &grad_heard) in grid::places(features.open).zip(&grad_sums) {
-            simd.accumulate(&mut grad_states[board], &grad_heard);
-            for (other, grad_other) in grad_states.iter_mut().enumerate() {
-                let there = features.kind(board, other);
-                let back = features.kind(other, board);
-                *grad_other =
-                    simd.add_product(*grad_other, &grad_heard, &simd.add(onward[there], &backward[back]));
-                let grad_gates = simd.folded_product(&grad_heard, &states[other]);
-                simd.accumulate(&mut grad_onward[there], &grad_gates);
-                simd.accumulate(&mut grad_backward[back], &grad_gates);
+        for (board, grad_heard) in grid::places(features.open).zip(&*grad_heard) {
+            simd.accumulate(&mut grad_states[board], grad_heard);
+            for (other, state) in states.iter().enumerate() {
+                let grad_gates = simd.folded_product(grad_heard, state);
+                simd.accumulate(&mut grad_onward[features.kind(board, other)], &grad_gates);
+                simd.accumulate(&mut grad_backward[features.kind(other, board)], &grad_gates);
             }
         }
-        simd.accumulate(self.row_gradient(round.bias, 0), &grad_shared);
-        let grad_pooled = self.product(pooled, round.global, grad_shared);
-        for grad_state in grad_states {
-            *grad_state = simd.add_scaled(*grad_state, &grad_pooled, POOL);
+        for (other, grad_state) in grad_states.iter_mut().enumerate() {
+            let mut sum = simd.add_scaled(*grad_state, &grad_pooled, POOL);
+            for (board, grad_heard) in grid::places(features.open).zip(&*grad_heard) {
+                let gates =
+                    simd.add(onward[features.kind(board, other)], &backward[features.kind(other, board)]);
+                sum = simd.add_product(sum, grad_heard, &gates);
+            }
+            *grad_state = sum;
         }
         states
     }

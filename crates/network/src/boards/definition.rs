@@ -1,17 +1,19 @@
 //! The network in burn. This is the definition that the faster passes are held to.
+//!
+//! It computes all 81 squares of every position, so that its shapes depend on the size of the batch alone.
 
-use burn::tensor::activation::relu;
-use burn::tensor::{Device, Int, Tensor};
+use burn_tensor::activation::{relu, softmax};
+use burn_tensor::{Device, Tensor};
 use uttt_game::Position;
-use uttt_game::tactics::TaggedMoves;
+use uttt_game::tactics::{Tag, TaggedMoves};
 
 use super::features::{Features, LINE_CLASS, LINES, PLACE_CLASS, tag_number};
-use super::forward::{POOL, Parameters};
-use super::fused::{FlatLogits, FusedPass};
-use super::layout::{GATES, Layout, MOVE_WIDTH};
-use super::patterns::profiles;
-use crate::Matrix;
-use crate::training::{Definition, Logits, Loss, Weights, indices, sum_by_owner, tensor, values};
+use super::forward::POOL;
+use super::fused::FusedPass;
+use super::layout::{GATES, Layout, MOVE_WIDTH, Round};
+use super::patterns::{KINDS, TRAITS, profiles};
+use crate::training::{Definition, ForkJoin, Gradient, Indices, Logits, Slices, Weights, tensor, times};
+use crate::{Matrix, Prediction};
 
 pub(super) struct BoardsDefinition {
     layout: Layout,
@@ -27,170 +29,144 @@ impl BoardsDefinition {
 impl Definition for BoardsDefinition {
     fn bind(&self, weights: Weights, positions: &[Position]) -> Box<dyn Fn() -> Logits> {
         let inputs = Inputs::new(positions, &weights.device());
-        let layers = Layers { layout: self.layout.clone(), weights };
-        let table = layers.table();
-        Box::new(move || layers.logits(table.clone(), inputs.clone()))
+        let layers = Layers { layout: self.layout.clone(), weights, inputs, count: positions.len() };
+        Box::new(move || layers.logits())
     }
 
-    /// burn runs the encoder before the fused pass, and the loss after it.
-    fn cpu_gradient(&mut self, weights: &[f32], positions: &[Position], loss: Loss<'_>) -> Vec<f32> {
-        let device = Device::flex().autodiff();
-        let layers = Layers { layout: self.layout.clone(), weights: Weights::new(weights, &device) };
-        let table = layers.table();
-        let parameters = Parameters { layout: &self.layout, weights, table: &values(table.clone()) };
-        let logits = self.fused.forward(parameters, positions);
+    fn cpu_predict(&mut self, weights: &[f32], positions: &[Position]) -> Vec<Prediction> {
+        self.fused.predict(&self.layout, weights, positions)
+    }
 
-        let move_count = logits.moves.len();
-        let moves = tensor(logits.moves, [move_count], &device).require_grad();
-        let value = tensor(logits.value, [positions.len(), 3], &device).require_grad();
-        let mut gradients = loss(Logits { moves: moves.clone(), value: value.clone() }).backward();
-        let grad_logits = FlatLogits {
-            moves: values(moves.grad_remove(&mut gradients).expect("the loss depends on the policy")),
-            value: values(value.grad_remove(&mut gradients).expect("the loss depends on the value")),
-        };
-
-        let gradient = self.fused.backward(parameters, &grad_logits);
-        let grad_table = tensor(gradient.table, table.dims(), &device);
-        let grad_encoder = layers.weights.gradient((table * grad_table).sum());
-        grad_encoder.into_iter().zip(gradient.weights).map(|(encoder, rest)| encoder + rest).collect()
+    fn cpu_gradient(&mut self, weights: &[f32], slices: &Slices<'_>, fork_join: &mut ForkJoin) -> Gradient {
+        self.fused.gradient(&self.layout, weights, slices, fork_join)
     }
 }
 
-/// The network's inputs as tensors. Most say which row of a matrix belongs to each board, cell or move.
-#[derive(Clone)]
+/// The network's inputs as tensors.
 struct Inputs {
-    profiles: Tensor<1, Int>,
-    roles: Tensor<1, Int>,
-    kinds: Tensor<1, Int>,
+    /// By position and board.
+    traits: Tensor<3>,
+    roles: Indices,
     open: Tensor<3>,
-    /// For each legal move: its position, its own board, the board it sends to, its cell's kind, and its tag.
-    moves: [Tensor<1, Int>; 5],
+    /// By position and square.
+    kinds: Indices,
+    tags: Indices,
+    /// 0 for a legal move, and otherwise [`Logits::ILLEGAL`].
+    penalties: Tensor<2>,
 }
 
 impl Inputs {
     fn new(positions: &[Position], device: &Device) -> Inputs {
+        let count = positions.len();
         let all: Vec<Features> = positions.iter().map(Features::new).collect();
         let boards = || all.iter().flat_map(|features| (0..9).map(move |board| (features, board)));
-        let mut moves: Vec<[usize; 5]> = Vec::new();
-        for (owner, (position, features)) in positions.iter().zip(&all).enumerate() {
+        let mut tags = vec![0; 81 * count];
+        let mut penalties = vec![Logits::ILLEGAL; 81 * count];
+        for (number, position) in positions.iter().enumerate() {
             for &each in TaggedMoves::new(position).as_slice() {
-                let board = each.mv.board();
-                let cell = each.mv.cell();
-                moves.push([
-                    owner,
-                    9 * owner + board,
-                    9 * owner + cell,
-                    features.kind(board, cell),
-                    tag_number(each),
-                ]);
+                tags[81 * number + each.mv.index()] = tag_number(each);
+                penalties[81 * number + each.mv.index()] = 0.0;
             }
         }
-        let open = boards().map(|(features, board)| f32::from(features.open >> board & 1)).collect();
+        let traits = tensor(profiles().as_flattened().to_vec(), [profiles().len(), TRAITS], device);
+        let profiles = boards().map(|(features, board)| features.profiles[board].into());
+        let open = boards().map(|(features, board)| f32::from(features.open >> board & 1));
+        let kinds = boards().flat_map(|(features, board)| (0..9).map(move |cell| features.kind(board, cell)));
         Inputs {
-            profiles: indices(boards().map(|(features, board)| features.profiles[board].into()), device),
-            roles: indices(boards().map(|(features, board)| features.role(board)), device),
-            kinds: indices(
-                boards().flat_map(|(features, board)| (0..9).map(move |cell| features.kind(board, cell))),
-                device,
-            ),
-            open: tensor(open, [all.len(), 9, 1], device),
-            moves: std::array::from_fn(|column| indices(moves.iter().map(|row| row[column]), device)),
+            traits: Indices::for_constants(profiles, device).look_up(traits).reshape([count, 9, TRAITS]),
+            roles: Indices::new(boards().map(|(features, board)| features.role(board)), 9, device),
+            open: tensor(open.collect(), [count, 9, 1], device),
+            kinds: Indices::new(kinds, KINDS, device),
+            tags: Indices::new(tags, 2 * Tag::COUNT, device),
+            penalties: tensor(penalties, [count, 81], device),
         }
     }
 }
 
-/// The layers, with their weights.
+/// The layers, with their weights and the inputs of `count` positions. States are by position, board and lane.
 struct Layers {
     layout: Layout,
     weights: Weights,
+    inputs: Inputs,
+    count: usize,
+}
+
+fn pool(states: &Tensor<3>) -> Tensor<3> {
+    states.clone().sum_dim(1) * POOL
 }
 
 impl Layers {
-    fn matrix(&self, matrix: Matrix) -> Tensor<2> {
-        self.weights.matrix(matrix)
+    fn times(&self, rows: Tensor<3>, matrix: Matrix) -> Tensor<3> {
+        times(rows, self.weights.matrix(matrix))
     }
 
-    /// The encoder's output for every profile.
-    fn table(&self) -> Tensor<2> {
-        let dense = |input: Tensor<2>, [weights, bias]: [Matrix; 2]| {
-            input.matmul(self.matrix(weights)) + self.matrix(bias)
-        };
-        let size = [profiles().len(), profiles()[0].len()];
-        let traits = tensor(profiles().as_flattened().to_vec(), size, &self.weights.device());
-        dense(relu(dense(traits, self.layout.encoder_hidden)), self.layout.encoder_output)
+    fn bias(&self, matrix: Matrix) -> Tensor<3> {
+        self.weights.matrix(matrix).unsqueeze()
     }
 
-    /// The network after its encoder.
-    fn logits(&self, table: Tensor<2>, inputs: Inputs) -> Logits {
+    /// The row of `matrix` for each square, by position, board and cell.
+    fn by_square(&self, indices: &Indices, matrix: Matrix) -> Tensor<4> {
+        indices.look_up(self.weights.matrix(matrix)).reshape([self.count, 9, 9, matrix.columns])
+    }
+
+    fn logits(&self) -> Logits {
         let layout = &self.layout;
-        let count = inputs.open.dims()[0];
-        let width = layout.width;
-        let pool = |states: Tensor<3>| states.sum_dim(1).reshape([count, width]) * POOL;
-        let mut states = self.first_states(table, &inputs);
-        for round in &layout.rounds {
-            // By position, gate, hearing board and speaking board.
-            let gates = |by_kind: Matrix| {
-                self.matrix(by_kind)
-                    .select(0, inputs.kinds.clone())
-                    .reshape([count, 9, 9, GATES])
-                    .permute([0, 3, 1, 2])
-            };
-            let by_gate = states.clone().reshape([count, 9, width / GATES, GATES]).permute([0, 3, 1, 2]);
-            let messages = (gates(round.onward) + gates(round.backward).swap_dims(2, 3)).matmul(by_gate);
-            let heard = states.clone() + messages.permute([0, 2, 3, 1]).reshape([count, 9, width]);
-            let local = heard.reshape([9 * count, width]).matmul(self.matrix(round.local));
-            let shared = pool(states.clone()).matmul(self.matrix(round.global)) + self.matrix(round.bias);
-            let change = relu(local.reshape([count, 9, width]) + shared.unsqueeze_dim(1));
-            states = states + change * inputs.open.clone();
-        }
-
-        let [owners, sources, targets, kinds, tags] = inputs.moves;
-        let pooled = pool(states.clone());
-        let states = states.reshape([9 * count, width]);
+        let states =
+            layout.rounds.iter().fold(self.first_states(), |states, round| self.exchange(states, round));
+        let pooled = pool(&states);
+        let sources =
+            self.times(states.clone(), layout.move_source) + self.times(pooled.clone(), layout.move_global);
         let move_states = relu(
-            states.clone().matmul(self.matrix(layout.move_source)).select(0, sources)
-                + states.matmul(self.matrix(layout.move_target)).select(0, targets)
-                + pooled.clone().matmul(self.matrix(layout.move_global)).select(0, owners.clone())
-                + self.matrix(layout.move_kind).select(0, kinds)
-                + self.matrix(layout.move_tag).select(0, tags),
+            self.by_square(&self.inputs.kinds, layout.move_kind)
+                + self.by_square(&self.inputs.tags, layout.move_tag)
+                + sources.unsqueeze_dim(2)
+                + self.times(states, layout.move_target).unsqueeze_dim(1),
         );
-        let moves = move_states.clone().matmul(self.matrix(layout.move_logit).transpose());
+        let move_states = move_states.reshape([self.count, 81, MOVE_WIDTH]);
+        let moves = times(move_states.clone(), self.weights.matrix(layout.move_logit).transpose());
+        let moves = moves.squeeze_dim(2) + self.inputs.penalties.clone();
         // The value looks ahead through the policy, but does not train it.
-        let policy = softmax_by_owner(moves.clone().detach().squeeze_dim(1), &owners, count).unsqueeze_dim(1);
-        let ahead = sum_by_owner(move_states * policy, &owners, [count, MOVE_WIDTH]);
-        let hidden = pooled.matmul(self.matrix(layout.value_global))
-            + ahead.matmul(self.matrix(layout.value_moves))
-            + self.matrix(layout.value_bias);
-        Logits {
-            moves: moves.squeeze_dim(1),
-            value: relu(hidden).matmul(self.matrix(layout.value_logits).transpose()),
-        }
+        let ahead = softmax(moves.clone().detach(), 1).unsqueeze_dim(1).matmul(move_states);
+        let hidden = self.times(pooled, layout.value_global)
+            + self.times(ahead, layout.value_moves)
+            + self.bias(layout.value_bias);
+        let value = times(relu(hidden), self.weights.matrix(layout.value_logits).transpose());
+        Logits { moves, value: value.squeeze_dim(1) }
     }
 
-    fn first_states(&self, table: Tensor<2>, inputs: &Inputs) -> Tensor<3> {
+    fn first_states(&self) -> Tensor<3> {
         let layout = &self.layout;
-        let count = inputs.open.dims()[0];
         let width = layout.width;
-        let device = table.device();
-        let encoded = table.select(0, inputs.profiles.clone()).reshape([count, 9, 2 * width]);
+        let device = self.weights.device();
+        let dense =
+            |input: Tensor<3>, [weights, bias]: [Matrix; 2]| self.times(input, weights) + self.bias(bias);
+        let encoded =
+            dense(relu(dense(self.inputs.traits.clone(), layout.encoder_hidden)), layout.encoder_output);
+
         let on_line = LINES.iter().flat_map(|line| (0..9).map(|board| f32::from(line.contains(&board))));
         let on_line = tensor(on_line.collect(), [1, 8, 9], &device);
         let by_class = |matrix: Matrix, classes: &[usize]| {
-            self.matrix(matrix).select(0, indices(classes.iter().copied(), &device)).unsqueeze::<3>()
+            Indices::new(classes.iter().copied(), 3, &device)
+                .look_up(self.weights.matrix(matrix))
+                .unsqueeze::<3>()
         };
         let shares = encoded.clone().narrow(2, 0, width);
         let lines = relu(on_line.clone().matmul(shares) + by_class(layout.line_bias, &LINE_CLASS));
         let context = on_line.swap_dims(1, 2).matmul(lines) * by_class(layout.line_gain, &PLACE_CLASS);
-        let roles = self.matrix(layout.role).select(0, inputs.roles.clone()).reshape([count, 9, width]);
+        let roles =
+            self.inputs.roles.look_up(self.weights.matrix(layout.role)).reshape([self.count, 9, width]);
         relu(encoded.narrow(2, width, width) + roles + context)
     }
-}
 
-/// Each move's probability among those of its position.
-fn softmax_by_owner(logits: Tensor<1>, owners: &Tensor<1, Int>, count: usize) -> Tensor<1> {
-    let total = |terms: Tensor<1>| sum_by_owner(terms, owners, [count]).select(0, owners.clone());
-    // This soft maximum is within 16 × ln 81 of the true one, which keeps exp in range.
-    let top = total((logits.clone() / 16.0).exp()).log() * 16.0;
-    let weights = (logits - top).exp();
-    weights.clone() / total(weights)
+    fn exchange(&self, states: Tensor<3>, round: &Round) -> Tensor<3> {
+        let shape = states.dims();
+        // By position, gate, hearing board and speaking board.
+        let gates = |by_kind: Matrix| self.by_square(&self.inputs.kinds, by_kind).permute([0, 3, 1, 2]);
+        let by_gate =
+            states.clone().reshape([self.count, 9, self.layout.width / GATES, GATES]).permute([0, 3, 1, 2]);
+        let messages = (gates(round.onward) + gates(round.backward).swap_dims(2, 3)).matmul(by_gate);
+        let heard = states.clone() + messages.permute([0, 2, 3, 1]).reshape(shape);
+        let shared = self.times(pool(&states), round.global) + self.bias(round.bias);
+        states + relu(self.times(heard, round.local) + shared) * self.inputs.open.clone()
+    }
 }

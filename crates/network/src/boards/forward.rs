@@ -10,7 +10,7 @@ use uttt_game::{Wdl, grid};
 use super::features::{Features, LINE_CLASS, LINES, PLACE_CLASS, tag_number};
 use super::layout::{GATES, Layout, MOVE_WIDTH, Round, VALUE_WIDTH};
 use super::patterns::KINDS;
-use crate::math::{Products, Rows};
+use crate::math::{Aligned, Products, Rows};
 use crate::{Prediction, softmax};
 
 /// The factor on the sum of all boards' states.
@@ -28,14 +28,6 @@ impl Tape for () {
     fn keep(&mut self, _: &[f32]) {}
 }
 
-#[cfg(feature = "train")]
-impl Tape for Vec<f32> {
-    #[inline(always)]
-    fn keep(&mut self, values: &[f32]) {
-        self.extend_from_slice(values);
-    }
-}
-
 /// A network's numbers.
 #[derive(Clone, Copy)]
 pub(super) struct Parameters<'a> {
@@ -45,30 +37,58 @@ pub(super) struct Parameters<'a> {
     pub(super) table: &'a [f32],
 }
 
-/// What the two heads compute on the way to a prediction. One value is reused for many positions.
+/// What the two heads compute on the way to a prediction.
 #[derive(Clone)]
 pub(super) struct Heads {
     pub(super) value_logits: [f32; 3],
     /// One for each legal move, from the start.
     pub(super) move_logits: [f32; 81],
-    move_states: [[f32; MOVE_WIDTH]; 81],
+    /// Each board's share in the state of a move that is made there, and of one that sends the opponent there.
+    sources: BoardRows<f32, MOVE_WIDTH>,
+    targets: BoardRows<f32, MOVE_WIDTH>,
+    move_states: Aligned<[[f32; MOVE_WIDTH]; 81]>,
 }
 
-impl Default for Heads {
-    fn default() -> Heads {
-        Heads { value_logits: [0.0; 3], move_logits: [0.0; 81], move_states: [[0.0; MOVE_WIDTH]; 81] }
-    }
-}
-
-/// A row for each board, on cache lines of its own.
-#[repr(align(64))]
-struct BoardRows<T, const W: usize>([[T; W]; 9]);
+/// A row for each board.
+type BoardRows<T, const W: usize> = Aligned<[[T; W]; 9]>;
 
 /// The part of the network that both heads read, while it is computed.
-struct Trunk<P: Products, const W: usize> {
+#[derive(Clone)]
+struct Trunk<L, const W: usize> {
+    /// One for each big line, and a ninth that stays zero.
+    lines: BoardRows<f32, W>,
     states: BoardRows<f32, W>,
     /// What each board is about to multiply by a matrix.
-    prepared: BoardRows<P::Lane, W>,
+    prepared: BoardRows<L, W>,
+    /// Those products.
+    multiplied: BoardRows<f32, W>,
+}
+
+/// Working memory for a network of width `W`, whose prepared rows are made of `L`. One value is reused for many positions.
+#[derive(Clone)]
+pub(super) struct Scratch<L, const W: usize> {
+    trunk: Trunk<L, W>,
+    pub(super) heads: Heads,
+}
+
+impl<L: Copy + Default, const W: usize> Default for Scratch<L, W> {
+    fn default() -> Scratch<L, W> {
+        let zeros = Aligned([[0.0; W]; 9]);
+        let trunk = Trunk {
+            lines: zeros,
+            states: zeros,
+            multiplied: zeros,
+            prepared: Aligned([[L::default(); W]; 9]),
+        };
+        let heads = Heads {
+            value_logits: [0.0; 3],
+            move_logits: [0.0; 81],
+            sources: Aligned([[0.0; MOVE_WIDTH]; 9]),
+            targets: Aligned([[0.0; MOVE_WIDTH]; 9]),
+            move_states: Aligned([[0.0; MOVE_WIDTH]; 81]),
+        };
+        Scratch { trunk, heads }
+    }
 }
 
 /// Evaluates a position with a network of width `W`.
@@ -79,16 +99,14 @@ pub(super) fn forward<P: Products, const W: usize>(
     features: &Features,
     moves: &[TaggedMove],
     tape: &mut impl Tape,
-    heads: &mut Heads,
+    Scratch { trunk, heads }: &mut Scratch<P::Lane, W>,
     prediction: &mut Prediction,
 ) {
     let Parameters { layout, weights, .. } = parameters;
     let simd = products.simd();
-    let mut trunk =
-        Trunk::<P, W> { states: BoardRows([[0.0; W]; 9]), prepared: BoardRows([[P::Lane::default(); W]; 9]) };
-    first_states(simd, parameters, features, &mut trunk.states, tape);
+    first_states(simd, parameters, features, trunk, tape);
     for round in &layout.rounds {
-        exchange(round, weights, products, features, &mut trunk, tape);
+        exchange(round, weights, products, features, trunk, tape);
     }
     let pooled = pool(simd, &trunk.states);
     for (prepared, state) in trunk.prepared.0.iter_mut().zip(&trunk.states.0) {
@@ -101,7 +119,7 @@ pub(super) fn forward<P: Products, const W: usize>(
 
     // The mean of the moves' states under the policy: a look one move ahead, for the value.
     let mut ahead = [0.0; MOVE_WIDTH];
-    for (state, &share) in heads.move_states.iter().zip(&*policy) {
+    for (state, &share) in heads.move_states.0.iter().zip(&*policy) {
         ahead = simd.add_scaled(ahead, state, share);
     }
     let hidden: [f32; VALUE_WIDTH] = simd.relu(simd.add(
@@ -116,19 +134,19 @@ pub(super) fn forward<P: Products, const W: usize>(
 
     tape.keep(trunk.states.0.as_flattened());
     tape.keep(&pooled);
-    tape.keep(heads.move_states[..moves.len()].as_flattened());
-    tape.keep(prediction.policy());
+    tape.keep(heads.move_states.0[..moves.len()].as_flattened());
     tape.keep(&ahead);
     tape.keep(&hidden);
+    tape.keep(prediction.policy());
 }
 
 /// A board's first state comes from its profile, its role, and the big lines through it.
 #[inline(always)]
-fn first_states<const W: usize>(
+fn first_states<L, const W: usize>(
     simd: impl Rows,
     Parameters { layout, weights, table }: Parameters<'_>,
     features: &Features,
-    states: &mut BoardRows<f32, W>,
+    Trunk { lines, states, .. }: &mut Trunk<L, W>,
     tape: &mut impl Tape,
 ) {
     let table = table.as_chunks::<W>().0.as_chunks::<2>().0;
@@ -138,14 +156,14 @@ fn first_states<const W: usize>(
     }
     let biases = &layout.line_bias.view(weights)[..3];
     let gains = &layout.line_gain.view(weights)[..3];
-    let mut lines = [[0.0; W]; 9];
-    for (line, ([a, b, c], class)) in zip(&mut lines, zip(LINES, LINE_CLASS)) {
+    let lines = &mut lines.0;
+    for (line, ([a, b, c], class)) in zip(&mut *lines, zip(LINES, LINE_CLASS)) {
         *line = simd.relu(
             simd.add(simd.add(simd.add(biases[class], &encoded[a][0]), &encoded[b][0]), &encoded[c][0]),
         );
         tape.keep(line);
     }
-    // Two more lines for each board beside its row and column. The ninth line is zero.
+    // Two more lines for each board beside its row and column.
     const DIAGONALS: [[usize; 2]; 9] =
         [[6, 8], [8, 8], [7, 8], [8, 8], [6, 7], [8, 8], [7, 8], [8, 8], [6, 8]];
     let roles = layout.role.view(weights);
@@ -174,7 +192,7 @@ fn exchange<P: Products, const W: usize>(
     weights: &[f32],
     products: P,
     features: &Features,
-    Trunk { states, prepared }: &mut Trunk<P, W>,
+    Trunk { states, prepared, multiplied, .. }: &mut Trunk<P::Lane, W>,
     tape: &mut impl Tape,
 ) {
     let onward = &round.onward.view::<GATES>(weights)[..KINDS];
@@ -184,17 +202,19 @@ fn exchange<P: Products, const W: usize>(
     tape.keep(states.0.as_flattened());
     tape.keep(&pooled);
     let shared: [f32; W] = simd.add(products.times(&pooled, round.global), &round.bias.view(weights)[0]);
-    for board in grid::places(features.open) {
+    for (board, prepared) in grid::places(features.open).zip(&mut prepared.0) {
         let mut heard = states.0[board];
         for (other, state) in states.0.iter().enumerate() {
             let gates = simd.add(onward[features.kind(board, other)], &backward[features.kind(other, board)]);
             heard = simd.add_product(heard, state, &gates);
         }
-        prepared.0[board] = products.prepare(&heard);
+        *prepared = products.prepare(&heard);
         tape.keep(&heard);
     }
-    for board in grid::places(features.open) {
-        let change = simd.relu(simd.add(products.multiply(&prepared.0[board], round.local), &shared));
+    let open = grid::count(features.open);
+    products.multiply_rows(&prepared.0, open, round.local, &mut multiplied.0);
+    for (board, product) in grid::places(features.open).zip(&multiplied.0) {
+        let change = simd.relu(simd.add(shared, product));
         states.0[board] = simd.add(change, &states.0[board]);
         tape.keep(&change);
     }
@@ -212,8 +232,8 @@ fn score_moves<P: Products, const W: usize>(
     heads: &mut Heads,
 ) {
     let simd = products.simd();
-    let mut sources = [[0.0; MOVE_WIDTH]; 9];
-    let mut targets = [[0.0; MOVE_WIDTH]; 9];
+    let sources = &mut heads.sources.0;
+    let targets = &mut heads.targets.0;
     let shared = products.times(pooled, layout.move_global);
     for board in grid::places(features.playable) {
         sources[board] = simd.add(products.multiply(&states.0[board], layout.move_source), &shared);
@@ -223,7 +243,7 @@ fn score_moves<P: Products, const W: usize>(
     }
     let by_kind = layout.move_kind.view(weights);
     let by_tag = layout.move_tag.view(weights);
-    for ((each, state), logit) in moves.iter().zip(&mut heads.move_states).zip(&mut heads.move_logits) {
+    for ((each, state), logit) in moves.iter().zip(&mut heads.move_states.0).zip(&mut heads.move_logits) {
         let board = each.mv.board();
         let cell = each.mv.cell();
         let own = simd.add(by_kind[features.kind(board, cell)], &by_tag[tag_number(*each)]);

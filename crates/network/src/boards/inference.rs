@@ -7,7 +7,7 @@ use uttt_game::Position;
 use uttt_game::tactics::TaggedMove;
 
 use super::features::Features;
-use super::forward::{Heads, Parameters, forward};
+use super::forward::{Parameters, Scratch, forward};
 use super::layout::{ENCODER_WIDTH, Layout};
 use super::patterns::profiles;
 use crate::math::{IntegerProducts, Products, QuantisedMatrix, Rows};
@@ -22,16 +22,19 @@ struct Baked {
 }
 
 #[derive(Clone)]
-struct BoardsEvaluator {
+struct BoardsEvaluator<const W: usize> {
     baked: Arc<Baked>,
     /// The best vector instructions that this CPU has.
     level: Level,
-    heads: Heads,
+    scratch: Scratch<i32, W>,
 }
 
 pub(super) fn new_evaluator(dimensions: &[usize], weights: &[f32]) -> Box<dyn Evaluator> {
     let baked = Arc::new(Baked::new(Layout::new(dimensions), weights));
-    Box::new(BoardsEvaluator { baked, level: Level::new(), heads: Heads::default() })
+    match baked.layout.width {
+        32 => Box::new(BoardsEvaluator::<32>::new(baked, Level::new())),
+        _ => Box::new(BoardsEvaluator::<64>::new(baked, Level::new())),
+    }
 }
 
 /// The encoder's `N` outputs for each profile.
@@ -58,29 +61,31 @@ impl Baked {
     }
 
     #[inline(always)]
-    fn forward<P: Products>(
+    fn forward<P: Products, const W: usize>(
         &self,
         products: P,
         position: &Position,
         moves: &[TaggedMove],
-        heads: &mut Heads,
+        scratch: &mut Scratch<P::Lane, W>,
         prediction: &mut Prediction,
     ) {
         let parameters = Parameters { layout: &self.layout, weights: &self.weights, table: &self.table };
-        let features = &Features::new(position);
-        match self.layout.width {
-            32 => forward::<P, 32>(parameters, products, features, moves, &mut (), heads, prediction),
-            _ => forward::<P, 64>(parameters, products, features, moves, &mut (), heads, prediction),
-        }
+        forward(parameters, products, &Features::new(position), moves, &mut (), scratch, prediction);
     }
 }
 
-impl Evaluator for BoardsEvaluator {
+impl<const W: usize> BoardsEvaluator<W> {
+    fn new(baked: Arc<Baked>, level: Level) -> BoardsEvaluator<W> {
+        BoardsEvaluator { baked, level, scratch: Scratch::default() }
+    }
+}
+
+impl<const W: usize> Evaluator for BoardsEvaluator<W> {
     fn evaluate(&mut self, position: &Position, moves: &[TaggedMove], prediction: &mut Prediction) {
         let baked = &*self.baked;
-        let heads = &mut self.heads;
+        let scratch = &mut self.scratch;
         dispatch!(self.level, simd => {
-            baked.forward(IntegerProducts { simd, matrices: &baked.matrices }, position, moves, heads, prediction);
+            baked.forward(IntegerProducts { simd, matrices: &baked.matrices }, position, moves, scratch, prediction);
         });
     }
 
@@ -106,17 +111,17 @@ mod tests {
         levels.collect()
     }
 
-    fn assert_vector_code_matches_scalar(shape: &Shape, weights: &[f32]) {
+    fn assert_vector_code_matches_scalar<const W: usize>(shape: &Shape, weights: &[f32]) {
         let baked = Arc::new(Baked::new(Layout::new(shape.dimensions()), weights));
         for level in levels() {
-            let mut evaluator = BoardsEvaluator { baked: Arc::clone(&baked), level, heads: Heads::default() };
+            let mut evaluator = BoardsEvaluator::<W>::new(Arc::clone(&baked), level);
             for position in Rng::new(3).positions(Rules::Standard).take(200) {
                 let fast = evaluator.predict(&position);
                 let moves = TaggedMoves::new(&position);
                 let mut plain = Prediction::default();
                 dispatch!(level, simd => {
                     let products = ScalarProducts(IntegerProducts { simd, matrices: &baked.matrices });
-                    baked.forward(products, &position, moves.as_slice(), &mut Heads::default(), &mut plain);
+                    baked.forward(products, &position, moves.as_slice(), &mut Scratch::<i32, W>::default(), &mut plain);
                 });
                 assert_eq!(fast.wdl, plain.wdl);
                 assert_eq!(fast.policy(), plain.policy());
@@ -127,18 +132,18 @@ mod tests {
 
     #[test]
     fn every_instruction_set_matches_the_scalar_version() {
-        for width in [32, 64] {
-            let shape = Shape::new("boards-1", vec![width, 2]).unwrap();
-            let model = Model::random(Rules::Standard, shape, &mut Rng::new(1));
-            assert_vector_code_matches_scalar(model.shape(), model.weights());
-        }
+        let [narrow, wide] = [32, 64].map(|width| {
+            Model::random(Rules::Standard, Shape::new("boards-1", vec![width, 2]).unwrap(), &mut Rng::new(1))
+        });
+        assert_vector_code_matches_scalar::<32>(narrow.shape(), narrow.weights());
+        assert_vector_code_matches_scalar::<64>(wide.shape(), wide.weights());
     }
 
     #[test]
     fn extreme_weights_cannot_overflow() {
         let shape = Shape::new("boards-1", vec![64, 8]).unwrap();
         for weight in [1e3, -1e3, 0.0, 1e-30] {
-            assert_vector_code_matches_scalar(&shape, &vec![weight; shape.weight_count()]);
+            assert_vector_code_matches_scalar::<64>(&shape, &vec![weight; shape.weight_count()]);
         }
     }
 }

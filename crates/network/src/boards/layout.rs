@@ -104,6 +104,12 @@ impl Layout {
         }
     }
 
+    /// The number of the encoder's weights, which come first.
+    #[cfg(feature = "train")]
+    pub(super) fn encoder_weights(&self) -> usize {
+        self.encoder_output[1].range().end
+    }
+
     /// The matrices that the forward pass multiplies by.
     pub(super) fn products(&self) -> impl Iterator<Item = Matrix> + '_ {
         let heads =

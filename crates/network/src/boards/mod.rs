@@ -8,6 +8,8 @@
 mod backward;
 #[cfg(feature = "train")]
 mod definition;
+#[cfg(feature = "train")]
+mod encoder;
 mod features;
 mod forward;
 #[cfg(feature = "train")]

@@ -1,16 +1,20 @@
 //! Arithmetic that any architecture's fast passes may use.
 
+#[cfg(feature = "train")]
+mod gradients;
 mod products;
 mod quantised;
 mod rows;
 
+#[cfg(feature = "train")]
+pub(crate) use gradients::GradientRows;
 #[cfg(feature = "train")]
 pub(crate) use products::FloatProducts;
 pub(crate) use products::Products;
 #[cfg(test)]
 pub(crate) use quantised::ScalarProducts;
 pub(crate) use quantised::{IntegerProducts, QuantisedMatrix};
-pub(crate) use rows::Rows;
+pub(crate) use rows::{Aligned, Rows};
 
 /// Adding this rounds to a whole number, which then stands in the float's low bits.
 const ROUNDER: f32 = (3 << 22) as f32;

@@ -1,5 +1,7 @@
 //! Products of rows and matrices, so that one forward pass serves play, in integers, and training, in floats.
 
+#[cfg(feature = "train")]
+use super::GradientRows;
 use super::Rows;
 use crate::Matrix;
 
@@ -16,6 +18,20 @@ pub(crate) trait Products: Copy {
 
     /// The product of a prepared row and `matrix`, which has `I` rows and `O` columns.
     fn multiply<const I: usize, const O: usize>(self, row: &[Self::Lane; I], matrix: Matrix) -> [f32; O];
+
+    /// The same for at least the first `count` of nine rows, which can share the loads of the matrix.
+    #[inline(always)]
+    fn multiply_rows<const I: usize, const O: usize>(
+        self,
+        rows: &[[Self::Lane; I]; 9],
+        count: usize,
+        matrix: Matrix,
+        products: &mut [[f32; O]; 9],
+    ) {
+        for (row, product) in rows[..count].iter().zip(products) {
+            *product = self.multiply(row, matrix);
+        }
+    }
 
     /// Both steps.
     #[inline(always)]
@@ -49,5 +65,16 @@ impl<S: Rows> Products for FloatProducts<'_, S> {
     #[inline(always)]
     fn multiply<const I: usize, const O: usize>(self, row: &[f32; I], matrix: Matrix) -> [f32; O] {
         self.simd.times(row, matrix.view(self.weights))
+    }
+
+    #[inline(always)]
+    fn multiply_rows<const I: usize, const O: usize>(
+        self,
+        rows: &[[f32; I]; 9],
+        count: usize,
+        matrix: Matrix,
+        products: &mut [[f32; O]; 9],
+    ) {
+        self.simd.rows_times(&rows[..count.next_multiple_of(3)], matrix.view(self.weights), products);
     }
 }

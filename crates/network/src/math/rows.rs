@@ -3,6 +3,14 @@
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
+/// The vectors of a row that a product works on at once. Two such blocks of sums fill half of AVX2's registers.
+pub(super) const BLOCK: usize = 4;
+
+/// A value on cache lines of its own. A vector that straddles two lines takes twice as long to load or store.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Aligned<T>(pub(crate) T);
+
 /// Row arithmetic for any kind of vector instructions. Every sum has a fixed order.
 pub(crate) trait Rows: Simd {
     /// The eight lanes of `row` from `8 * part`.
@@ -66,18 +74,29 @@ pub(crate) trait Rows: Simd {
         self.lanes(&self.folded_product(a, b), 0).reduce_sum()
     }
 
-    /// The product of a row and a matrix.
+    /// The product of a row and a matrix, whose rows are at most a block long, or whole blocks.
     #[inline(always)]
     fn times<const I: usize, const O: usize>(self, row: &[f32; I], matrix: &[[f32; O]]) -> [f32; O] {
-        // Two sums hide the latency of the additions.
-        let mut even = [0.0; O];
-        let mut odd = [0.0; O];
         let matrix = &matrix[..I];
-        for pair in 0..I / 2 {
-            even = self.add_scaled(even, &matrix[2 * pair], row[2 * pair]);
-            odd = self.add_scaled(odd, &matrix[2 * pair + 1], row[2 * pair + 1]);
+        let parts = BLOCK.min(O / 8);
+        let mut product = [0.0; O];
+        for first in (0..O / 8).step_by(BLOCK) {
+            // Two sums hide the latency of the additions.
+            let mut even = [f32x8::splat(self, 0.0); BLOCK];
+            let mut odd = even;
+            for pair in 0..I / 2 {
+                let factors = [f32x8::splat(self, row[2 * pair]), f32x8::splat(self, row[2 * pair + 1])];
+                for part in 0..parts {
+                    even[part] = self.lanes(&matrix[2 * pair], first + part).mul_add(factors[0], even[part]);
+                    odd[part] =
+                        self.lanes(&matrix[2 * pair + 1], first + part).mul_add(factors[1], odd[part]);
+                }
+            }
+            for part in 0..parts {
+                (even[part] + odd[part]).store_slice(&mut product[8 * (first + part)..][..8]);
+            }
         }
-        self.add(even, &odd)
+        product
     }
 }
 

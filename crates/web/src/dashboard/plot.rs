@@ -91,8 +91,11 @@ pub(super) fn lines(chart: &Chart<'_>) -> Option<String> {
             plot.draw_series(LineSeries::new(along(|point| point.value), style).point_size(marks))?;
         }
         let (across, down) = plot.plotting_area().get_pixel_range();
+        let mut ends = chart.lines.iter().filter_map(|line| line.points.last());
+        let ends_high = ends.all(|end| end.value > range.start.midpoint(range.end));
         let pixel = |place: f64| plot.backend_coord(&(place / step, range.start)).0;
-        readouts = readout::all(chart, across, down, pixel, |place| label(place / step)).into_string();
+        readouts =
+            readout::all(chart, across, down, ends_high, pixel, |place| label(place / step)).into_string();
         Ok(())
     })?;
     Some(drawn.replacen("</svg>", &(readouts + "</svg>"), 1))

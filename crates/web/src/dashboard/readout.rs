@@ -29,10 +29,13 @@ fn reading(line: &Line<'_>, unit: Unit, place: f64) -> Option<String> {
 }
 
 /// The bands of a plot that spans the pixels `across` and `down`. `pixel` and `label` each take a place on the axis.
+///
+/// The text goes to the foot of a plot whose lines end high, so that it does not hide them.
 pub(super) fn all(
     chart: &Chart<'_>,
     across: Range<i32>,
     down: Range<i32>,
+    ends_high: bool,
     pixel: impl Fn(f64) -> i32,
     label: impl Fn(f64) -> String,
 ) -> Markup {
@@ -46,12 +49,13 @@ pub(super) fn all(
             @let x = pixel(place);
             @let left = places.get(index + 1).map_or(across.start, |&before| (pixel(before) + x) / 2);
             @let right = places[..index].last().map_or(across.end, |&after| (pixel(after) + x) / 2);
-            @let readings = chart.lines.iter().filter_map(|line| reading(line, chart.unit, place)).take(MAX_LINES);
+            @let readings = Vec::from_iter(chart.lines.iter().filter_map(|line| reading(line, chart.unit, place)).take(MAX_LINES));
+            @let top = if ends_high { down.end - 8 - LINE_HEIGHT * (1 + readings.len() as i32) } else { down.start };
             @let is_on_left = 2 * x < across.start + across.end;
             g.readout tabindex="-1" {
                 rect x=(left) y=(down.start) width=(right - left) height=(down.end - down.start) {}
                 line x1=(x) x2=(x) y1=(down.start) y2=(down.end) {}
-                text y=(down.start) text-anchor=(if is_on_left { "end" } else { "start" }) {
+                text y=(top) text-anchor=(if is_on_left { "end" } else { "start" }) {
                     @for text in [format!("{} {}", chart.axis.title(), label(place))].into_iter().chain(readings) {
                         tspan x=(if is_on_left { across.end - 4 } else { across.start + 6 }) dy=(LINE_HEIGHT) { (text) }
                     }

@@ -67,9 +67,9 @@ pub(super) fn findings(comparison: &Comparison) -> Markup {
 fn settings_table(comparison: &Comparison, label: &str, settings: &[Setting]) -> Markup {
     html! {
         div.card.scrolls tabindex="0" role="region" aria-label=(label) {
-            table.runs {
+            table.runs.settings {
                 thead { tr { th scope="col" { "Setting" } @for run in &comparison.runs { th scope="col" { bdi { (run.name) } } } } }
-                tbody { @for setting in settings { tr { th scope="row" { (setting.key) } @for value in &setting.values { td { (value) } } } } }
+                tbody { @for setting in settings { tr { th scope="row" { @for part in setting.key.split_inclusive(['.', '_']) { (part) wbr; } } @for value in &setting.values { td { (value) } } } } }
             }
         }
     }

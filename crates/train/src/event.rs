@@ -1,0 +1,18 @@
+//! What a run tells its caller.
+
+use uttt_run::Metrics;
+
+/// News from a run in progress.
+#[derive(Clone, Debug)]
+pub enum Event<'a> {
+    /// A self-play game ended.
+    Game,
+    /// News from the matches of an evaluation, which are played beside the next generation's games.
+    Match(uttt_arena::Event<'a>),
+    /// A generation is done and saved.
+    Generation(&'a Metrics),
+    /// Something that the user should know.
+    Note(&'a str),
+}
+
+pub(crate) type OnEvent<'a> = &'a (dyn Fn(Event<'_>) + Sync);

@@ -1,0 +1,163 @@
+//! One generation's work, side by side.
+//!
+//! Generation g plays its games with the model of g − 1. Meanwhile the learner trains on the games up to g − 1,
+//! and generation g − 1 is checked, evaluated and saved. None of the three looks at another, so the thread count changes nothing.
+
+use std::sync::Mutex;
+use std::thread::available_parallelism;
+use std::time::{Duration, Instant};
+
+use rayon::ThreadPool;
+use uttt_analysis::Stop;
+use uttt_network::Model;
+use uttt_run::{ByStage, Work};
+use uttt_selfplay::{Remote, Shard, Watcher};
+use uttt_settings::Settings;
+
+use crate::cpu::{CpuAccount, Longest, Stage};
+use crate::event::OnEvent;
+use crate::games::GameQueue;
+use crate::learner::Learner;
+use crate::recorder::{Recorder, Trained};
+use crate::replay::{Replay, Samples};
+use crate::{Event, TrainError};
+
+/// What every generation works with.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub(crate) settings: &'a Settings,
+    pub(crate) pool: &'a ThreadPool,
+    pub(crate) remote: Option<&'a dyn Remote>,
+    pub(crate) cpu: &'a CpuAccount,
+    pub(crate) stop: &'a Stop,
+    pub(crate) on_event: OnEvent<'a>,
+}
+
+/// Work for the first to come, among threads that all run the same closure.
+struct Duty<I, F, R> {
+    waiting: Mutex<Option<(I, F)>>,
+    result: Mutex<Option<R>>,
+}
+
+impl<I, F: FnOnce(I) -> R, R> Duty<I, F, R> {
+    /// With no `input`, there is nothing to do.
+    fn new(input: Option<I>, work: F) -> Duty<I, F, R> {
+        Duty { waiting: Mutex::new(input.map(|input| (input, work))), result: Mutex::new(None) }
+    }
+
+    fn attend(&self) {
+        let waiting = self.waiting.lock().expect("no holder panics").take();
+        if let Some((input, work)) = waiting {
+            let result = work(input);
+            *self.result.lock().expect("no holder panics") = Some(result);
+        }
+    }
+
+    fn into_result(self) -> Option<R> {
+        self.result.into_inner().expect("no holder panics")
+    }
+}
+
+impl Context<'_> {
+    /// Plays the games of `queue`, here or remotely. Each of the pool's threads first calls `duties`.
+    /// Returns when those are done too, with the games, unless `stop` came first, and the time until the last of them.
+    fn play_beside(
+        &self,
+        queue: &GameQueue,
+        stop: &Stop,
+        duties: &(dyn Fn() + Sync),
+    ) -> (Option<Shard>, Duration) {
+        let Context { cpu, on_event, .. } = *self;
+        let start = Instant::now();
+        let last_game = Longest::default();
+        let on_game = || {
+            last_game.offer(start.elapsed());
+            on_event(Event::Game);
+        };
+        let is_local = self.remote.is_none();
+        let remote_shard = self.pool.in_place_scope(|scope| {
+            scope.spawn_broadcast(|_, _| {
+                cpu.settle();
+                duties();
+                if is_local {
+                    queue.play(cpu, stop, &on_game);
+                }
+            });
+            let watcher = Watcher { on_game: &on_game, on_note: &|note| on_event(Event::Note(note)) };
+            self.remote.map(|remote| remote.play(&queue.job, &queue.model, stop, watcher))
+        });
+        cpu.charge(Stage::SelfPlay);
+        (remote_shard.unwrap_or_else(|| queue.take_shard()), last_game.get())
+    }
+
+    /// The games of `generation`, as `model` plays them; `None` after a stop.
+    pub(crate) fn play(&self, generation: u32, model: &Model) -> Option<Shard> {
+        self.play_beside(&GameQueue::new(self.settings.job(generation), model), self.stop, &|| {}).0
+    }
+
+    /// Records `previous`, and makes the generation after it; `None` after a stop. The new games join the replay window.
+    pub(crate) fn next_generation(
+        &self,
+        previous: Option<Trained>,
+        recorder: &mut Recorder,
+        learner: &mut Learner,
+        replay: &mut Replay,
+    ) -> Result<Option<Trained>, TrainError> {
+        let Context { settings, cpu, stop, on_event, .. } = *self;
+        let start = Instant::now();
+        let generation = recorder.state.generation + 1 + u32::from(previous.is_some());
+        let model = previous.as_ref().map_or(&recorder.state.model, |previous| &previous.learned.model);
+        let queue = GameQueue::new(settings.job(generation), model);
+        let mut between_generations = cpu.charge(Stage::Other);
+
+        // Any failure ends the new generation's work, but the learner's does not end the recording.
+        let abandon = &stop.child();
+        let record =
+            |previous| recorder.record(previous, cpu, stop, on_event).inspect_err(|_| abandon.raise());
+        let mut learn = |replay: &Replay| {
+            let start = Instant::now();
+            queue.note_learner(0.0);
+            let learned =
+                learner.learn(replay, settings, generation, abandon, &|done| queue.note_learner(done));
+            cpu.settle();
+            learned.inspect_err(|_| abandon.raise()).map(|learned| Some((learned?, start.elapsed())))
+        };
+        // With no games yet, the learner has to wait for these.
+        let has_seen_shard = replay.newest_len() == 0;
+        let recording = Duty::new(previous, record);
+        let learning = Duty::new((!has_seen_shard).then_some(&*replay), &mut learn);
+        let (shard, play_time) = self.play_beside(&queue, abandon, &|| {
+            recording.attend();
+            learning.attend();
+        });
+        recording.into_result().transpose()?;
+        let learned = learning.into_result().transpose()?;
+        let Some(shard) = shard else { return Ok(None) };
+
+        let samples = Samples::new(generation, &shard, settings.learner.value_blend as f32);
+        replay.push(samples, settings.window(generation));
+        between_generations += cpu.charge(Stage::Other);
+        let learned = learned.map_or_else(|| self.pool.install(|| learn(replay)), Ok)?;
+        let Some((learned, learn_time)) = learned.filter(|_| !stop.is_raised()) else { return Ok(None) };
+        self.pool.broadcast(|_| cpu.settle());
+        let work = Work {
+            cores: self
+                .pool
+                .current_num_threads()
+                .min(available_parallelism().map_or(usize::MAX, usize::from)),
+            chain_seconds: (between_generations + learned.chain.max(queue.longest_game.get())).as_secs_f64(),
+            cpu_seconds: ByStage {
+                self_play: cpu.take(Stage::SelfPlay),
+                learner: cpu.take(Stage::Learner),
+                recording: 0.0,
+            },
+            seconds: ByStage {
+                self_play: play_time.as_secs_f64(),
+                learner: learn_time.as_secs_f64(),
+                recording: 0.0,
+            },
+        };
+        let games_per_second = shard.games.len() as f64 / start.elapsed().as_secs_f64();
+        Ok(Some(Trained { shard, learned, has_seen_shard, games_per_second, work }))
+    }
+}

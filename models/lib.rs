@@ -5,3 +5,9 @@ pub static CHAMPION: &[u8] = include_bytes!("champion.uttt");
 
 /// For CodinGame's rules.
 pub static CHAMPION_CODINGAME: &[u8] = include_bytes!("champion-codingame.uttt");
+
+/// The opening book of [`CHAMPION`].
+pub static BOOK: &str = include_str!("champion.book");
+
+/// The opening book of [`CHAMPION_CODINGAME`].
+pub static BOOK_CODINGAME: &str = include_str!("champion-codingame.book");

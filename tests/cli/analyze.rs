@@ -101,12 +101,12 @@ fn solve_offers_no_moves_that_keep_a_loss() {
     uttt(&format!("solve --moves '{moves}'")).ok().prints("loss, whatever it plays.");
 }
 
-/// On one schedule for every budget, the proof of a value cannot be thrown away and begun again.
 #[test]
-fn solve_is_one_unbroken_search() {
+fn solve_does_the_same_work_on_one_thread_whatever_its_time_and_gives_the_same_answer_on_more() {
     let moves = "e8 f4 g3 b9 e9 e7 e3 d7 c2 i5 h4 f2 g4 c3 g8 a5 c6 h7 e1 e2 d6 a9 c9 g7 a2 a6 c7 i3 i8 i4 g1 b3 f8 i6 h8 d4";
-    let answer = uttt(&format!("solve --moves '{moves}' --time 10m --json")).json();
-    let position = *uttt::Game::parse(uttt::Rules::Standard, moves).unwrap().position();
-    let mut solver = uttt_solver::Solver::new(256 << 20, uttt_classic::jardinero_score).unwrap();
-    assert_eq!(answer["nodes"], solver.solve(&position, &Default::default()).nodes);
+    let solve = |flags: &str| uttt(&format!("solve --moves '{moves}' {flags} --json")).json();
+    let alone = solve("--time 10m --threads 1");
+    assert_eq!(alone, solve("--time 100h --threads 1"));
+    let together = solve("--time 10m --threads 4");
+    assert_eq!([&alone["value"], &alone["best_moves"]], [&together["value"], &together["best_moves"]]);
 }

@@ -42,3 +42,4 @@ mod structure;
 mod sweep;
 #[cfg(feature = "train")]
 mod train;
+mod tuning;

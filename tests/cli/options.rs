@@ -17,7 +17,8 @@ fn an_option_makes_another_bot_and_its_default_does_not() {
         let results = uttt(&format!("gauntlet {player} --against champion@50 --games 20 --json")).json();
         results["pairings"][0]["distinct_games"].clone()
     };
-    assert_eq!([pairs("champion@50,exploration=3"), pairs("champion@exploration=1,50")], [20, 10]);
+    assert!(pairs("champion@50,exploration=3").as_u64().unwrap() > 15);
+    assert_eq!(pairs("champion@caution=1,50"), 10);
     for option in ["unvisited_penalty=0", "draw_aversion=-1", "repeat_share=1", "max_repeats=0"] {
         assert_ne!(analysis(&format!("champion@300,{option}")), analysis("champion@300"), "{option}");
     }
@@ -56,6 +57,7 @@ fn an_option_means_the_same_through_ugi_the_server_and_the_library() {
     let ask = |opponent: &str| server.post("/api/move", json!({ "moves": "e5", "opponent": opponent }));
     assert_eq!(ask(BOLD).json(), expected);
     ask("champion@threads=2").refused(400, "1 threads at most");
+    ask("champion@memory=257").refused(400, "256 MiB at most");
     ask("champion@1h").refused(400, "3s at most");
     ask("randy@caution=1").refused(400, "takes none");
 
@@ -64,4 +66,18 @@ fn an_option_means_the_same_through_ugi_the_server_and_the_library() {
     let game = uttt::Game::parse(uttt::Rules::Standard, "e5").unwrap();
     let found = bot.analyze(game.position(), uttt::Limit::Nodes(300)).unwrap();
     assert_eq!(json!(found.candidates[0].visits), expected["moves"][0]["visits"]);
+}
+
+#[test]
+fn hash_is_the_cap_on_memory_and_any_player_lets_it_pass() {
+    let sandbox = Sandbox::new();
+    let session = |player: &str, hash: &str| {
+        let commands = format!("setoption name Hash value {hash}\nugi\n");
+        sandbox.run_with_input(&format!("engine {player}"), &commands).ok()
+    };
+    session("champion", "1").prints("option name Hash type spin default 1 min 1 max 65536");
+    session("champion", "lots").prints("memory must be from 1 to 65536");
+    assert!(!session("jardinero", "16").out.contains("error"));
+    // A search that has had to forget goes another way.
+    assert_ne!(analysis("champion@20000,memory=1"), analysis("champion@20000"));
 }

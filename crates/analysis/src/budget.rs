@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use uttt_game::Position;
+
 use crate::{Clock, Limit, Stop};
 
 /// The limits on one move. The first one reached ends the search; with none, it runs until `stop`.
@@ -29,6 +31,15 @@ impl Budget {
             Limit::Depth(depth) => Budget { depth: Some(depth), ..open },
             Limit::Clock(clock) => Budget { clocks: Some([clock; 2]), ..open },
         }
+    }
+
+    /// On a clock, an even share of the time for a move in `position`. A forced move gets none.
+    pub fn even_share(&self, position: &Position) -> Option<Duration> {
+        self.clock(position).map(|clock| clock.allot(position))
+    }
+
+    pub(crate) fn clock(&self, position: &Position) -> Option<Clock> {
+        self.clocks.map(|clocks| clocks[position.side_to_move().index()])
     }
 
     /// Whether nothing but `stop` ends the search.

@@ -14,19 +14,27 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// The time to spend on a move in `position`.
+    /// An even share of the time, for a move in `position`.
     pub(crate) fn allot(self, position: &Position) -> Duration {
-        // For pipes and the scheduler, which the referee counts against us.
-        const RESERVE: Duration = Duration::from_millis(30);
         if position.legal_moves().len() == 1 {
             return Duration::ZERO;
         }
         // Games end with about a fifth of the cells unplayed, and the last moves are proven quickly.
         let moves_left = position.open_cells() as u32 / 4 + 3;
+        (self.usable() / moves_left + self.increment * 3 / 4).min(self.longest_move())
+    }
+
+    /// The most time that any move may take.
+    pub(crate) fn longest_move(self) -> Duration {
+        self.usable() / 2
+    }
+
+    fn usable(self) -> Duration {
+        // For pipes and the scheduler, which the referee counts against us.
+        const RESERVE: Duration = Duration::from_millis(30);
         // A clock that lives on its increment would never think if it first had to save all of that.
         let reserve = if self.increment.is_zero() { RESERVE } else { RESERVE.min(self.left / 2) };
-        let usable = self.left.saturating_sub(reserve);
-        (usable / moves_left + self.increment * 3 / 4).min(usable / 2)
+        self.left.saturating_sub(reserve)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What every search is given and what it gives back: a budget in, an analysis out.
 
+mod alarm;
 mod analysis;
 mod budget;
 mod clock;
@@ -9,6 +10,7 @@ mod review;
 mod stop;
 mod summary;
 
+pub use alarm::Alarm;
 pub use analysis::{Analysis, Candidate, Report};
 pub use budget::Budget;
 pub use clock::Clock;

@@ -4,16 +4,15 @@ use std::time::{Duration, Instant};
 
 use uttt_game::Position;
 
-use crate::{Budget, Stop};
+use crate::{Alarm, Budget};
 
 /// Counts one search's nodes, and watches its time.
 pub struct Meter {
     nodes: u64,
     max_depth: u32,
     max_nodes: u64,
-    deadline: Option<Instant>,
+    alarm: Alarm,
     next_report: Instant,
-    stop: Stop,
     /// The nodes between looks at the clock, less one. It is a power of two.
     stride_mask: u64,
     spent: bool,
@@ -22,15 +21,12 @@ pub struct Meter {
 impl Meter {
     /// Starts the clock. `stride` nodes, a power of two, should take some tens of microseconds.
     pub fn start(budget: &Budget, position: &Position, stride: u64) -> Meter {
-        let now = Instant::now();
-        let allotted = budget.clocks.map(|clocks| clocks[position.side_to_move().index()].allot(position));
         Meter {
             nodes: 0,
             max_depth: budget.depth.unwrap_or(u32::MAX),
             max_nodes: budget.nodes.unwrap_or(u64::MAX),
-            deadline: budget.time.into_iter().chain(allotted).min().and_then(|time| now.checked_add(time)),
-            next_report: now + Duration::from_millis(250),
-            stop: budget.stop.clone(),
+            alarm: Alarm::start(budget, position),
+            next_report: Instant::now() + Duration::from_millis(250),
             stride_mask: stride - 1,
             spent: false,
         }
@@ -42,8 +38,7 @@ impl Meter {
         self.nodes += 1;
         self.spent |= self.nodes >= self.max_nodes;
         if self.nodes & self.stride_mask == 0 {
-            self.spent |=
-                self.stop.is_raised() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+            self.spent |= self.alarm.has_rung();
         }
         self.spent
     }

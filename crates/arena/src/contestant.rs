@@ -23,7 +23,7 @@ pub struct Contestant {
     /// Its limit.
     pub limit: Limit,
     source: Source,
-    /// For a model, a number that changes with its weights.
+    /// For a model, a number that changes with its weights and its book.
     pub(crate) fingerprint: Option<u32>,
 }
 
@@ -35,8 +35,11 @@ impl Contestant {
             Name::Classic(classic) => Source::BuiltIn(BotKind::Classic(*classic)),
             Name::Champion | Name::Path(_) => {
                 let model = spec.model(rules)?;
-                fingerprint = Some(model.fingerprint());
-                Source::BuiltIn(spec.parts().apply(BotKind::from_model(&model))?)
+                let book = spec.book(&model)?;
+                // The champion's book is part of the build, as its search is. An empty book's checksum is 0.
+                let book_checksum = spec.path().map_or(0, |_| crc32fast::hash(book.to_string().as_bytes()));
+                fingerprint = Some(model.fingerprint() ^ book_checksum);
+                Source::BuiltIn(spec.parts().apply(BotKind::with_book(&model, book))?)
             }
             Name::Ugi(command) => {
                 Source::Ugi { command: EngineCommand::new(command), options: spec.parts().options.clone() }
@@ -59,6 +62,11 @@ impl Contestant {
         Contestant { name, limit, source, fingerprint: Some(model.fingerprint()) }
     }
 
+    /// A built-in player.
+    pub fn from_kind(name: String, kind: BotKind, limit: Limit) -> Contestant {
+        Contestant { name, limit, source: Source::BuiltIn(kind), fingerprint: None }
+    }
+
     /// The threads of one of its searches. An outside engine is taken to use one.
     pub fn threads(&self) -> usize {
         if let Source::BuiltIn(kind) = &self.source { kind.threads() } else { 1 }
@@ -66,7 +74,7 @@ impl Contestant {
 
     /// Gives a network's search this many threads. Other players keep their one.
     pub fn set_threads(&mut self, threads: usize) {
-        if let Source::BuiltIn(BotKind::Network(_, options)) = &mut self.source {
+        if let Source::BuiltIn(BotKind::Network { options, .. }) = &mut self.source {
             options.threads = threads;
         }
     }
@@ -78,7 +86,7 @@ impl Contestant {
 
     /// The rules that its model was trained for, if it has one.
     pub fn trained_for(&self) -> Option<Rules> {
-        if let Source::BuiltIn(BotKind::Network(network, _)) = &self.source {
+        if let Source::BuiltIn(BotKind::Network { network, .. }) = &self.source {
             Some(network.rules())
         } else {
             None

@@ -25,7 +25,7 @@ pub use uttt_game::{
 };
 use uttt_network::{Model, load_model};
 pub use uttt_player::OptionError;
-use uttt_player::{BotKind, Player};
+use uttt_player::{BotKind, Player, load_book};
 
 /// A model with its tree search. It keeps its tree from one move of a game to the next.
 pub struct Bot(uttt_player::Bot);
@@ -36,23 +36,26 @@ pub struct Bot(uttt_player::Bot);
 pub struct LoadError(String);
 
 impl Bot {
-    fn new(model: &Model) -> Bot {
-        Bot(uttt_player::Bot::new(BotKind::from_model(model), 0))
+    fn new(kind: BotKind) -> Bot {
+        Bot(uttt_player::Bot::new(kind, 0))
     }
 
     /// The bundled model, for games under `rules`.
     pub fn champion(rules: Rules) -> Bot {
-        Bot::new(&uttt_player::champion(rules))
+        Bot::new(BotKind::champion(rules))
     }
 
-    /// Loads a model file, a checkpoint, or the best model of a run directory.
+    /// Loads a model file, a checkpoint, or the best model of a run directory, with the opening book beside it.
     pub fn load(path: impl AsRef<Path>) -> Result<Bot, LoadError> {
-        load_model(path.as_ref()).map(|model| Bot::new(&model)).map_err(|fault| LoadError(fault.to_string()))
+        let model = load_model(path.as_ref()).map_err(|fault| LoadError(fault.to_string()))?;
+        let book = load_book(path.as_ref(), model.rules()).map_err(|fault| LoadError(fault.to_string()))?;
+        Ok(Bot::new(BotKind::with_book(&model, book)))
     }
 
     /// Reads the bytes of a model file, such as those of `include_bytes!`.
     pub fn from_bytes(bytes: &[u8]) -> Result<Bot, LoadError> {
-        Model::from_bytes(bytes).map(|model| Bot::new(&model)).map_err(|fault| LoadError(fault.to_string()))
+        let model = Model::from_bytes(bytes).map_err(|fault| LoadError(fault.to_string()))?;
+        Ok(Bot::new(BotKind::from_model(&model)))
     }
 
     /// Sets one of the options that follow a player's `@` on the command line, and forgets the tree.

@@ -12,7 +12,7 @@ use uttt_analysis::{Analysis, Budget, Limit, Report};
 use uttt_game::{Position, Rng};
 
 use crate::alphabeta::AlphaBeta;
-use crate::heuristics::{Control, Heuristic, Lines};
+use crate::heuristics::{Control, Lines};
 use crate::rollout::Rollout;
 
 /// A bot without a network.
@@ -103,10 +103,4 @@ impl ClassicBot {
             Method::Rollout(search) => Some(search.analyze(position, budget, rng, report)),
         }
     }
-}
-
-/// Jardinero's score of a position without any search, for the side to move.
-#[inline]
-pub fn jardinero_score(position: &Position) -> i32 {
-    Lines::evaluate(position)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use uttt_game::Rules;
-use uttt_player::Spec;
+use uttt_player::{Spec, book_path};
 use uttt_store::write_atomically;
 
 use crate::args::{MAX_TEXT_BYTES, spec_error};
@@ -45,6 +45,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let model = args.source.model(rules).map_err(spec_error)?;
     #[cfg(feature = "train")]
     uttt_train::Reference::check(&model).map_err(anyhow::Error::msg)?;
+    let book = args.source.book(&model).map_err(spec_error)?;
     let out = &args.out;
     let shown = args.out.display().to_string();
     let (bytes, advice) = match args.format {
@@ -58,16 +59,22 @@ pub(crate) fn run(args: Args) -> Result<()> {
             }
             let advice =
                 format!("Paste it into the arena, or build it: rustc -O {}", terminal::quote(&shown));
-            (uttt_export::codingame(&model, rules)?.into_bytes(), advice)
+            (uttt_export::codingame(&model, &book, rules)?.into_bytes(), advice)
         }
     };
-    write(out, &bytes, args.force, |old| old == bytes)?;
-    terminal::log(format!("Wrote {shown} ({} KiB). {advice}", bytes.len() >> 10));
+    // A book that the user has made goes with its model.
+    let has_book = args.format == Format::Model && args.source.path().is_some() && !book.lines().is_empty();
+    let book_file = has_book.then(|| (book_path(out), book.to_string().into_bytes()));
+    let files = Vec::from_iter([(out.clone(), bytes)].into_iter().chain(book_file));
+    files.iter().try_for_each(|(path, bytes)| check_free(path, args.force, |old| old == bytes))?;
+    files.iter().try_for_each(|(path, bytes)| write(path, bytes, true, |_| true))?;
+    let beside = if has_book { ", and its opening book beside it" } else { "" };
+    terminal::log(format!("Wrote {shown} ({} KiB){beside}. {advice}", files[0].1.len() >> 10));
     Ok(())
 }
 
-/// Writes the file of `--out`. What it holds already is kept, unless that `is_ours` or the user has said `--force`.
-pub(crate) fn write(out: &Path, bytes: &[u8], force: bool, is_ours: impl Fn(&[u8]) -> bool) -> Result<()> {
+/// Refuses to replace a file, unless what it holds `is_ours` or the user has said `--force`.
+pub(crate) fn check_free(out: &Path, force: bool, is_ours: impl Fn(&[u8]) -> bool) -> Result<()> {
     let existing = out.metadata().map_or(0, |file| if file.is_file() { file.len() } else { 0 });
     let may_go = || existing <= MAX_TEXT_BYTES && std::fs::read(out).is_ok_and(|old| is_ours(&old));
     if existing > 0 && !force && !may_go() {
@@ -76,6 +83,12 @@ pub(crate) fn write(out: &Path, bytes: &[u8], force: bool, is_ours: impl Fn(&[u8
             out.display()
         );
     }
+    Ok(())
+}
+
+/// Writes the file of `--out`, if [`check_free`] allows.
+pub(crate) fn write(out: &Path, bytes: &[u8], force: bool, is_ours: impl Fn(&[u8]) -> bool) -> Result<()> {
+    check_free(out, force, is_ours)?;
     let write = || {
         std::fs::create_dir_all(out.parent().unwrap_or(out))?;
         write_atomically(out, bytes)

@@ -4,6 +4,7 @@ mod analyze;
 mod args;
 mod bench;
 mod board;
+mod book;
 #[cfg(unix)]
 mod echo;
 mod engine;
@@ -23,6 +24,7 @@ mod table;
 mod terminal;
 #[cfg(feature = "train")]
 mod train;
+mod tune;
 #[cfg(feature = "nats")]
 mod worker;
 
@@ -75,6 +77,10 @@ enum Command {
     /// Rate players by their games against others
     #[command(after_help = PLAYERS_HELP)]
     Gauntlet(gauntlet::Args),
+    /// Tune the constants of a model's search, by its games against itself
+    Tune(tune::Args),
+    /// Build an opening book for a model, by deep search
+    Book(book::Args),
     /// Write a playable model file, or a source file for CodinGame
     Export(export::Args),
     /// Play a game in the terminal
@@ -158,6 +164,8 @@ pub fn main(assets: &Assets) -> ExitCode {
         #[cfg(not(feature = "nats"))]
         Command::Worker(_) => Err(left_out("nats")),
         Command::Gauntlet(args) => gauntlet::run(args),
+        Command::Tune(args) => tune::run(args),
+        Command::Book(args) => book::run(args),
         Command::Export(args) => export::run(args),
         Command::Play(args) => play::run(args),
         Command::Engine(args) => engine::run(args),

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde_json::json;
 use uttt_analysis::{Budget, Limit};
-use uttt_classic::jardinero_score;
 use uttt_game::Verdict;
 use uttt_game::text::join;
+use uttt_network::Network;
+use uttt_player::champion;
 use uttt_solver::Solver;
 
-use crate::args::{PositionArgs, parse_positive_time};
+use crate::args::{PositionArgs, ThreadsArg, parse_positive_time};
 use crate::{board, signals, terminal};
 
 #[derive(clap::Args)]
@@ -26,6 +27,8 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    threads: ThreadsArg,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
@@ -33,7 +36,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let stop = signals::stop()?;
     let start = Instant::now();
     let position = game.position();
-    let mut solver = Solver::new((args.memory as usize) << 20, jardinero_score)
+    let network = Network::new(&champion(position.rules()));
+    let mut solver = Solver::new((args.memory as usize) << 20, &network, args.threads.count())
         .with_context(|| format!("cannot get {} MiB of memory; lower --memory", args.memory))?;
     let solution = solver.solve(position, &Budget::new(Limit::Time(args.time), &stop));
     let nodes = solution.nodes;

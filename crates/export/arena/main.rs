@@ -5,24 +5,43 @@
 use grid::FULL;
 use std::cmp::Ordering;
 use std::collections::HashMap;
+use std::convert::{TryFrom, TryInto};
 use std::io::BufRead;
 use std::iter::{FromIterator, zip};
 use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 fn read_weights() -> Vec<f32> {
-    let [base, length, levels, count] = PACKING;
-    let mut numbers = DIGITS.as_bytes().chunks(length as usize).flat_map(|digits| {
-        let whole = digits.iter().rfold(0, |whole, digit| whole * base + u64::from(digit - b'#'));
-        (0..count as u32)
-            .map(move |place| (whole / levels.pow(place) % levels) as i64 - (levels as i64 - 1) / 2)
+    let mut carried = 0;
+    let mut numbers = DIGITS.bytes().filter_map(|digit| {
+        let part = i32::from(digit - b'#') - MAX_STEPS;
+        carried += part;
+        (part.abs() < MAX_STEPS).then(|| std::mem::take(&mut carried))
     });
     let mut weights = Vec::new();
     for &(length, step) in STEPS {
         weights.extend(numbers.by_ref().take(length).map(|number| number as f32 * step));
     }
     weights
+}
+
+/// The search's memory. The arena allows 768 MB.
+const MEMORY: usize = 256 << 20;
+
+/// Each word is a line: the number of moves that it shares with the last, and its other moves.
+fn read_book() -> Book {
+    let mut book = Book::default();
+    let mut line = Vec::new();
+    for word in BOOK.split_whitespace() {
+        let mut numbers = word.bytes().map(|digit| usize::from(digit - b'#'));
+        line.truncate(numbers.next().unwrap_or(0));
+        line.extend(numbers.map(|index| Move::new(index / 9, index % 9)));
+        book.add(RULES, &line);
+    }
+    book
 }
 
 /// The value of plain tic-tac-toe for the side that has `ours` and is to move, and the cell that gets it.
@@ -38,8 +57,9 @@ fn main() {
     let limit = std::env::args().nth(1).unwrap_or_default();
     let fixed_time = limit.strip_suffix("ms").and_then(|time| time.parse().ok());
     let simulations = limit.parse().unwrap_or(u64::MAX);
-    let mut puct = Puct::new(load_evaluator(), SearchConstants::default());
-    let mut tree = Tree::new(MAX_NODES);
+    let mut searcher = Searcher::new(load_evaluator(), SearchConstants::default());
+    let mut graph = Graph::new(MEMORY);
+    let book = read_book();
     let mut position = Position::new(RULES);
     let mut time = FIRST_TURN;
     // The arena's first league is plain tic-tac-toe in the top left board. These are its marks, while the input fits it.
@@ -76,22 +96,27 @@ fn main() {
             let cell = solve_plain(*ours, *theirs).1;
             *ours |= 1 << cell;
             Move::new(0, cell)
-        } else if offered.len() == 1 || position.is_over() {
+        } else if position.is_over() {
             first
         } else {
-            tree.set_root(&position);
-            for done in 0..simulations {
-                let is_late = simulations == u64::MAX && done % 16 == 15 && Instant::now() >= deadline;
-                if is_late || tree.root().proof.is_some() {
-                    break;
-                }
-                tree.simulate(&mut puct, None);
-            }
-            puct.rank(tree.root(), tree.root_children())
-                .iter()
-                .map(|node| node.mv)
-                .find(|mv| offered.contains(mv))
-                .unwrap_or(first)
+            let is_timed = simulations == u64::MAX;
+            let is_late = || is_timed && Instant::now() >= deadline;
+            let known = book.answer(&position).filter(|mv| is_timed && offered.contains(mv));
+            let known = known.or((offered.len() == 1).then_some(first));
+            // The arena stops a bot between its turns, so the time of a known move goes to the position after it.
+            let after = known.map(|mv| advance(position, mv)).filter(|after| is_timed && !after.is_over());
+            let mut done = searcher.begin(&mut graph, &after.unwrap_or(position));
+            done += searcher.run(&mut graph, simulations.saturating_sub(done), &is_late);
+            known.unwrap_or_else(|| {
+                let hardest = searcher.hardest_move(&graph, simulations.saturating_sub(done), &is_late);
+                let ranked = searcher.constants.rank(&graph).into_iter().map(|choice| choice.mv);
+                hardest
+                    .map(|(mv, _)| mv)
+                    .into_iter()
+                    .chain(ranked)
+                    .find(|mv| offered.contains(mv))
+                    .unwrap_or(first)
+            })
         };
         println!("{} {}", mv.row(), mv.column());
         position = advance(position, mv);

@@ -66,8 +66,12 @@ macro_rules! if_avx2 {
     };
 }
 
+/// `N` registers of eight floats.
 #[derive(Clone, Copy)]
-struct f32x8<S>([f32; 8], PhantomData<S>);
+struct Floats<S, const N: usize>([[f32; 8]; N], PhantomData<S>);
+
+type f32x8<S> = Floats<S, 1>;
+type f32x16<S> = Floats<S, 2>;
 
 /// Defines a function on arrays from one instruction, or from the same on each lane.
 macro_rules! lanewise {
@@ -86,61 +90,84 @@ lanewise!(lanes_max, _mm256_max_ps, |a, b| if a > b { a } else { b });
 lanewise!(lanes_min, _mm256_min_ps, |a, b| if a < b { a } else { b });
 lanewise!(lanes_mul_add, _mm256_fmadd_ps, |a, b, c| a * b + c);
 
-impl<S: Simd> f32x8<S> {
+impl<S: Simd, const N: usize> Floats<S, N> {
     #[inline(always)]
     fn splat(_: S, value: f32) -> Self {
-        f32x8([value; 8], PhantomData)
+        Floats([[value; 8]; N], PhantomData)
     }
 
     #[inline(always)]
     fn from_slice(_: S, values: &[f32]) -> Self {
-        f32x8(values.as_chunks().0[0], PhantomData)
+        Floats(values.as_chunks().0.as_chunks().0[0], PhantomData)
     }
 
     #[inline(always)]
     fn store_slice(self, values: &mut [f32]) {
-        values.copy_from_slice(&self.0);
+        values.copy_from_slice(self.0.as_flattened());
     }
 
     #[inline(always)]
-    fn max(self, least: f32) -> Self {
-        f32x8(lanes_max::<S>(self.0, [least; 8]), PhantomData)
+    fn max(mut self, least: f32) -> Self {
+        for part in 0..N {
+            self.0[part] = lanes_max::<S>(self.0[part], [least; 8]);
+        }
+        self
     }
 
     #[inline(always)]
-    fn mul_add(self, factor: Self, term: Self) -> Self {
-        f32x8(lanes_mul_add::<S>(self.0, factor.0, term.0), PhantomData)
+    fn mul_add(mut self, factor: Self, term: Self) -> Self {
+        for part in 0..N {
+            self.0[part] = lanes_mul_add::<S>(self.0[part], factor.0[part], term.0[part]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn split(self) -> (f32x8<S>, f32x8<S>) {
+        (Floats([self.0[0]], PhantomData), Floats([self.0[N - 1]], PhantomData))
+    }
+
+    #[inline(always)]
+    fn combine(self, high: Self) -> f32x16<S> {
+        Floats([self.0[0], high.0[0]], PhantomData)
     }
 
     #[inline(always)]
     fn reduce_sum(self) -> f32 {
-        let [a, b, c, d, e, f, g, h] = self.0;
+        let [a, b, c, d, e, f, g, h] = self.0[0];
         ((a + e) + (c + g)) + ((b + f) + (d + h))
     }
 }
 
-impl<S: Simd> std::ops::Add for f32x8<S> {
+impl<S: Simd, const N: usize> std::ops::Add for Floats<S, N> {
     type Output = Self;
 
     #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        f32x8(lanes_add::<S>(self.0, other.0), PhantomData)
+    fn add(mut self, other: Self) -> Self {
+        for part in 0..N {
+            self.0[part] = lanes_add::<S>(self.0[part], other.0[part]);
+        }
+        self
     }
 }
 
-impl<S: Simd> std::ops::Mul for f32x8<S> {
+impl<S: Simd, const N: usize> std::ops::Mul for Floats<S, N> {
     type Output = Self;
 
     #[inline(always)]
-    fn mul(self, other: Self) -> Self {
-        f32x8(lanes_mul::<S>(self.0, other.0), PhantomData)
+    fn mul(mut self, other: Self) -> Self {
+        for part in 0..N {
+            self.0[part] = lanes_mul::<S>(self.0[part], other.0[part]);
+        }
+        self
     }
 }
 
-impl<S> From<f32x8<S>> for [f32; 8] {
+impl<S> From<Floats<S, 2>> for [f32; 16] {
     #[inline(always)]
-    fn from(vector: f32x8<S>) -> [f32; 8] {
-        vector.0
+    fn from(vector: Floats<S, 2>) -> [f32; 16] {
+        // Safety: both are 16 floats.
+        unsafe { transmute(vector.0) }
     }
 }
 
@@ -185,9 +212,9 @@ impl<S: Simd> Products for IntegerProducts<'_, S> {
     fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I] {
         let row = row.as_chunks().0;
         let mut pairs = [0; I];
-        for part in 0..I / 16 {
+        for part in 0..pair_count(I) / 8 {
             let low = to_steps::<S>(row[part]);
-            let high = to_steps::<S>(row[I / 16 + part]);
+            let high = if I == 16 { [0; 8] } else { to_steps::<S>(row[I / 16 + part]) };
             for lane in 0..8 {
                 pairs[8 * part + lane] = low[lane] & 0xffff | high[lane] << 16;
             }
@@ -198,10 +225,10 @@ impl<S: Simd> Products for IntegerProducts<'_, S> {
     #[inline(always)]
     fn multiply<const I: usize, const O: usize>(self, pairs: &[i32; I], matrix: Matrix) -> [f32; O] {
         let QuantisedMatrix { blocks, scale } = &self.matrices[matrix.index];
-        let blocks = &blocks[..I * O / 32];
+        let blocks = &blocks[..pair_count(I) * O / 16];
         let pairs = std::hint::black_box(pairs);
         let mut sums = [[0; 8]; 8];
-        for index in 0..I / 2 {
+        for index in 0..pair_count(I) {
             for part in 0..O / 8 {
                 let weights = blocks[index * O / 16 + part / 2].0.as_chunks().0[part % 2];
                 sums[part] = add_pair::<S>(sums[part], pairs[index], weights);

@@ -4,20 +4,21 @@
 //! as those need. So the exported bot cannot drift from the engine.
 
 mod minify;
+mod packing;
 mod prune;
 mod tokens;
 
-use uttt_game::Rules;
+use uttt_game::{Book, Rules};
 use uttt_network::Model;
 use uttt_network::source::Portable;
 
 /// The arena's limit on a source file.
 const MAX_CHARACTERS: usize = 100_000;
 
-/// Weights are written in this base, with the characters from `#` on, so that they fit in a raw string.
-const BASE: u64 = 92;
-/// So many digits hold so many weights. The first that fits is used: they round to 8,464, 882 and 284 levels.
-const PACKINGS: [(u32, u32); 3] = [(2, 1), (3, 2), (5, 4)];
+/// The room that is kept for an opening book before the weights are made finer.
+const BOOK_CHARACTERS: usize = 4000;
+/// The steps to which a matrix's root mean square is rounded. The first that fits is used.
+const FINENESS: [f32; 7] = [64.0, 48.0, 36.0, 28.0, 24.0, 21.0, 18.0];
 
 /// The program around the engine.
 const MAIN: &str = include_str!("../arena/main.rs");
@@ -32,12 +33,17 @@ const SIMD: &str = include_str!("../arena/simd.rs");
 )]
 pub struct TooLarge(usize);
 
-/// The source of a bot that plays `model` under `rules`.
-pub fn codingame(model: &Model, rules: Rules) -> Result<String, TooLarge> {
+/// The source of a bot that plays `model` under `rules`, with as many of the first lines of `book` as fit.
+pub fn codingame(model: &Model, book: &Book, rules: Rules) -> Result<String, TooLarge> {
     let Portable { files, constructor } = model.shape().architecture().portable();
-    let parts =
-        [uttt_game::source::PORTABLE, uttt_network::source::PORTABLE, files, uttt_search::source::PORTABLE]
-            .concat();
+    let parts = [
+        uttt_game::source::PORTABLE,
+        uttt_network::source::PORTABLE,
+        files,
+        uttt_solver::source::PORTABLE,
+        uttt_search::source::PORTABLE,
+    ]
+    .concat();
     let load = format!(
         "const RULES: Rules = Rules::{rules:?};
          fn load_evaluator() -> Box<dyn Evaluator> {{ {constructor}(&{:?}, &read_weights()) }}",
@@ -53,38 +59,17 @@ pub fn codingame(model: &Model, rules: Rules) -> Result<String, TooLarge> {
          {}\n",
         tokens::print(minify::shorten_names(program))
     );
-    let mut length = 0;
-    for source in PACKINGS.map(|packing| code.clone() + &weights(model, packing)) {
-        length = source.len();
-        if length <= MAX_CHARACTERS {
-            return Ok(source);
-        }
+    let lines = book.lines();
+    let reserved = packing::book(lines).len().min(BOOK_CHARACTERS);
+    let mut sources = FINENESS.iter().map(|&fineness| code.clone() + &packing::weights(model, fineness));
+    let roomy = sources.find(|source| source.len() + reserved <= MAX_CHARACTERS);
+    let source = roomy.unwrap_or_else(|| code + &packing::weights(model, FINENESS[FINENESS.len() - 1]));
+    let length_with = |count: usize| source.len() + packing::book(&lines[..count]).len();
+    let counts = Vec::from_iter(0..=lines.len());
+    match counts.partition_point(|&count| length_with(count) <= MAX_CHARACTERS) {
+        0 => Err(TooLarge(length_with(0))),
+        too_many => Ok(source + &packing::book(&lines[..too_many - 1])),
     }
-    Err(TooLarge(length))
-}
-
-/// The constants that hold the weights: each matrix's length and step, and every weight as a number of steps.
-fn weights(model: &Model, (length, count): (u32, u32)) -> String {
-    let levels = (BASE.pow(length) as f64).powf(f64::from(count).recip()) as u64;
-    let zero = ((levels - 1) / 2) as f32;
-    let mut steps = Vec::new();
-    let mut numbers = Vec::new();
-    let mut digits = String::new();
-    for matrix in model.shape().matrices() {
-        let weights = &model.weights()[matrix.range()];
-        let step = weights.iter().map(|weight| weight.abs()).fold(1e-9, f32::max) / zero;
-        numbers.extend(weights.iter().map(|weight| ((weight / step).round() + zero) as u64));
-        steps.push((weights.len(), step));
-    }
-    for group in numbers.chunks(count as usize) {
-        let whole = group.iter().rfold(0, |whole, number| whole * levels + number);
-        digits.extend((0..length).map(|place| char::from(b'#' + (whole / BASE.pow(place) % BASE) as u8)));
-    }
-    format!(
-        "const PACKING: [u64; 4] = [{BASE}, {length}, {levels}, {count}];\n\
-         const STEPS: &[(usize, f32)] = &{steps:?};\n\
-         const DIGITS: &str = r\"{digits}\";\n"
-    )
 }
 
 #[cfg(test)]
@@ -98,13 +83,21 @@ mod tests {
     fn a_model_of_the_champions_size_fits() {
         let model =
             Model::random(Rules::Codingame, Shape::new("boards-1", vec![64, 3]).unwrap(), &mut Rng::new(1));
-        assert!(codingame(&model, Rules::Codingame).is_ok_and(|source| source.len() <= MAX_CHARACTERS));
+        assert!(
+            codingame(&model, &Book::default(), Rules::Codingame)
+                .is_ok_and(|source| source.len() <= MAX_CHARACTERS)
+        );
     }
 
     #[test]
     fn a_model_that_is_too_large_is_told_which_preset_fits() {
         let model =
             Model::random(Rules::Codingame, Shape::new("boards-1", vec![64, 4]).unwrap(), &mut Rng::new(1));
-        assert!(codingame(&model, Rules::Codingame).unwrap_err().to_string().contains("preset quick"));
+        assert!(
+            codingame(&model, &Book::default(), Rules::Codingame)
+                .unwrap_err()
+                .to_string()
+                .contains("preset quick")
+        );
     }
 }

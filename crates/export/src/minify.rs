@@ -8,14 +8,17 @@ use syn::visit::{self, Visit};
 
 use crate::tokens::names;
 
-/// Names that the program declares, but that mean something to the compiler.
-const REQUIRED: [&str; 2] = ["_", "main"];
+/// Names that the program may declare, but that the compiler or the standard library uses too.
+/// If one is missing here, the exported file does not build, and the error has a short name where it stood.
+const STANDARD: &str = "_ Item Output add all any as_slice bytes chain clear cmp contains count default end entry eq fill \
+    filter find first from get index insert is_empty iter last len lines lock main map max min mul new next nth \
+    parse push range round size_hint split start store sum swap take time zip";
 
-/// The names that the program declares, apart from the members of the traits that it implements.
+/// The names that the program declares.
 #[derive(Default)]
 struct Declared {
     own: HashSet<String>,
-    /// These may be the standard library's too.
+    /// Those that stand in attributes, imports and macros, where they may mean something else.
     shared: HashSet<String>,
 }
 
@@ -24,15 +27,30 @@ impl Visit<'_> for Declared {
         match item {
             syn::Item::Const(syn::ItemConst { ident, .. })
             | syn::Item::Enum(syn::ItemEnum { ident, .. })
+            | syn::Item::Mod(syn::ItemMod { ident, .. })
             | syn::Item::Static(syn::ItemStatic { ident, .. })
             | syn::Item::Struct(syn::ItemStruct { ident, .. })
             | syn::Item::Trait(syn::ItemTrait { ident, .. })
-            | syn::Item::Fn(syn::ItemFn { sig: syn::Signature { ident, .. }, .. }) => {
+            | syn::Item::Type(syn::ItemType { ident, .. }) => {
                 self.own.insert(ident.to_string());
             }
             _ => {}
         }
         visit::visit_item(self, item);
+    }
+
+    fn visit_signature(&mut self, function: &syn::Signature) {
+        self.own.insert(function.ident.to_string());
+        visit::visit_signature(self, function);
+    }
+
+    fn visit_field(&mut self, field: &syn::Field) {
+        self.own.extend(field.ident.iter().map(Ident::to_string));
+    }
+
+    fn visit_variant(&mut self, variant: &syn::Variant) {
+        self.own.insert(variant.ident.to_string());
+        visit::visit_variant(self, variant);
     }
 
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
@@ -42,11 +60,6 @@ impl Visit<'_> for Declared {
             self.own.insert(name);
         }
         visit::visit_pat_ident(self, pattern);
-    }
-
-    fn visit_impl_item_fn(&mut self, method: &syn::ImplItemFn) {
-        self.shared.insert(method.sig.ident.to_string());
-        visit::visit_impl_item_fn(self, method);
     }
 
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
@@ -59,28 +72,6 @@ impl Visit<'_> for Declared {
 
     fn visit_item_macro(&mut self, call: &syn::ItemMacro) {
         self.shared.extend(names(quote::quote!(#call)));
-    }
-}
-
-/// Adds the names that may be another crate's: those after `::`, and those that are called after a `.`.
-fn add_members(stream: TokenStream, members: &mut HashSet<String>) {
-    let tokens: Vec<TokenTree> = stream.into_iter().collect();
-    let is_mark = |place: usize, mark: char| matches!(tokens.get(place), Some(TokenTree::Punct(own)) if own.as_char() == mark);
-    for (place, token) in tokens.iter().enumerate() {
-        let follows = |mark: char, distance: usize| is_mark(place.wrapping_sub(distance), mark);
-        match token {
-            TokenTree::Group(group) => add_members(group.stream(), members),
-            TokenTree::Ident(name) => {
-                let is_called =
-                    is_mark(place + 1, ':') || matches!(tokens.get(place + 1), Some(TokenTree::Group(_)));
-                // A range is the only type of the standard library whose fields are read.
-                let is_member = follows('.', 1) && (is_called || name == "start" || name == "end");
-                if is_member || follows(':', 1) && follows(':', 2) || is_mark(place + 1, '!') {
-                    members.insert(name.to_string());
-                }
-            }
-            _ => {}
-        }
     }
 }
 
@@ -102,12 +93,11 @@ fn rename(stream: TokenStream, renamed: &HashMap<String, String>) -> TokenStream
     stream.into_iter().map(rename_one).collect()
 }
 
-/// `program` with each name that is surely its own replaced everywhere, the commonest by the shortest.
+/// `program` with each of its own names replaced everywhere, the commonest by the shortest.
 pub(crate) fn shorten_names(program: TokenStream) -> TokenStream {
     let mut declared = Declared::default();
     declared.visit_file(&syn::parse2(program.clone()).expect("our own source parses"));
-    declared.shared.extend(REQUIRED.map(String::from));
-    add_members(program.clone(), &mut declared.shared);
+    declared.shared.extend(STANDARD.split_whitespace().map(String::from));
 
     let mut uses: BTreeMap<String, usize> = BTreeMap::new();
     for name in names(program.clone()) {

@@ -16,6 +16,11 @@ fn is_among(token: &TokenTree, words: &[&str]) -> bool {
     matches!(token, TokenTree::Ident(word) if words.iter().any(|own| word == own))
 }
 
+/// Whether `token` is the body of `#[inline]`, which matters only between crates.
+fn is_hint(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Group(group) if group.stream().to_string() == "inline")
+}
+
 /// `stream` without needless attributes and, unless it `is_module`, without visibilities.
 pub(crate) fn strip(stream: TokenStream, is_module: bool) -> TokenStream {
     let mut tokens = stream.into_iter().peekable();
@@ -25,7 +30,9 @@ pub(crate) fn strip(stream: TokenStream, is_module: bool) -> TokenStream {
         match &token {
             TokenTree::Punct(mark)
                 if mark.as_char() == '#'
-                    && tokens.next_if(|next| opens_with(next, &NEEDLESS_ATTRIBUTES)).is_some() => {}
+                    && tokens
+                        .next_if(|next| opens_with(next, &NEEDLESS_ATTRIBUTES) || is_hint(next))
+                        .is_some() => {}
             TokenTree::Group(group) => {
                 kept.push(Group::new(group.delimiter(), strip(group.stream(), is_module)).into())
             }

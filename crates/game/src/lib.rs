@@ -8,8 +8,10 @@
 //! # Ok::<(), uttt_game::MovesError>(())
 //! ```
 
+mod book;
 mod game;
 pub mod grid;
+pub mod hashing;
 mod moves;
 pub mod movetext;
 mod notation;
@@ -24,6 +26,7 @@ pub mod tactics;
 pub mod text;
 mod wdl;
 
+pub use book::Book;
 pub use game::{Game, MovesError, parse_game};
 pub use moves::{Move, MoveSet, ParseMoveError};
 pub use position::{IllegalMove, Position};

@@ -1,6 +1,7 @@
 //! The state of a game, on bitboards, and the rules that change it.
 
 use crate::grid::{self, FULL};
+use crate::hashing::narrow_key;
 use crate::{Move, MoveSet, Outcome, Rules, Side};
 
 /// The whole state of a game. It is small, so searches copy it instead of undoing moves.
@@ -57,7 +58,7 @@ static SQUARES: [u128; 512] = {
 };
 
 #[inline]
-fn squares(boards: u16) -> u128 {
+pub(crate) fn squares(boards: u16) -> u128 {
     SQUARES[usize::from(boards & FULL)]
 }
 
@@ -234,20 +235,7 @@ impl Position {
     /// Its values may differ between releases, so do not store them.
     #[inline]
     pub fn key(&self) -> u64 {
-        #[inline]
-        fn fold(a: u64, b: u64) -> u64 {
-            let product = u128::from(a) * u128::from(b);
-            product as u64 ^ (product >> 64) as u64
-        }
-        let [x, o] = self.marks.map(|marks| marks & squares(self.open_boards()));
-        let boards = u64::from(self.won[0]) | u64::from(self.won[1]) << 9 | u64::from(self.closed) << 18;
-        let turn = u64::from(self.playable) | (self.side as u64) << 9 | (self.rules as u64) << 10;
-        let low = fold(x as u64 ^ 0x9e37_79b9_7f4a_7c15, o as u64 ^ 0xbf58_476d_1ce4_e5b9);
-        let high = fold(
-            ((x >> 64) as u64 | boards << 17) ^ 0x94d0_49bb_1331_11eb,
-            ((o >> 64) as u64 | turn << 17) ^ 0xd6e8_feb8_6659_fd93,
-        );
-        fold(low ^ 0xa076_1d64_78bd_642f, high ^ 0xe703_7ed1_a0b4_28db)
+        narrow_key(self)
     }
 
     /// The number of move sequences of length `depth`. A game that ends sooner counts nothing.

@@ -139,6 +139,9 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Each of them, from the worst.
+    pub const ALL: [Verdict; 3] = [Verdict::Loss, Verdict::Draw, Verdict::Win];
+
     /// The same result, seen from the other side.
     #[inline]
     pub const fn for_opponent(self) -> Verdict {

@@ -7,9 +7,12 @@ pub const GRID: &str = include_str!("grid.rs");
 
 /// The rules and the tactics.
 pub const PORTABLE: &[&str] = &[
+    include_str!("book.rs"),
+    include_str!("hashing.rs"),
     include_str!("moves.rs"),
     include_str!("position.rs"),
     include_str!("rules.rs"),
+    include_str!("symmetry.rs"),
     include_str!("tactics.rs"),
     include_str!("wdl.rs"),
 ];

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use uttt_analysis::{Analysis, Budget, Limit, Report, Stop};
 use uttt_classic::{Classic, ClassicBot};
-use uttt_game::{Game, Position, Rules};
+use uttt_game::{Book, Game, Position, Rules};
 use uttt_network::{Model, Network};
 use uttt_search::Search;
 
-use crate::{Fault, OptionError, Player, PlayerError, PlayerOption, SearchOptions};
+use crate::{Fault, OptionError, Player, PlayerError, PlayerOption, SearchOptions, champion_book};
 
 /// The bundled model for `rules`.
 pub fn champion(rules: Rules) -> Model {
@@ -24,37 +24,57 @@ pub fn champion(rules: Rules) -> Model {
 pub enum BotKind {
     /// A bot without a network.
     Classic(Classic),
-    /// The tree search, guided by this network.
-    Network(Arc<Network>, SearchOptions),
+    /// The tree search.
+    Network {
+        /// What guides it.
+        network: Arc<Network>,
+        /// Its opening book, which may be empty.
+        book: Arc<Book>,
+        /// How it plays.
+        options: SearchOptions,
+    },
 }
 
 impl BotKind {
-    /// The tree search with `model`, and the default options.
+    /// The tree search with `model`, no book, and the default options.
     pub fn from_model(model: &Model) -> BotKind {
-        BotKind::Network(Arc::new(Network::new(model)), SearchOptions::default())
+        BotKind::with_book(model, Book::default())
+    }
+
+    /// The same with a book.
+    pub fn with_book(model: &Model, book: Book) -> BotKind {
+        let network = Arc::new(Network::new(model));
+        BotKind::Network { network, book: Arc::new(book), options: SearchOptions::default() }
+    }
+
+    /// The bundled model for `rules`, with its book.
+    pub fn champion(rules: Rules) -> BotKind {
+        BotKind::with_book(&champion(rules), champion_book(rules))
+    }
+
+    /// The options of its search, unless it is a classic bot.
+    pub fn options(&self) -> Option<&SearchOptions> {
+        if let BotKind::Network { options, .. } = self { Some(options) } else { None }
     }
 
     /// The limit for a player named without one. It is never a time, so ratings mean the same on any machine.
     pub fn default_limit(&self) -> Limit {
         match self {
             BotKind::Classic(classic) => classic.default_limit(),
-            BotKind::Network(..) => Limit::Nodes(800),
+            BotKind::Network { .. } => Limit::Nodes(800),
         }
     }
 
     /// The threads that one of its searches uses.
     pub fn threads(&self) -> usize {
-        match self {
-            BotKind::Classic(_) => 1,
-            BotKind::Network(_, options) => options.threads,
-        }
+        self.options().map_or(1, |options| options.threads)
     }
 
     /// Changes an option. The classic bots are frozen, and take none.
     pub fn set_option(&mut self, key: &str, value: &str) -> Result<(), OptionError> {
         match self {
             BotKind::Classic(_) => Err(OptionError::unknown(key, [])),
-            BotKind::Network(_, options) => options.set(key, value),
+            BotKind::Network { options, .. } => options.set(key, value),
         }
     }
 }
@@ -76,8 +96,8 @@ impl Bot {
     pub fn new(kind: BotKind, seed: u64) -> Bot {
         let method = match &kind {
             BotKind::Classic(classic) => Method::Classic(Box::new(ClassicBot::new(*classic, seed))),
-            BotKind::Network(network, options) => {
-                Method::Network(Box::new(Search::new(network, options.constants)))
+            BotKind::Network { network, options, .. } => {
+                Method::Network(Box::new(Search::new(network, options.constants, options.memory)))
             }
         };
         Bot { kind, seed, method }
@@ -93,12 +113,33 @@ impl Bot {
         self.search(position, &Budget::new(limit, &Stop::default()), &mut |_| {})
     }
 
-    /// The same within a budget, with reports on the way.
+    /// The same within a budget, with reports on the way. The book is used only if an option asks for it.
     pub fn search(&mut self, position: &Position, budget: &Budget, report: Report<'_>) -> Option<Analysis> {
-        match &mut self.method {
+        self.think(position, budget, false, report)
+    }
+
+    fn think(
+        &mut self,
+        position: &Position,
+        budget: &Budget,
+        book_by_default: bool,
+        report: Report<'_>,
+    ) -> Option<Analysis> {
+        let book_move = match &self.kind {
+            BotKind::Network { book, options, .. } if options.book.unwrap_or(book_by_default) => {
+                book.answer(position)
+            }
+            _ => None,
+        };
+        match (&mut self.method, book_move) {
             _ if position.is_over() => None,
-            Method::Classic(bot) => bot.search(position, budget, report),
-            Method::Network(search) => Some(search.analyze(position, budget, self.kind.threads(), report)),
+            (Method::Classic(bot), _) => bot.search(position, budget, report),
+            (Method::Network(search), None) => {
+                Some(search.analyze(position, budget, self.kind.threads(), report))
+            }
+            (Method::Network(search), Some(mv)) => {
+                Some(search.prepare(position, mv, budget, self.kind.threads(), report))
+            }
         }
     }
 }
@@ -110,15 +151,14 @@ impl Player for Bot {
     }
 
     fn choose(&mut self, game: &Game, budget: &Budget, report: Report<'_>) -> Result<Analysis, PlayerError> {
-        self.search(game.position(), budget, report)
+        // Under other limits, a game measures the model alone.
+        let is_timed = budget.time.is_some() || budget.clocks.is_some();
+        self.think(game.position(), budget, is_timed, report)
             .ok_or_else(|| PlayerError::new(Fault::Unusable, "the game is over"))
     }
 
     fn options(&self) -> Vec<PlayerOption> {
-        match &self.kind {
-            BotKind::Classic(_) => Vec::new(),
-            BotKind::Network(_, options) => options.list(),
-        }
+        self.kind.options().map_or(Vec::new(), SearchOptions::list)
     }
 
     /// What was searched under the old options is forgotten.

@@ -12,12 +12,14 @@
 //! # Ok::<(), uttt_player::SpecError>(())
 //! ```
 
+mod books;
 mod bot;
 mod options;
 mod player;
 mod spec;
 
+pub use books::{BookError, book_path, champion_book, load_book};
 pub use bot::{Bot, BotKind, champion};
-pub use options::{OptionError, PlayerOption, SearchOptions, THREADS};
+pub use options::{BOOK, MEMORY, OptionError, PlayerOption, SearchOptions, THREADS};
 pub use player::{Fault, Player, PlayerError};
 pub use spec::{Name, Parts, Spec, SpecError};

@@ -6,6 +6,15 @@ use uttt_search::{Search, SearchConstants};
 /// The key of the option for the threads of one search.
 pub const THREADS: &str = "threads";
 
+/// The key of the option for a search's memory, in MiB.
+pub const MEMORY: &str = "memory";
+
+/// The key of the option for the opening book.
+pub const BOOK: &str = "book";
+
+/// The values of that option.
+const BOOK_USES: [(&str, Option<bool>); 3] = [("on", Some(true)), ("off", Some(false)), ("auto", None)];
+
 /// Why an option cannot be set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -37,27 +46,44 @@ pub struct PlayerOption {
 pub struct SearchOptions {
     /// The threads of one search.
     pub threads: usize,
-    pub(crate) constants: SearchConstants,
+    /// The cap on its memory, in MiB.
+    pub memory: usize,
+    /// Whether it plays from its book. With `None`, it does in timed games.
+    pub(crate) book: Option<bool>,
+    /// The numbers that tune it.
+    pub constants: SearchConstants,
 }
 
 impl Default for SearchOptions {
     fn default() -> SearchOptions {
-        SearchOptions { threads: 1, constants: SearchConstants::default() }
+        SearchOptions {
+            threads: 1,
+            memory: Search::DEFAULT_MEMORY,
+            book: None,
+            constants: SearchConstants::default(),
+        }
     }
 }
 
 impl SearchOptions {
     /// The most threads of one search.
     pub const MAX_THREADS: usize = Search::MAX_THREADS;
+    /// Its usual memory, in MiB.
+    pub const DEFAULT_MEMORY: usize = Search::DEFAULT_MEMORY;
+    /// The most memory that it can use, in MiB.
+    pub const MAX_MEMORY: usize = 1 << 16;
 
     /// Every option.
     pub fn list(&self) -> Vec<PlayerOption> {
         let threads = PlayerOption { key: THREADS, value: self.threads.to_string() };
+        let memory = PlayerOption { key: MEMORY, value: self.memory.to_string() };
+        let book = BOOK_USES.iter().filter(|(_, book)| *book == self.book);
+        let book = book.map(|&(word, _)| PlayerOption { key: BOOK, value: word.into() });
         let constants = SearchConstants::ALL.iter().map(|constant| PlayerOption {
             key: constant.name,
             value: constant.get(self.constants).to_string(),
         });
-        [threads].into_iter().chain(constants).collect()
+        [threads, memory].into_iter().chain(book).chain(constants).collect()
     }
 
     /// Sets one option. Its key may be in either case, and have `-` for `_`.
@@ -66,11 +92,20 @@ impl SearchOptions {
         let value = value.trim();
         let refusal =
             |allowed: String| OptionError(format!("{key} must be {allowed}, not {}", excerpt(value)));
-        if key == THREADS {
-            let threads = value.parse().ok().filter(|count| (1..=SearchOptions::MAX_THREADS).contains(count));
-            self.threads =
-                threads.ok_or_else(|| refusal(format!("from 1 to {}", SearchOptions::MAX_THREADS)))?;
-            return Ok(());
+        let count = |most: usize| {
+            let count = value.parse().ok().filter(|count| (1..=most).contains(count));
+            count.ok_or_else(|| refusal(format!("from 1 to {most}")))
+        };
+        match key.as_str() {
+            THREADS => return count(SearchOptions::MAX_THREADS).map(|count| self.threads = count),
+            MEMORY => return count(SearchOptions::MAX_MEMORY).map(|count| self.memory = count),
+            BOOK => {
+                let book = BOOK_USES.iter().find(|(word, _)| value.eq_ignore_ascii_case(word));
+                return book
+                    .map(|&(_, book)| self.book = book)
+                    .ok_or_else(|| refusal("on, off or auto".into()));
+            }
+            _ => {}
         }
         let Some(constant) = SearchConstants::ALL.iter().find(|constant| constant.name == key) else {
             return Err(OptionError::unknown(&key, self.list().iter().map(|option| option.key)));
@@ -91,7 +126,11 @@ mod tests {
     fn each_option_changes_itself_alone() {
         let defaults = SearchOptions::default().list();
         for (place, option) in defaults.iter().enumerate() {
-            let value = if option.key == THREADS { "3" } else { "0.75" };
+            let value = match option.key {
+                THREADS | MEMORY => "3",
+                BOOK => "off",
+                _ => "0.75",
+            };
             let mut options = SearchOptions::default();
             options.set(&option.key.to_uppercase().replace('_', "-"), value).unwrap();
             let mut expected = defaults.clone();
@@ -108,6 +147,8 @@ mod tests {
             ("threads", "0", "from 1 to 64"),
             ("exploration", "nan", "from 0 to 100"),
             ("exploration", "-1", "from 0 to 100"),
+            ("memory", "0", "from 1 to 65536"),
+            ("book", "yes", "on, off or auto"),
             ("caution", "", "from 0 to 100"),
         ] {
             let mut options = SearchOptions::default();

@@ -6,12 +6,12 @@ use std::str::FromStr;
 
 use uttt_analysis::{Limit, ParseLimitError};
 use uttt_classic::Classic;
-use uttt_game::Rules;
 use uttt_game::text::{excerpt, printable};
+use uttt_game::{Book, Rules};
 use uttt_network::{Model, ModelFileError, load_model};
 use uttt_store::LoadError;
 
-use crate::{BotKind, OptionError, SearchOptions, champion};
+use crate::{BookError, BotKind, OptionError, SearchOptions, champion, champion_book, load_book};
 
 /// Why text does not name a player.
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +37,9 @@ pub enum SpecError {
     /// Its file cannot be read.
     #[error("{0}")]
     File(#[from] ModelFileError),
+    /// Its opening book cannot be read.
+    #[error("{0}")]
+    Book(#[from] BookError),
     /// This file is a program.
     #[error(
         "{0} is a program, not a model; to play it as an engine, name its protocol: `ugi:{0}` or `codingame:{0}`"
@@ -247,11 +250,21 @@ impl Spec {
         }
     }
 
+    /// The opening book of `model`, which this names.
+    pub fn book(&self, model: &Model) -> Result<Book, SpecError> {
+        Ok(self
+            .path()
+            .map_or_else(|| Ok(champion_book(model.rules())), |path| load_book(path, model.rules()))?)
+    }
+
     /// The built-in player that this names, with its options.
     pub fn bot_kind(&self, rules: Rules) -> Result<BotKind, SpecError> {
         match self.name {
             Name::Classic(classic) => Ok(BotKind::Classic(classic)),
-            _ => Ok(self.parts.apply(BotKind::from_model(&self.model(rules)?))?),
+            _ => {
+                let model = self.model(rules)?;
+                Ok(self.parts.apply(BotKind::with_book(&model, self.book(&model)?))?)
+            }
         }
     }
 }

@@ -1,9 +1,9 @@
 //! The searches and the solver, against plain minimax.
 
 use uttt_analysis::{Budget, Limit, Stop};
-use uttt_classic::{Classic, jardinero_score};
+use uttt_classic::Classic;
 use uttt_game::{Game, Move, Position, Rng, Rules, Verdict};
-use uttt_network::{Model, Shape};
+use uttt_network::{Model, Network, Shape};
 use uttt_player::{Bot, BotKind, Player};
 use uttt_solver::Solver;
 
@@ -31,14 +31,18 @@ fn small_endgames(count: usize) -> Vec<Position> {
     games.filter(|position| !position.is_over()).take(count).collect()
 }
 
+fn untrained_model() -> Model {
+    Model::random(Rules::Standard, Shape::smallest(), &mut Rng::new(1))
+}
+
 fn untrained() -> BotKind {
-    BotKind::from_model(&Model::random(Rules::Standard, Shape::smallest(), &mut Rng::new(1)))
+    BotKind::from_model(&untrained_model())
 }
 
 #[test]
 fn the_solver_agrees_with_minimax_even_with_a_tiny_table() {
     for bytes in [64, 1 << 16] {
-        let mut solver = Solver::new(bytes, jardinero_score).unwrap();
+        let mut solver = Solver::new(bytes, &Network::new(&untrained_model()), 1).unwrap();
         for position in small_endgames(200) {
             let solution = solver.solve(&position, &Budget::default());
             let value = minimax(&position);

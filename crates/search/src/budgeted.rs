@@ -1,99 +1,146 @@
-//! Running a tree's simulations within a budget, and reading off what they found.
+//! Running simulations within a budget, and reading off what they found.
 
-use uttt_analysis::{Analysis, Budget, Candidate, Meter, Report};
-use uttt_game::{Position, Verdict, Wdl};
+use std::time::{Duration, Instant};
 
-use crate::Search;
-use crate::node::Node;
-use crate::tree::MAX_NODES;
+use uttt_analysis::{Alarm, Analysis, Budget, Candidate, Report};
+use uttt_game::{Move, Position};
 
-/// The simulations between looks at the clock.
-const STRIDE: u64 = 16;
+use crate::choice::Choice;
+use crate::graph::Graph;
+use crate::parallel::run_in_parallel;
+use crate::{Search, SearchConstants};
 
-/// How far a search has come.
-pub(crate) struct Progress {
-    meter: Meter,
-    depth: u32,
-    is_done: bool,
-    owes_report: bool,
+/// The simulations for each thread between chances to report.
+const STRETCH: u64 = 4096;
+/// In a smaller graph, threads would only spread the search thin.
+const SIMULATIONS_ALONE: u64 = 64;
+/// A search that only a depth limits could dwell on a proven draw for ever.
+const MAX_SIMULATIONS_TO_A_DEPTH: u64 = 8 << 20;
+const FIRST_REPORT: Duration = Duration::from_millis(250);
+const LATER_REPORTS: Duration = Duration::from_millis(500);
+
+fn max_simulations(budget: &Budget) -> u64 {
+    let for_depth = budget.depth.map(|_| MAX_SIMULATIONS_TO_A_DEPTH);
+    budget.nodes.into_iter().chain(for_depth).min().unwrap_or(u64::MAX)
 }
 
-impl Progress {
-    /// Counts a simulation of this depth, and says whether to pause: at the budget's end, or for a report.
-    #[inline]
-    pub(crate) fn count(&mut self, depth: u32) -> bool {
-        self.depth = self.depth.max(depth);
-        // A search that only a depth limits could dwell on a proven draw for ever.
-        let dwelling = self.meter.max_depth() < u32::MAX && self.meter.nodes() >= MAX_NODES as u64;
-        self.is_done = self.meter.count() || self.depth >= self.meter.max_depth() || dwelling;
-        self.owes_report = !self.is_done && self.meter.report_is_due();
-        self.is_done || self.owes_report
+impl SearchConstants {
+    /// How many even shares of a clock a move gets, for a doubt from 0 to 1.
+    fn even_shares(&self, doubt: f32) -> f32 {
+        self.clock_base + self.clock_doubt * doubt
+    }
+
+    /// The share of the root's visits that went to other moves than the one to play.
+    fn doubt(&self, graph: &Graph) -> f32 {
+        let moves = self.rank(graph);
+        let open = moves.iter().filter(|choice| choice.proof.is_none());
+        let visits: f32 = open.map(|choice| choice.visits as f32).sum();
+        if moves[0].proof.is_some() { 0.5 } else { 1.0 - moves[0].visits as f32 / visits.max(1.0) }
     }
 }
 
 impl Search {
-    /// Calls `advance`, which runs and counts some simulations, until the search is over.
-    #[inline]
+    /// Searches until the budget is spent or the root is proven.
     pub(crate) fn run(
         &mut self,
         position: &Position,
         budget: &Budget,
+        threads: usize,
         report: Report<'_>,
-        mut advance: impl FnMut(&mut Search, &mut Progress),
     ) -> Analysis {
-        let meter = Meter::start(budget, position, STRIDE);
-        let mut progress = Progress { meter, depth: 0, is_done: false, owes_report: false };
-        self.tree.set_root(position);
-        while self.tree.root().proof.is_none() && !progress.is_done {
-            advance(self, &mut progress);
-            if std::mem::take(&mut progress.owes_report) {
-                report(&self.findings(&progress));
+        let start = Instant::now();
+        let constants = self.searchers[0].constants;
+        let even_share = budget.even_share(position);
+        let alarm = Alarm::with_shares(budget, position, constants.even_shares(1.0));
+        let is_late = || alarm.has_rung();
+        let max_simulations = max_simulations(budget);
+        let mut next_report = start + FIRST_REPORT;
+        self.searchers.iter_mut().for_each(|searcher| searcher.depth = 0);
+        let mut done = self.searchers[0].begin(&mut self.graph, position);
+        while done < max_simulations && self.graph.verdict().is_none() {
+            let stretch =
+                if even_share.is_some() { (done / 16).clamp(SIMULATIONS_ALONE, STRETCH) } else { STRETCH };
+            let left = max_simulations - done;
+            done += match threads {
+                1 if budget.depth.is_some() => self.searchers[0].run(&mut self.graph, 1, &is_late),
+                1 => self.searchers[0].run(&mut self.graph, left.min(stretch), &is_late),
+                _ if done < SIMULATIONS_ALONE => self.searchers[0].run(&mut self.graph, 1, &is_late),
+                _ => {
+                    let stretch = left.min(stretch * threads as u64);
+                    run_in_parallel(&mut self.searchers[..threads], &mut self.graph, stretch, &alarm)
+                }
+            };
+            let has_had_its_share = even_share.is_some_and(|share| {
+                start.elapsed().as_secs_f32()
+                    >= share.as_secs_f32() * constants.even_shares(constants.doubt(&self.graph))
+            });
+            if is_late() || has_had_its_share || budget.depth.is_some_and(|depth| self.depth() >= depth) {
+                break;
+            }
+            if Instant::now() >= next_report {
+                report(&self.findings(done, None));
+                next_report = Instant::now() + LATER_REPORTS;
             }
         }
-        self.findings(&progress)
+        match self.searchers[0].hardest_move(&self.graph, max_simulations.saturating_sub(done), &is_late) {
+            Some((mv, more)) => self.findings(done + more, Some(mv)),
+            None => self.findings(done, None),
+        }
     }
 
-    fn findings(&self, progress: &Progress) -> Analysis {
-        let root = self.tree.root();
-        let moves = self.puct.rank(root, self.tree.root_children());
-        let candidates = moves.iter().map(|node| self.candidate(node)).collect();
-        let mut analysis = Analysis::from_candidates(candidates, progress.meter.nodes(), progress.depth);
-        analysis.wdl = analysis.wdl.or(root.wdl().map(Wdl::for_opponent));
-        analysis.proof = root.proof.map(Verdict::for_opponent);
+    fn depth(&self) -> u32 {
+        self.searchers.iter().map(|searcher| searcher.depth).max().unwrap_or(0)
+    }
+
+    /// What the graph says, with `first` as the move to play if it is given.
+    pub(crate) fn findings(&mut self, simulations: u64, first: Option<Move>) -> Analysis {
+        let mut moves = self.searchers[0].constants.rank(&self.graph);
+        moves.sort_by_key(|choice| Some(choice.mv) != first);
+        // The graph's priors have been softened.
+        let prediction = self.searchers[0].evaluator.predict(&self.graph.root);
+        let candidates = moves.iter().map(|choice| {
+            let place = self.graph.root.legal_moves().take_while(|&mv| mv != choice.mv).count();
+            self.candidate(choice, prediction.policy()[place])
+        });
+        let mut analysis = Analysis::from_candidates(candidates.collect(), simulations, self.depth());
+        analysis.wdl = analysis.wdl.or(Some(prediction.wdl));
+        analysis.proof = self.graph.verdict();
         analysis
     }
 
-    fn candidate(&self, first: &Node) -> Candidate {
-        let reply = |node: &&Node| {
-            let best = self.tree.nodes.get(node.children())?.iter().max_by(|a, b| a.preference(b));
-            best.filter(|best| best.wdl().is_some())
+    fn candidate(&self, first: &Choice, prior: f32) -> Candidate {
+        let mut position = self.graph.root;
+        let reply = |&mv: &Move| {
+            position = position.play(mv);
+            let best = self.graph.moves(&position).into_iter().max_by(Choice::preference)?;
+            best.wdl().map(|_| best.mv)
         };
-        let mut candidate =
-            Candidate::bare(std::iter::successors(Some(first), reply).map(|node| node.mv).collect());
+        let mut candidate = Candidate::bare(std::iter::successors(Some(first.mv), reply).collect());
         candidate.wdl = first.wdl();
-        candidate.proof = first.proof;
+        candidate.proof = first.verdict();
         candidate.visits = Some(first.visits);
-        candidate.prior = Some(first.prior);
+        candidate.prior = Some(prior);
         candidate
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
-    use uttt_analysis::{Limit, Stop};
+    use uttt_analysis::{Clock, Limit, Stop};
+    use uttt_game::Rng;
 
     use super::*;
     use crate::testing::{START, run, search};
+
+    const HOUR: Clock = Clock { left: Duration::from_secs(3600), increment: Duration::ZERO };
 
     #[test]
     fn one_node_is_the_bare_policy() {
         let mut search = search();
         let analysis = run(&mut search, &START, Limit::Nodes(1), 1);
-        let prediction = search.puct.evaluator.predict(&START);
+        let prediction = search.searchers[0].evaluator.predict(&START);
         assert_eq!((analysis.nodes, analysis.wdl), (1, Some(prediction.wdl)));
-        assert!(analysis.candidates.is_sorted_by(|a, b| a.prior >= b.prior) && search.tree.nodes.is_empty());
+        assert!(analysis.candidates.is_sorted_by(|a, b| a.prior >= b.prior));
         assert_eq!(analysis.candidates[0].prior, Some(prediction.policy()[analysis.best_move.index()]));
     }
 
@@ -101,7 +148,17 @@ mod tests {
     fn a_depth_ends_the_search_at_the_first_simulation_that_reaches_it() {
         let deep = run(&mut search(), &START, Limit::Depth(4), 1);
         assert_eq!(deep.depth, 4);
-        assert_eq!(run(&mut search(), &START, Limit::Nodes(deep.nodes - 1), 1).depth, 3);
+        let sooner = Budget { depth: Some(4), nodes: Some(deep.nodes - 1), ..Budget::default() };
+        assert_eq!(search().analyze(&START, &sooner, 1, &mut |_| {}).depth, 3);
+    }
+
+    #[test]
+    fn only_a_search_to_a_depth_gives_up_by_itself() {
+        assert_eq!(
+            max_simulations(&Budget { depth: Some(9), ..Budget::default() }),
+            MAX_SIMULATIONS_TO_A_DEPTH
+        );
+        assert_eq!(max_simulations(&Budget::default()), u64::MAX);
     }
 
     #[test]
@@ -113,21 +170,35 @@ mod tests {
             reported = found.nodes;
             stop.raise();
         });
-        assert!(reported >= 4096 && (reported..=reported + STRIDE).contains(&analysis.nodes));
+        assert!(reported >= STRETCH && (reported..reported + 256).contains(&analysis.nodes));
     }
 
     #[test]
-    fn only_a_search_to_a_depth_gives_up_when_its_tree_is_full() {
-        let ends_at = |budget: Budget| {
-            let mut progress = Progress {
-                meter: Meter::start(&budget, &START, STRIDE),
-                depth: 0,
-                is_done: false,
-                owes_report: false,
-            };
-            (0..=MAX_NODES).position(|_| progress.count(1) && progress.is_done)
+    fn a_clock_is_spent_on_no_forced_proven_or_known_move() {
+        let positions = || Rng::new(1).positions(START.rules());
+        let forced = positions().find(|position| position.legal_moves().len() == 1).unwrap();
+        let won = positions().find(|position| position.winning_move().is_some()).unwrap();
+        for position in [forced, won] {
+            assert!(run(&mut search(), &position, Limit::Clock(HOUR), 1).nodes < 256);
+        }
+        let corner = Move::new(0, 0);
+        let budget = Budget::new(Limit::Clock(HOUR), &Stop::default());
+        let known = search().prepare(&START, corner, &budget, 1, &mut |_| {});
+        assert!(known.best_move == corner && known.nodes < 256);
+    }
+
+    #[test]
+    fn a_close_choice_gets_more_of_the_clock_than_a_clear_one() {
+        let mut search = search();
+        run(&mut search, &START, Limit::Nodes(2), 1);
+        let constants = SearchConstants { clock_base: 0.5, clock_doubt: 2.0, ..SearchConstants::default() };
+        let shares = |visits: [u32; 2]| {
+            let edges = search.graph.peek(&START).unwrap().1;
+            for (place, edge) in edges.iter().enumerate() {
+                edge.stats.reset(visits.get(place).copied().unwrap_or(0), Default::default(), None);
+            }
+            constants.even_shares(constants.doubt(&search.graph))
         };
-        assert_eq!(ends_at(Budget { depth: Some(9), ..Budget::default() }), Some(MAX_NODES));
-        assert_eq!(ends_at(Budget::default()), None);
+        assert_eq!([shares([100, 0]), shares([75, 25]), shares([50, 50])], [0.5, 1.0, 1.5]);
     }
 }

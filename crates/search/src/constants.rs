@@ -1,7 +1,5 @@
 //! The numbers that tune the search. Each is also an option of a player, under its name here.
 
-use std::ops::RangeInclusive;
-
 /// The numbers that tune the search. Values run from -1, a loss, to 1, a win.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SearchConstants {
@@ -21,77 +19,84 @@ pub struct SearchConstants {
     pub(crate) caution: f32,
     /// It must have this share of the most visited move's visits.
     pub(crate) rival_share: f32,
+    /// Exploration grows by this share each time that a node's visits double, from 16 on.
+    pub(crate) exploration_growth: f32,
+    /// At each doubling, the priors move this far toward those of temperature 2.
+    pub(crate) softening: f32,
+    /// The weight of the best move's value in a node's, against the mean of its visits.
+    pub(crate) minimax_weight: f32,
+    /// A new position's value is moved by this share of the network's error in similar positions.
+    pub(crate) correction_weight: f32,
+    /// How quickly that error follows what the search finds.
+    pub(crate) correction_rate: f32,
+    /// The solver tries a new position that has at most this many open cells.
+    pub(crate) solver_cells: f32,
+    /// It tries a node again at each doubling of its visits, allowing this many more cells.
+    pub(crate) solver_growth: f32,
+    /// It gives up after this many nodes for each visit. 0 is no solver.
+    pub(crate) solver_effort: f32,
+    /// The most simulations spent on the move that is hardest to answer, in a proven draw or loss.
+    pub(crate) trap_simulations: f32,
+    /// How much a move is avoided for each other thread that is below it.
+    pub(crate) virtual_loss: f32,
+    pub(crate) catch_up: f32,
+    /// On a game clock, a clear choice gets this many even shares of the time.
+    pub(crate) clock_base: f32,
+    /// It gets this many more, times the share of the visits that went to other moves.
+    pub(crate) clock_doubt: f32,
 }
 
 impl Default for SearchConstants {
     fn default() -> SearchConstants {
-        SearchConstants {
-            exploration: 1.0,
-            unvisited_penalty: 0.15,
-            draw_aversion: 0.3,
-            repeat_share: 0.125,
-            max_repeats: 15.0,
-            caution: 1.0,
-            rival_share: 0.125,
-        }
+        SearchConstants::DEFAULT
     }
-}
-
-/// One field of [`SearchConstants`], for those who set it by name.
-pub struct Constant {
-    /// Its name.
-    pub name: &'static str,
-    /// The values that it may have.
-    pub range: RangeInclusive<f32>,
-    field: fn(&mut SearchConstants) -> &mut f32,
-}
-
-/// Lists fields with their ranges.
-macro_rules! constants {
-    ($($field:ident: $range:expr),+ $(,)?) => {
-        &[$(Constant { name: stringify!($field), range: $range, field: |constants| &mut constants.$field }),+]
-    };
 }
 
 impl SearchConstants {
-    /// Every constant.
-    pub const ALL: &[Constant] = constants! {
-        exploration: 0.0..=100.0,
-        unvisited_penalty: -2.0..=2.0,
-        draw_aversion: -1.0..=1.0,
-        repeat_share: 0.0..=1.0,
-        max_repeats: 0.0..=255.0,
-        caution: 0.0..=100.0,
-        rival_share: 0.0..=1.0,
+    pub(crate) const DEFAULT: SearchConstants = SearchConstants {
+        exploration: 1.1,
+        unvisited_penalty: 0.15,
+        draw_aversion: 0.3,
+        repeat_share: 0.125,
+        max_repeats: 15.0,
+        caution: 1.0,
+        rival_share: 0.125,
+        exploration_growth: 0.03,
+        softening: 0.02,
+        minimax_weight: 0.16,
+        correction_weight: 0.37,
+        correction_rate: 0.1,
+        solver_cells: 12.0,
+        solver_growth: 1.7,
+        solver_effort: 40.0,
+        trap_simulations: 2000.0,
+        virtual_loss: 1.0,
+        catch_up: 0.0,
+        clock_base: 0.6,
+        clock_doubt: 2.5,
     };
 
-    /// The constants of self-play, which takes a draw for what it is worth.
+    /// The most simulations that follow one selection at the root, and so the most between looks at the clock.
+    pub(crate) fn max_batch(&self) -> u64 {
+        1 + self.max_repeats as u64
+    }
+
+    /// The constants of self-play: plain PUCT, which takes a draw for what it is worth.
+    ///
+    /// They are part of what a run's settings mean, so tuning the defaults must not move them.
     pub fn for_self_play() -> SearchConstants {
-        SearchConstants { draw_aversion: 0.0, ..SearchConstants::default() }
-    }
-}
-
-impl Constant {
-    /// Its value among `constants`.
-    pub fn get(&self, mut constants: SearchConstants) -> f32 {
-        *(self.field)(&mut constants)
-    }
-
-    /// `constants` with this one at `value`, if that is within its range.
-    pub fn set(&self, mut constants: SearchConstants, value: f32) -> Option<SearchConstants> {
-        *(self.field)(&mut constants) = value;
-        self.range.contains(&value).then_some(constants)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn self_play_differs_from_play_only_in_its_view_of_a_draw() {
-        let aversion = SearchConstants::ALL.iter().find(|constant| constant.name == "draw_aversion").unwrap();
-        assert_eq!(aversion.get(SearchConstants::default()), 0.3);
-        assert_eq!(aversion.set(SearchConstants::default(), 0.0), Some(SearchConstants::for_self_play()));
+        SearchConstants {
+            exploration: 1.0,
+            unvisited_penalty: 0.15,
+            draw_aversion: 0.0,
+            repeat_share: 0.125,
+            max_repeats: 15.0,
+            exploration_growth: 0.0,
+            softening: 0.0,
+            minimax_weight: 0.0,
+            correction_weight: 0.0,
+            solver_effort: 0.0,
+            ..SearchConstants::DEFAULT
+        }
     }
 }

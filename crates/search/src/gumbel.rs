@@ -6,7 +6,7 @@ use uttt_game::{Move, Position, Rng, Verdict, Wdl};
 use uttt_network::softmax;
 
 use crate::Search;
-use crate::node::Node;
+use crate::choice::Choice;
 
 /// The paper's `c_visit`.
 const VISIT_OFFSET: f32 = 50.0;
@@ -36,27 +36,22 @@ pub struct GumbelChoice {
 impl Search {
     /// Searches `position`, which must not be over, for a self-play game.
     pub fn explore(&mut self, position: &Position, settings: &GumbelSettings, rng: &mut Rng) -> GumbelChoice {
-        self.tree.set_root(position);
-        if self.tree.root_children().is_empty() {
-            self.tree.simulate(&mut self.puct, None);
-        }
-        let logits: Vec<f32> =
-            self.tree.root_children().iter().map(|child| child.prior.max(1e-9).ln()).collect();
+        self.searchers[0].begin(&mut self.graph, position);
+        let moves = self.graph.root_moves();
+        let logits: Vec<f32> = moves.iter().map(|choice| choice.prior.max(1e-9).ln()).collect();
         let noise: Vec<f32> = logits.iter().map(|_| -(-rng.unit().ln()).ln()).collect();
-        let is_refuted =
-            |search: &Search, index: usize| search.tree.root_children()[index].proof == Some(Verdict::Loss);
 
         let mut contenders: Vec<usize> =
-            (0..logits.len()).filter(|&index| !is_refuted(self, index)).collect();
+            (0..moves.len()).filter(|&place| moves[place].verdict() != Some(Verdict::Loss)).collect();
         contenders.sort_by(|&a, &b| (logits[b] + noise[b]).total_cmp(&(logits[a] + noise[a])));
         contenders.truncate(settings.candidates as usize);
         let mut left = settings.simulations as usize;
-        while left > 0 && contenders.len() > 1 && self.tree.root().proof.is_none() {
+        while left > 0 && contenders.len() > 1 && self.graph.verdict().is_none() {
             let rounds = contenders.len().next_power_of_two().ilog2() as usize;
             let visits = ((left / rounds / contenders.len()).max(1) * contenders.len()).min(left);
-            for &index in contenders.iter().cycle().take(visits) {
-                if self.tree.root_children()[index].proof.is_none() && self.tree.root().proof.is_none() {
-                    self.tree.simulate(&mut self.puct, Some(index));
+            for &place in contenders.iter().cycle().take(visits) {
+                while self.searchers[0].walk_alone(&mut self.graph, &|| false).simulate_move(place).is_none()
+                {
                 }
             }
             left -= visits;
@@ -67,40 +62,39 @@ impl Search {
 
         let mut policy = self.improve(&logits, settings);
         // A proof outranks the halving: it may have refuted the winner, or found a win in another move.
-        let winner = contenders.first().copied().filter(|&index| policy[index] > f32::MIN);
+        let winner = contenders.first().copied().filter(|&place| policy[place] > f32::MIN);
         let sampled =
             (0..policy.len()).max_by(|&a, &b| (policy[a] + noise[a]).total_cmp(&(policy[b] + noise[b])));
         softmax(&mut policy);
-        let root = self.tree.root();
-        let children = self.tree.root_children();
-        let own = root.wdl().unwrap_or(Verdict::Draw.into()).for_opponent();
-        let shares = children.iter().zip(&policy).map(|(child, &share)| child.wdl().unwrap_or(own) * share);
-        let wdl = shares.reduce(|sum, share| sum + share).filter(|_| root.proof.is_none()).unwrap_or(own);
-        GumbelChoice { mv: children[winner.or(sampled).unwrap_or(0)].mv, policy, wdl }
+        let moves = self.graph.root_moves();
+        let own = self.graph.root_estimate().wdl();
+        let shares = moves.iter().zip(&policy).map(|(choice, &share)| choice.wdl().unwrap_or(own) * share);
+        let wdl =
+            shares.reduce(|sum, share| sum + share).filter(|_| self.graph.verdict().is_none()).unwrap_or(own);
+        GumbelChoice { mv: moves[winner.or(sampled).unwrap_or(0)].mv, policy, wdl }
     }
 
     /// The logits of the improved policy. Moves proven worse than another get `f32::MIN`.
     fn improve(&self, logits: &[f32], settings: &GumbelSettings) -> Vec<f32> {
-        let root = self.tree.root();
-        let children = self.tree.root_children();
-        let most_visits = children.iter().map(|child| child.visits).max().unwrap_or(0);
+        let moves = self.graph.root_moves();
+        let most_visits = moves.iter().map(|choice| choice.visits).max().unwrap_or(0);
         let weight = (VISIT_OFFSET + most_visits as f32) * settings.value_weight;
-        let least_allowed = root.proof.map_or(Verdict::Draw, Verdict::for_opponent);
-        let is_out = |child: &Node| match child.proof {
-            Some(proof) => proof < least_allowed,
+        let least_allowed = self.graph.verdict().unwrap_or(Verdict::Draw);
+        let is_out = |choice: &Choice| match choice.verdict() {
+            Some(verdict) => verdict < least_allowed,
             None => least_allowed == Verdict::Win,
         };
         // An unvisited move counts as the prior's mean over the visited ones.
-        let visited = children.iter().filter(|child| child.visits > 0);
-        let (sum, mass) = visited.fold((-root.value * 1e-3, 1e-3), |(sum, mass), child| {
-            (sum + child.prior * child.value, mass + child.prior)
-        });
-        let value =
-            |child: &Node| if child.visits > 0 || child.proof.is_some() { child.value } else { sum / mass };
-        children
+        let visited = moves.iter().filter(|choice| choice.visits > 0);
+        let (sum, mass) = visited
+            .fold((self.graph.root_estimate().value * 1e-3, 1e-3), |(sum, mass), choice| {
+                (sum + choice.prior * choice.estimate.value, mass + choice.prior)
+            });
+        let value = |choice: &Choice| if choice.wdl().is_some() { choice.estimate.value } else { sum / mass };
+        moves
             .iter()
             .zip(logits)
-            .map(|(child, logit)| if is_out(child) { f32::MIN } else { logit + weight * value(child) })
+            .map(|(choice, logit)| if is_out(choice) { f32::MIN } else { logit + weight * value(choice) })
             .collect()
     }
 }
@@ -108,37 +102,44 @@ impl Search {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{START, endgames, minimax, search};
+    use crate::SearchConstants;
+    use crate::stats::Proof;
+    use crate::testing::{START, endgames, minimax, search_with};
 
     const SETTINGS: GumbelSettings = GumbelSettings { simulations: 48, candidates: 8, value_weight: 0.5 };
+
+    fn search() -> Search {
+        search_with(SearchConstants::for_self_play(), 16)
+    }
 
     #[test]
     fn sequential_halving_doubles_the_visits_of_the_better_half() {
         let mut search = search();
         let choice = search.explore(&START, &SETTINGS, &mut Rng::new(1));
-        let mut moves = search.tree.root_children().to_vec();
-        moves.sort_by_key(|node| std::cmp::Reverse(node.visits));
-        assert_eq!(Vec::from_iter(moves[..9].iter().map(|node| node.visits)), [14, 14, 6, 6, 2, 2, 2, 2, 0]);
-        assert!(moves[..2].iter().any(|node| node.mv == choice.mv));
+        let mut moves = search.graph.root_moves();
+        moves.sort_by_key(|each| std::cmp::Reverse(each.visits));
+        assert_eq!(Vec::from_iter(moves[..9].iter().map(|each| each.visits)), [14, 14, 6, 6, 2, 2, 2, 2, 0]);
+        assert!(moves[..2].iter().any(|each| each.mv == choice.mv));
     }
 
     #[test]
     fn the_target_is_the_prior_moved_by_the_completed_values() {
         let mut search = search();
         let choice = search.explore(&START, &SETTINGS, &mut Rng::new(1));
-        let root = search.tree.root();
-        let children = search.tree.root_children();
-        let visited = || children.iter().filter(|child| child.visits > 0);
-        let mass: f32 = visited().map(|child| child.prior).sum();
-        let mean = (visited().map(|child| child.prior * child.value).sum::<f32>() - root.value / 1000.0)
-            / (mass + 0.001);
-        let weight =
-            |child: &Node| child.prior * (32.0 * if child.visits > 0 { child.value } else { mean }).exp();
-        let total: f32 = children.iter().map(weight).sum();
+        let root = search.graph.root_estimate();
+        let moves = search.graph.root_moves();
+        let visited = || moves.iter().filter(|each| each.visits > 0);
+        let mass: f32 = visited().map(|each| each.prior).sum();
+        let sum: f32 = visited().map(|each| each.prior * each.estimate.value).sum();
+        let mean = (sum + root.value / 1000.0) / (mass + 0.001);
+        let weight = |each: &Choice| {
+            each.prior * (32.0 * if each.visits > 0 { each.estimate.value } else { mean }).exp()
+        };
+        let total: f32 = moves.iter().map(weight).sum();
         let mut win = 0.0;
-        for (child, share) in children.iter().zip(&choice.policy) {
-            assert!((weight(child) / total / share - 1.0).abs() < 1e-3);
-            win += share * child.wdl().map_or(root.wdl().unwrap().loss, |wdl| wdl.win);
+        for (each, share) in moves.iter().zip(&choice.policy) {
+            assert!((weight(each) / total / share - 1.0).abs() < 1e-3);
+            win += share * each.wdl().unwrap_or(root.wdl()).win;
         }
         assert!((choice.wdl.win - win).abs() < 1e-4);
     }
@@ -149,16 +150,16 @@ mod tests {
             let mut search = search();
             let choice =
                 search.explore(&START, &GumbelSettings { candidates: 2, ..SETTINGS }, &mut Rng::new(seed));
-            let children = search.tree.root_children();
+            let moves = search.graph.root_moves();
             // Adding Gumbel noise to a logit is dividing its weight by an exponential variable.
             let mut rng = Rng::new(seed);
-            let divisors: Vec<f32> = children.iter().map(|_| -rng.unit().ln()).collect();
+            let divisors: Vec<f32> = moves.iter().map(|_| -rng.unit().ln()).collect();
             let ranked = |mut places: Vec<usize>, weight: &dyn Fn(usize) -> f32| {
                 places.sort_by(|&a, &b| (weight(b) / divisors[b]).total_cmp(&(weight(a) / divisors[a])));
                 places
             };
-            let candidates = ranked((0..81).collect(), &|place| children[place].prior)[..2].to_vec();
-            assert!(candidates.iter().all(|&place| children[place].visits == 24));
+            let candidates = ranked((0..81).collect(), &|place| moves[place].prior)[..2].to_vec();
+            assert!(candidates.iter().all(|&place| moves[place].visits == 24));
             assert_eq!(choice.mv.index(), ranked(candidates, &|place| choice.policy[place])[0]);
         }
     }
@@ -166,16 +167,16 @@ mod tests {
     #[test]
     fn a_proof_leaves_only_the_moves_that_keep_the_value() {
         let settings = GumbelSettings { simulations: 5000, candidates: 81, ..SETTINGS };
-        for position in endgames() {
+        for position in endgames(7) {
             let mut search = search();
             let choice = search.explore(&position, &settings, &mut Rng::new(1));
-            let is_proven = search.tree.root().proof.is_some();
+            let is_proven = search.graph.verdict().is_some();
             let value = minimax(&position).0;
             assert!(!is_proven || choice.wdl == value.into());
-            for (child, share) in search.tree.root_children().iter().zip(choice.policy) {
-                let keeps = minimax(&position.play(child.mv)).0.for_opponent() == value;
-                if !keeps && (is_proven || child.proof == Some(Verdict::Loss)) {
-                    assert!(share < 1e-9 && child.mv != choice.mv, "{position}");
+            for (each, share) in search.graph.root_moves().iter().zip(choice.policy) {
+                let keeps = minimax(&position.play(each.mv)).0.for_opponent() == value;
+                if !keeps && (is_proven || each.verdict() == Some(Verdict::Loss)) {
+                    assert!(share < 1e-9 && each.mv != choice.mv, "{position}");
                 }
             }
         }
@@ -185,30 +186,31 @@ mod tests {
     fn of_several_winning_moves_each_is_drawn_by_its_share() {
         let wins =
             |position: &Position| position.legal_moves().filter(|&mv| position.play(mv).is_over()).count();
-        let position = Rng::new(1)
-            .positions(START.rules())
-            .find(|position| position.winning_move().is_some() && wins(position) == 2)
-            .unwrap();
+        let mut positions = Rng::new(1).positions(START.rules());
+        let position =
+            positions.find(|position| position.winning_move().is_some() && wins(position) == 2).unwrap();
         let mut search = search();
         search.explore(&position, &SETTINGS, &mut Rng::new(0));
-        let favourite = search.tree.nodes.iter().rposition(|node| node.proof == Some(Verdict::Win)).unwrap();
-        search.tree.nodes[favourite].prior *= 3.0;
+        let edges = search.graph.peek(&position).unwrap().1;
+        let place = edges.iter().rposition(|edge| edge.stats.verdict() == Some(Verdict::Win)).unwrap();
+        edges[place].prior.set(3.0 * edges[place].prior.get());
+        let favourite = edges[place].mv();
         let mut rng = Rng::new(1);
         let settings = GumbelSettings { candidates: 0, ..SETTINGS };
         let choices: Vec<GumbelChoice> =
             (0..2000).map(|_| search.explore(&position, &settings, &mut rng)).collect();
-        let share = choices.iter().filter(|choice| choice.mv == search.tree.nodes[favourite].mv).count()
-            as f32
-            / 2000.0;
-        assert!((share - choices[0].policy[favourite - 1]).abs() < 0.03 && share > 0.6);
+        let share = choices.iter().filter(|choice| choice.mv == favourite).count() as f32 / 2000.0;
+        assert!((share - choices[0].policy[place]).abs() < 0.03 && share > 0.6);
     }
 
     #[test]
     fn a_move_that_is_proven_to_lose_gets_no_share_and_one_that_draws_keeps_its_own() {
         let mut search = search();
         search.explore(&START, &SETTINGS, &mut Rng::new(1));
-        search.tree.nodes[1] = search.tree.nodes[1].proven(Verdict::Loss, 1);
-        search.tree.nodes[2] = search.tree.nodes[2].proven(Verdict::Draw, 1);
+        for (edge, verdict) in search.graph.peek(&START).unwrap().1.iter().zip([Verdict::Loss, Verdict::Draw])
+        {
+            edge.stats.set_proof(Some(Proof { verdict, plies: 1 }));
+        }
         assert_eq!(search.improve(&[0.0; 81], &SETTINGS)[..2], [f32::MIN, 0.0]);
     }
 }

@@ -1,38 +1,54 @@
-//! The tree search that a network guides: PUCT with proven results, tree reuse and a memory cap.
+//! The search that a network guides: PUCT on a graph, with proven results, a solver for endgames and a memory cap.
 
 mod budgeted;
+mod choice;
 mod constants;
+mod correction;
+mod graph;
 mod gumbel;
+mod named;
 mod node;
 mod parallel;
 mod puct;
+mod searcher;
 pub mod source;
+mod stats;
+mod store;
 #[cfg(test)]
 mod testing;
-mod tree;
+mod walk;
 
-pub use constants::{Constant, SearchConstants};
+use std::time::Duration;
+
+pub use constants::SearchConstants;
 pub use gumbel::{GumbelChoice, GumbelSettings};
+pub use named::Constant;
 use uttt_analysis::{Analysis, Budget, Candidate, Report};
-use uttt_game::Position;
+use uttt_game::{Move, Position};
 use uttt_network::Network;
 
-use crate::puct::Puct;
-use crate::tree::{MAX_NODES, Tree};
+use crate::graph::Graph;
+use crate::searcher::Searcher;
 
-/// A network's search, with the tree that it keeps from move to move.
+/// A network's search, with the graph that it keeps from move to move.
 pub struct Search {
-    tree: Tree,
-    puct: Puct,
+    graph: Graph,
+    /// One for each thread that it has ever used.
+    searchers: Vec<Searcher>,
 }
 
 impl Search {
     /// The most threads of one search.
     pub const MAX_THREADS: usize = 64;
+    /// The usual cap on its memory, in MiB.
+    pub const DEFAULT_MEMORY: usize = 256;
 
-    /// A search with an empty tree.
-    pub fn new(network: &Network, constants: SearchConstants) -> Search {
-        Search { tree: Tree::new(MAX_NODES), puct: Puct::new(network.evaluator(), constants) }
+    /// A search with an empty graph, which may grow to `memory` MiB.
+    pub fn new(network: &Network, constants: SearchConstants, memory: usize) -> Search {
+        Search {
+            graph: Graph::new(memory.saturating_mul(1 << 20)),
+            searchers: vec![Searcher::new(network.evaluator(), constants)],
+        }
     }
 
     /// Searches `position`, which must not be over, until the budget is spent or its result is proven.
@@ -46,19 +62,35 @@ impl Search {
         report: Report<'_>,
     ) -> Analysis {
         if budget.nodes == Some(1) {
-            self.bare_policy(position)
-        } else if threads > 1 {
-            self.analyze_in_parallel(position, budget, threads.min(Search::MAX_THREADS), report)
-        } else {
-            self.run(position, budget, report, |search, progress| {
-                progress.count(search.tree.simulate(&mut search.puct, None));
-            })
+            return self.bare_policy(position);
         }
+        let threads = threads.clamp(1, Search::MAX_THREADS);
+        while self.searchers.len() < threads {
+            let first = &self.searchers[0];
+            self.searchers.push(Searcher::new(first.evaluator.fork(), first.constants));
+        }
+        self.run(position, budget, threads, report)
     }
 
-    /// The network's own opinion, without even the one-move proofs that the tree starts with.
+    /// The same when `mv` is to be played whatever is found. A move's own time still serves the next, and a clock is spared.
+    pub fn prepare(
+        &mut self,
+        position: &Position,
+        mv: Move,
+        budget: &Budget,
+        threads: usize,
+        report: Report<'_>,
+    ) -> Analysis {
+        let time = budget.clocks.map(|_| Duration::ZERO).or(budget.time);
+        let nodes = budget.nodes.map(|nodes| nodes.max(2));
+        let simulations =
+            self.analyze(position, &Budget { time, nodes, ..budget.clone() }, threads, report).nodes;
+        self.findings(simulations, Some(mv))
+    }
+
+    /// The network's own opinion, without even the one-move proofs that a node starts with.
     fn bare_policy(&mut self, position: &Position) -> Analysis {
-        let prediction = self.puct.evaluator.predict(position);
+        let prediction = self.searchers[0].evaluator.predict(position);
         let mut moves: Vec<_> = position.legal_moves().zip(prediction.policy()).collect();
         moves.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         let candidates = moves.into_iter().map(|(mv, &prior)| {

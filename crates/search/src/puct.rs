@@ -1,177 +1,207 @@
-//! The search's three decisions: which child to try, what a leaf is worth, and which move to play.
+//! The search's formulas: which move to try, and what a position is worth by its moves.
 
-use uttt_game::tactics::{Offer, Outlook, Tag, TaggedMove, TaggedMoves};
-use uttt_game::{Position, Verdict, Wdl};
-use uttt_network::{Evaluator, Prediction};
+use std::sync::atomic::Ordering::Relaxed;
+
+use uttt_game::Verdict;
 
 use crate::SearchConstants;
-use crate::node::Node;
+use crate::node::{Edge, Node};
+use crate::stats::{Estimate, Proof};
 
-/// What a new position is worth, for the side to move.
-pub(crate) enum Leaf {
-    /// The game has ended.
-    Over(Verdict),
-    Proven(Verdict),
-    Estimated(Wdl),
-}
-
-/// One thread's network and constants.
-pub(crate) struct Puct {
-    pub(crate) evaluator: Box<dyn Evaluator>,
-    pub(crate) constants: SearchConstants,
-    moves: TaggedMoves,
-    prediction: Prediction,
-}
-
-impl Puct {
-    pub(crate) fn new(evaluator: Box<dyn Evaluator>, constants: SearchConstants) -> Puct {
-        Puct { evaluator, constants, moves: TaggedMoves::default(), prediction: Prediction::default() }
-    }
-
-    /// The place of the most urgent child that is not a proven loss. `depth` is the parent's.
+impl SearchConstants {
+    /// The most urgent move that is not a proven loss, in a node at `depth`.
     ///
     /// A proven draw is visited for its parent's value, which at the root decides nothing.
     #[inline(always)]
-    pub(crate) fn select(&self, parent: &Node, children: &[Node], depth: usize) -> usize {
-        let SearchConstants { exploration, unvisited_penalty, draw_aversion, .. } = self.constants;
-        let draw_worth = if depth.is_multiple_of(2) { -draw_aversion } else { draw_aversion };
-        let reach = exploration * (parent.visits as f32).sqrt();
-        let unvisited = draw_worth * parent.draw - parent.value - unvisited_penalty;
-        let urgency = |child: &Node| {
-            let value = if child.visits == 0 { unvisited } else { child.value + draw_worth * child.draw };
-            value + reach * child.prior / (1.0 + child.visits as f32)
-        };
+    pub(crate) fn select<'a>(&self, node: &Node, edges: &'a [Edge], depth: u32) -> &'a Edge {
+        let draw_worth = if depth.is_multiple_of(2) { -self.draw_aversion } else { self.draw_aversion };
+        let worth = |estimate: Estimate| estimate.value + draw_worth * estimate.draw;
+        let reach = self.reach(node.stats.visits());
+        let unvisited = worth(node.stats.estimate()) - self.unvisited_penalty;
         let mut best = (0, f32::NEG_INFINITY);
-        for (place, child) in children.iter().enumerate() {
-            let is_settled =
-                if depth == 0 { child.proof.is_some() } else { child.proof == Some(Verdict::Loss) };
-            let urgency = if is_settled { f32::NEG_INFINITY } else { urgency(child) };
+        for (place, edge) in edges.iter().enumerate() {
+            let visits = edge.stats.visits();
+            let value = match edge.stats.verdict() {
+                None if visits == 0 => unvisited,
+                None => worth(edge.stats.estimate()),
+                Some(Verdict::Draw) if depth > 0 => draw_worth,
+                Some(_) => continue,
+            };
+            // A thread below a move counts as a lost visit, which steers others away (Chaslot et al. 2008).
+            let crowding = self.virtual_loss * f32::from(edge.threads.load(Relaxed));
+            let urgency = value + (reach * edge.prior.get() - crowding) / (1.0 + visits as f32);
             best = if urgency > best.1 { (place, urgency) } else { best };
         }
-        best.0
+        &edges[best.0]
     }
 
-    /// How many more simulations follow a child that was just selected.
+    /// The weight of the priors against the values, in a node with these visits.
     #[inline(always)]
-    pub(crate) fn repeats(&self, child: &Node) -> u8 {
-        (child.visits as f32 * self.constants.repeat_share).min(self.constants.max_repeats) as u8
+    fn reach(&self, visits: u32) -> f32 {
+        let growth = 1.0 + self.exploration_growth * visits.ilog2().saturating_sub(4) as f32;
+        self.exploration * growth * (visits as f32).sqrt()
     }
 
-    /// Judges a position. With an estimate, which an unfinished root always gets, it appends a node for each legal move.
-    #[inline]
-    pub(crate) fn judge(&mut self, position: &Position, is_root: bool, nodes: &mut Vec<Node>) -> Leaf {
-        if let Some(outcome) = position.outcome() {
-            return Leaf::Over(outcome.for_side(position.side_to_move()));
-        }
-        let outlook = Outlook::new(position);
-        let (worst, best) = outlook.bounds(position.rules());
-        if worst == best && !is_root {
-            return Leaf::Proven(best);
-        }
-        self.moves.fill(&outlook);
-        self.evaluator.evaluate(position, self.moves.as_slice(), &mut self.prediction);
-        let moves = self.moves.as_slice().iter().zip(self.prediction.policy());
-        nodes.extend(moves.map(|(&TaggedMove { mv, tag }, &prior)| match tag {
-            Tag::Wins => Node::new(mv, prior).proven(Verdict::Win, 0),
-            Tag::Plain(_, Offer::Game) => Node::new(mv, prior).proven(Verdict::Loss, 1),
-            Tag::Plain(..) => Node::new(mv, prior),
-        }));
-        Leaf::Estimated(self.prediction.wdl)
+    /// How many simulations follow a move that was just selected.
+    #[inline(always)]
+    pub(crate) fn batch(&self, edge: &Edge) -> u32 {
+        1 + (edge.stats.visits() as f32 * self.repeat_share) as u32
     }
 
-    /// The root's children, the one to play first.
-    pub(crate) fn rank(&self, root: &Node, children: &[Node]) -> Vec<Node> {
-        let mut moves = children.to_vec();
-        moves.sort_by(|a, b| b.preference(a));
-        let Some(open) = moves.iter().position(|node| node.proof.is_none()) else { return moves };
-        let surest = self.surest(&moves[open..]);
-        moves[open..=open + surest].rotate_right(1);
-        // A proven draw gets no more visits, so it competes by value.
-        let draw = moves.iter().position(|node| node.proof == Some(Verdict::Draw));
-        if let Some(draw) = draw.filter(|_| root.proof.is_none()) {
-            let best = if moves[open].value > 0.0 { open } else { draw };
-            moves[..=best].rotate_right(1);
+    /// Works out a node's visits and estimate from those of its moves. A move that is proven to lose has no weight.
+    #[inline(always)]
+    pub(crate) fn back_up(&self, node: &Node, edges: &[Edge]) {
+        let mut visits: u32 = 1;
+        let mut weight = 1.0;
+        let mut sum = node.first_estimate();
+        let mut best = Estimate { value: f32::NEG_INFINITY, draw: 0.0 };
+        let mut can_draw = false;
+        for edge in edges {
+            let count = edge.stats.visits();
+            visits = visits.saturating_add(count);
+            let estimate = match edge.stats.verdict() {
+                None => edge.stats.estimate(),
+                Some(Verdict::Draw) => {
+                    can_draw = true;
+                    edge.stats.estimate()
+                }
+                Some(_) => continue,
+            };
+            weight += count as f32;
+            sum.value += count as f32 * estimate.value;
+            sum.draw += count as f32 * estimate.draw;
+            best = if count > 0 && estimate.value > best.value { estimate } else { best };
         }
-        moves
+        let mean = Estimate { value: sum.value / weight, draw: sum.draw / weight };
+        let mixed = if weight > 1.0 { mean.toward(best, self.minimax_weight) } else { mean };
+        node.stats.set_visits(visits);
+        node.stats.set_estimate(if can_draw && mixed.value < 0.0 {
+            Estimate { value: 0.0, draw: 1.0 }
+        } else {
+            mixed
+        });
     }
 
-    /// The place of the unproven move with the best lower bound on its value. `moves` starts with the most visited.
-    ///
-    /// Visits follow a sharp prior, and are slow to turn when the values disagree with it.
-    fn surest(&self, moves: &[Node]) -> usize {
-        let SearchConstants { draw_aversion, caution, rival_share, .. } = self.constants;
-        let least_visits = (f64::from(moves[0].visits) * f64::from(rival_share)).max(1.0);
-        let is_rival = |node: &Node| node.proof.is_none() && f64::from(node.visits) >= least_visits;
-        let bound = |node: &Node| {
-            node.value - draw_aversion * node.draw - caution * (node.visits as f32).sqrt().recip()
-        };
-        let rivals = (1..moves.len()).filter(|&place| is_rival(&moves[place]));
-        rivals.fold(0, |best, place| if bound(&moves[place]) > bound(&moves[best]) { place } else { best })
+    /// Flattens the priors a little: they move toward their square roots, which are the policy at temperature 2.
+    pub(crate) fn soften(&self, edges: &[Edge]) {
+        let factor = self.softening / edges.iter().map(|edge| edge.prior.get().sqrt()).sum::<f32>();
+        for edge in edges {
+            let prior = edge.prior.get();
+            edge.prior.set((1.0 - self.softening) * prior + factor * prior.sqrt());
+        }
     }
+}
+
+/// What a position's moves prove: one wins, or all are proven. The winner hurries, and the loser delays.
+#[inline]
+pub(crate) fn proof_by_moves(edges: &[Edge]) -> Option<Proof> {
+    let proofs = || edges.iter().filter_map(|edge| edge.stats.proof());
+    let verdict = proofs().map(|proof| proof.verdict).max()?;
+    let lengths = proofs().filter(|proof| proof.verdict == verdict).map(|proof| proof.plies);
+    let plies = match verdict {
+        Verdict::Win => lengths.min()?,
+        _ if proofs().count() == edges.len() => lengths.max()?,
+        _ => return None,
+    };
+    Some(Proof { verdict, plies: plies + 1 })
 }
 
 #[cfg(test)]
 mod tests {
-    use uttt_game::Rng;
-
     use super::*;
-    use crate::testing::{node, search};
+    use crate::testing::{edge, node};
 
-    fn puct(constants: SearchConstants) -> Puct {
-        Puct { constants, ..search().puct }
+    fn decisive(value: f32) -> Estimate {
+        Estimate { value, draw: 0.0 }
+    }
+
+    fn selected(constants: SearchConstants, node: &Node, edges: &[Edge], depth: u32) -> usize {
+        constants.select(node, edges, depth).mv().cell()
     }
 
     #[test]
-    fn selection_follows_the_formula_and_skips_what_is_settled() {
-        let puct =
-            puct(SearchConstants { exploration: 1.5, unvisited_penalty: 0.25, ..SearchConstants::default() });
-        let mut rng = Rng::new(1);
-        let mut random = |number: usize| Node {
-            draw: rng.unit(),
-            proof: [Some(Verdict::Loss), Some(Verdict::Draw), None, None][rng.below(4)]
-                .filter(|_| number < 4),
-            ..node(number, rng.below(5) as u32, rng.unit() - 0.5, rng.unit())
+    fn urgency_is_the_value_and_a_share_of_the_prior_that_grows_with_visits() {
+        let constants =
+            SearchConstants { exploration: 2.0, exploration_growth: 0.25, ..SearchConstants::DEFAULT };
+        // The reach is 2 × 1.5 × 8, so the first move's urgency is 0.1 + 24 × 0.5 / 40.
+        let against = |value| {
+            let edges = [edge(0, 39, decisive(0.1), 0.5, None), edge(1, 23, decisive(value), 0.1, None)];
+            selected(constants, &node(64, 0.0, 0.0), &edges, 0)
         };
-        for depth in (0..3).cycle().take(3000) {
-            let parent = Node { visits: 16, ..random(8) };
-            let children: Vec<Node> = (0..6).map(&mut random).collect();
-            let draw = if depth == 1 { 0.3 } else { -0.3 };
-            let score = |child: &&Node| match child.visits {
-                0 => -parent.value + draw * parent.draw - 0.25 + 6.0 * child.prior,
-                visits => child.value + draw * child.draw + 6.0 * child.prior / (visits + 1) as f32,
-            };
-            let open = children
-                .iter()
-                .filter(|child| child.proof.is_none_or(|proof| depth > 0 && proof == Verdict::Draw));
-            let best = open.max_by(|a, b| score(a).total_cmp(&score(b))).unwrap();
-            assert_eq!(puct.select(&parent, &children, depth), best.mv.cell());
-        }
+        assert_eq!([against(0.29), against(0.31)], [0, 1]);
     }
 
     #[test]
-    fn a_choice_is_repeated_for_a_share_of_its_visits_up_to_the_cap() {
-        let repeats = [0, 7, 8, 100, 1000].map(|visits| search().puct.repeats(&node(0, visits, 0.0, 0.0)));
-        assert_eq!(repeats, [0, 0, 1, 12, 15]);
+    fn an_unvisited_move_is_a_little_worse_than_its_parent() {
+        let constants =
+            SearchConstants { exploration: 0.0, unvisited_penalty: 0.2, ..SearchConstants::DEFAULT };
+        let against = |value| {
+            let edges = [edge(0, 0, decisive(0.0), 0.5, None), edge(1, 3, decisive(value), 0.5, None)];
+            selected(constants, &node(4, 0.5, 0.0), &edges, 0)
+        };
+        assert_eq!([against(0.29), against(0.31)], [0, 1]);
     }
 
     #[test]
-    fn the_move_to_play_has_the_surest_value_among_the_well_visited() {
-        let puct = puct(SearchConstants { caution: 2.0, ..SearchConstants::default() });
-        let chosen = |moves: &[Node]| puct.rank(&node(8, 999, 0.0, 0.0), moves)[0].mv.cell();
-        // Its bound is 0.3 - 2 / 20.
-        let favourite = node(0, 400, 0.3, 0.5);
-        assert_eq!(chosen(&[favourite, node(1, 100, 0.41, 0.1)]), 1);
-        assert_eq!(chosen(&[favourite, node(1, 100, 0.39, 0.1)]), 0);
-        assert_eq!(chosen(&[favourite, Node { draw: 0.5, ..node(1, 100, 0.56, 0.1) }]), 1);
-        assert_eq!(chosen(&[favourite, Node { draw: 0.5, ..node(1, 100, 0.54, 0.1) }]), 0);
-        assert_eq!(chosen(&[favourite, node(1, 50, 0.9, 0.1)]), 1);
-        assert_eq!(chosen(&[favourite, node(1, 49, 0.9, 0.1)]), 0);
+    fn we_avoid_draws_and_expect_the_opponent_to_seek_them() {
+        let constants = SearchConstants { draw_aversion: 0.3, ..SearchConstants::DEFAULT };
+        let edges =
+            [edge(0, 5, Estimate { value: 0.0, draw: 0.9 }, 0.5, None), edge(1, 5, decisive(0.0), 0.5, None)];
+        assert_eq!([0, 1, 2].map(|depth| selected(constants, &node(11, 0.0, 0.0), &edges, depth)), [1, 0, 1]);
+    }
 
-        for visits in [1, 500] {
-            let draw = node(2, visits, 0.0, 0.1).proven(Verdict::Draw, 3);
-            assert_eq!(chosen(&[draw, favourite]), 0);
-            assert_eq!(chosen(&[draw, favourite, node(1, 100, 0.41, 0.1)]), 1);
-            assert_eq!(chosen(&[draw, node(0, 400, 0.0, 0.5)]), 2);
-        }
+    #[test]
+    fn a_move_with_another_thread_below_it_is_avoided() {
+        let edges = [edge(0, 5, decisive(0.1), 0.5, None), edge(1, 5, decisive(0.0), 0.5, None)];
+        edges[0].threads.store(1, Relaxed);
+        assert_eq!(selected(SearchConstants::DEFAULT, &node(11, 0.0, 0.0), &edges, 0), 1);
+    }
+
+    #[test]
+    fn a_node_is_worth_a_mix_of_its_mean_and_its_best_move_without_the_lost_ones() {
+        let constants = SearchConstants { minimax_weight: 0.25, ..SearchConstants::DEFAULT };
+        let parent = node(1, 0.2, 0.0);
+        let edges = [
+            edge(0, 6, decisive(0.1), 0.3, None),
+            edge(1, 3, decisive(0.4), 0.3, None),
+            edge(2, 5, decisive(-1.0), 0.3, Some(Verdict::Loss)),
+        ];
+        constants.back_up(&parent, &edges);
+        assert_eq!(parent.stats.visits(), 15);
+        assert!((parent.stats.estimate().value - (0.75 * 0.2 + 0.25 * 0.4)).abs() < 1e-4);
+    }
+
+    #[test]
+    fn a_node_with_a_proven_draw_is_worth_at_least_that() {
+        let parent = node(1, -0.5, 0.0);
+        let drawn = Estimate { value: 0.0, draw: 1.0 };
+        let edges = [edge(0, 9, decisive(-0.8), 0.5, None), edge(1, 1, drawn, 0.5, Some(Verdict::Draw))];
+        SearchConstants::DEFAULT.back_up(&parent, &edges);
+        assert_eq!((parent.stats.estimate().value, parent.stats.estimate().draw), (0.0, 1.0));
+    }
+
+    #[test]
+    fn a_value_still_moves_after_a_hundred_million_visits() {
+        let parent = node(1, 0.0, 0.0);
+        let after = |value| {
+            SearchConstants::DEFAULT.back_up(&parent, &[edge(0, 100_000_000, decisive(value), 1.0, None)]);
+            parent.stats.estimate().value
+        };
+        assert!((after(0.5) - 0.5).abs() < 1e-4 && (after(0.499) - 0.499).abs() < 1e-4);
+        assert_eq!(parent.stats.visits(), 100_000_001);
+    }
+
+    #[test]
+    fn a_batch_grows_with_a_moves_visits() {
+        let batch = |visits| SearchConstants::DEFAULT.batch(&edge(0, visits, decisive(0.0), 1.0, None));
+        assert_eq!([0, 7, 8, 80].map(batch), [1, 1, 2, 11]);
+    }
+
+    #[test]
+    fn softening_moves_priors_toward_their_square_roots() {
+        let edges = [edge(0, 0, decisive(0.0), 0.9, None), edge(1, 0, decisive(0.0), 0.1, None)];
+        SearchConstants { softening: 0.5, ..SearchConstants::DEFAULT }.soften(&edges);
+        // Halfway to 0.75 and 0.25.
+        assert!((edges[0].prior.get() - 0.825).abs() < 1e-3 && (edges[1].prior.get() - 0.175).abs() < 1e-3);
     }
 }

@@ -4,24 +4,47 @@ use uttt_analysis::{Analysis, Budget, Limit, Stop};
 use uttt_game::{Move, Position, Rng, Rules, Verdict};
 use uttt_network::{Model, Network, Shape};
 
-use crate::node::Node;
+use crate::node::{Edge, Node};
+use crate::stats::{Estimate, Proof};
 use crate::{Search, SearchConstants};
 
 pub(crate) const START: Position = Position::new(Rules::Standard);
 
-/// A search with an untrained network.
-pub(crate) fn search() -> Search {
+/// A search with an untrained network, and so many MiB.
+pub(crate) fn search_with(constants: SearchConstants, memory: usize) -> Search {
     let model = Model::random(Rules::Standard, Shape::smallest(), &mut Rng::new(1));
-    Search::new(&Network::new(&model), SearchConstants::default())
+    Search::new(&Network::new(&model), constants, memory)
+}
+
+/// One with the defaults.
+pub(crate) fn search() -> Search {
+    search_with(SearchConstants::default(), Search::DEFAULT_MEMORY)
 }
 
 pub(crate) fn run(search: &mut Search, position: &Position, limit: Limit, threads: usize) -> Analysis {
     search.analyze(position, &Budget::new(limit, &Stop::default()), threads, &mut |_| {})
 }
 
-/// A node for the cell `number` of the first board.
-pub(crate) fn node(number: usize, visits: u32, value: f32, prior: f32) -> Node {
-    Node { visits, value, ..Node::new(Move::new(0, number), prior) }
+/// A node whose first estimate was `value`, and whose own visits and estimate are these.
+pub(crate) fn node(visits: u32, value: f32, draw: f32) -> Node {
+    let node = Node::default();
+    node.reset(Estimate { value, draw }, value);
+    node.stats.set_visits(visits);
+    node
+}
+
+/// A move to the cell `number` of the first board.
+pub(crate) fn edge(
+    number: usize,
+    visits: u32,
+    estimate: Estimate,
+    prior: f32,
+    verdict: Option<Verdict>,
+) -> Edge {
+    let edge = Edge::default();
+    edge.reset(Move::new(0, number), prior, None);
+    edge.stats.reset(visits, estimate, verdict.map(|verdict| Proof { verdict, plies: 1 }));
+    edge
 }
 
 /// The exact value for the side to move, and the length of the game if the winner hurries and the loser delays.
@@ -36,34 +59,9 @@ pub(crate) fn minimax(position: &Position) -> (Verdict, i32) {
         .unwrap()
 }
 
-/// Unfinished positions with few open cells, under both rules.
-pub(crate) fn endgames() -> impl Iterator<Item = Position> {
-    let small = |rules| Rng::new(5).positions(rules).filter(|position| position.open_cells() <= 7).take(100);
+/// Unfinished positions with at most so many open cells, under both rules.
+pub(crate) fn endgames(open_cells: usize) -> impl Iterator<Item = Position> {
+    let is_small = move |position: &Position| (open_cells - 3..=open_cells).contains(&position.open_cells());
+    let small = move |rules| Rng::new(5).positions(rules).filter(is_small).take(100);
     [Rules::Standard, Rules::Codingame].into_iter().flat_map(small)
-}
-
-/// Checks that each node's visits and means are those of its children, and of one estimate of its own.
-pub(crate) fn assert_consistent(search: &mut Search, index: usize, position: Position) {
-    let node = search.tree.nodes[index];
-    if node.proof.is_some() || node.children().is_empty() {
-        return;
-    }
-    let own = search.puct.evaluator.predict(&position).wdl;
-    let children = search.tree.nodes[node.children()].to_vec();
-    let total =
-        |part: fn(&Node) -> f32| children.iter().map(|child| part(child) * child.visits as f32).sum::<f32>();
-    // Threads may have estimated the same leaf at once.
-    let estimates = node.visits as f32 - total(|_| 1.0);
-    assert!((1.0..=32.0).contains(&estimates));
-    assert!(
-        ((estimates * (own.loss - own.win) - total(|child| child.value)) / node.visits as f32 - node.value)
-            .abs()
-            < 1e-3
-    );
-    assert!(
-        ((estimates * own.draw + total(|child| child.draw)) / node.visits as f32 - node.draw).abs() < 1e-3
-    );
-    for child in node.children() {
-        assert_consistent(search, child, position.play(search.tree.nodes[child].mv));
-    }
 }

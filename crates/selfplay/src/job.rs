@@ -115,7 +115,7 @@ impl Job {
         goes_on: &dyn Fn() -> bool,
     ) -> Option<SelfPlayGame> {
         let mut position = opening.iter().fold(Position::new(self.rules), |position, &mv| position.play(mv));
-        let mut search = Search::new(network, SearchConstants::for_self_play());
+        let mut search = Search::new(network, SearchConstants::for_self_play(), Search::DEFAULT_MEMORY);
         let mut steps = Vec::new();
         while !position.is_over() {
             if !goes_on() {
@@ -175,7 +175,7 @@ mod tests {
         };
         let budget = Budget::new(Limit::Nodes(16), &Stop::default());
         let analysis =
-            Search::new(&network(), SearchConstants::default()).analyze(position, &budget, 1, &mut |_| {});
+            Search::new(&network(), SearchConstants::default(), 1).analyze(position, &budget, 1, &mut |_| {});
         assert_eq!((analysis.wdl, wins(analysis.best_move)), (Some(value.into()), value == Verdict::Win));
 
         let played = job().play(&network(), game.moves().to_vec(), &mut Rng::new(1), &|| true).unwrap();

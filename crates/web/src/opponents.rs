@@ -11,7 +11,7 @@ use uttt_classic::Classic;
 use uttt_game::text::excerpt;
 use uttt_game::{Move, Position, Rng, Rules, Verdict};
 use uttt_network::{Model, load_model};
-use uttt_player::{Bot, BotKind, Parts, Spec, champion};
+use uttt_player::{Bot, BotKind, Parts, SearchOptions, Spec, load_book};
 use uttt_rating::short_names;
 use uttt_run::RunDir;
 
@@ -173,8 +173,7 @@ impl Opponents {
             "name runs, checkpoints or model files; the classic bots and the champion are always offered";
         let paths: Option<Vec<PathBuf>> = models.iter().map(|spec| spec.path().map(PathBuf::from)).collect();
         let paths = paths.ok_or_else(|| WebError::Unsuitable(unsuitable.into()))?;
-        let champions =
-            [Rules::Standard, Rules::Codingame].map(|rules| BotKind::from_model(&champion(rules)));
+        let champions = [Rules::Standard, Rules::Codingame].map(BotKind::champion);
         let mut opponents = Opponents {
             fixed: built_in(),
             runs: Vec::new(),
@@ -198,7 +197,8 @@ impl Opponents {
             if path.is_dir() {
                 opponents.runs.push((id, RunDir::new(path), parts));
             } else {
-                let source = Source::Ready(BotKind::from_model(&spec.model(Rules::Standard)?));
+                let model = spec.model(Rules::Standard)?;
+                let source = Source::Ready(BotKind::with_book(&model, spec.book(&model)?));
                 opponents.fixed.push(Offer::new(id.clone(), id, "Your models", source, parts));
             }
         }
@@ -210,8 +210,12 @@ impl Opponents {
         parts.limit.map(searches::check).transpose()?;
         let kind =
             if let Source::Ready(kind) = source { kind.clone() } else { self.champion(Rules::Standard) };
-        if parts.apply(kind).map_err(|fault| fault.to_string())?.threads() > self.max_threads {
+        let kind = parts.apply(kind).map_err(|fault| fault.to_string())?;
+        if kind.threads() > self.max_threads {
             return Err(format!("a search here may have {} threads at most", self.max_threads));
+        }
+        if kind.options().is_some_and(|options| options.memory > SearchOptions::DEFAULT_MEMORY) {
+            return Err(format!("a search here may have {} MiB at most", SearchOptions::DEFAULT_MEMORY));
         }
         Ok(())
     }
@@ -283,7 +287,8 @@ impl Opponents {
         if let Some((_, kind)) = cache().iter().find(|(known, _)| *known == key) {
             return Ok(kind.clone());
         }
-        let kind = BotKind::from_model(&load_model(&key.0).map_err(Refusal::internal)?);
+        let model = load_model(&key.0).map_err(Refusal::internal)?;
+        let kind = BotKind::with_book(&model, load_book(&key.0, model.rules()).map_err(Refusal::internal)?);
         let mut cache = cache();
         cache.insert(0, (key, kind.clone()));
         cache.truncate(CACHED_MODELS);

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use uttt_analysis::{Analysis, Budget, Candidate, Summary};
 use uttt_arena::Contestant;
 use uttt_game::{Game, Rules, text};
-use uttt_player::{Player, Spec};
+use uttt_player::{BOOK, Player, Spec};
 
 use crate::args::{self, MAX_TEXT_BYTES, PositionArgs, SearchThreadsArg, TimeoutArgs};
 use crate::table::{chances, percent, table};
@@ -58,7 +58,11 @@ impl Analyst {
     fn start(args: &Args, rules: Rules) -> Result<Analyst> {
         let contestant = args.threads.load(&args.player, rules)?;
         let stop = signals::stop()?;
-        let player = args::start(&contestant, rules, &args.timeouts, args.seed, &stop)?;
+        let mut player = args::start(&contestant, rules, &args.timeouts, args.seed, &stop)?;
+        // An analysis shows what the search finds, unless the book is asked for.
+        if player.options().iter().any(|option| option.key == BOOK && option.value == "auto") {
+            player.set_option(BOOK, "off")?;
+        }
         Ok(Analyst { budget: Budget::new(contestant.limit, &stop), contestant, player, seed: args.seed })
     }
 

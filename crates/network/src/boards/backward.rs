@@ -251,15 +251,17 @@ impl<'a, S: Rows> Backward<'a, S> {
             simd.accumulate(&mut grad_states[board], grad_heard);
             for (other, state) in states.iter().enumerate() {
                 let grad_gates = simd.folded_product(grad_heard, state);
-                simd.accumulate(&mut grad_onward[features.kind(board, other)], &grad_gates);
-                simd.accumulate(&mut grad_backward[features.kind(other, board)], &grad_gates);
+                simd.accumulate_folded(&mut grad_onward[features.kind(board, other)], grad_gates);
+                simd.accumulate_folded(&mut grad_backward[features.kind(other, board)], grad_gates);
             }
         }
         for (other, grad_state) in grad_states.iter_mut().enumerate() {
             let mut sum = simd.add_scaled(*grad_state, &grad_pooled, POOL);
             for (board, grad_heard) in grid::places(features.open).zip(&*grad_heard) {
-                let gates =
-                    simd.add(onward[features.kind(board, other)], &backward[features.kind(other, board)]);
+                let gates = simd.repeated_sum(
+                    &onward[features.kind(board, other)],
+                    &backward[features.kind(other, board)],
+                );
                 sum = simd.add_product(sum, grad_heard, &gates);
             }
             *grad_state = sum;

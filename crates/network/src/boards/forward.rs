@@ -205,7 +205,8 @@ fn exchange<P: Products, const W: usize>(
     for (board, prepared) in grid::places(features.open).zip(&mut prepared.0) {
         let mut heard = states.0[board];
         for (other, state) in states.0.iter().enumerate() {
-            let gates = simd.add(onward[features.kind(board, other)], &backward[features.kind(other, board)]);
+            let gates = simd
+                .repeated_sum(&onward[features.kind(board, other)], &backward[features.kind(other, board)]);
             heard = simd.add_product(heard, state, &gates);
         }
         *prepared = products.prepare(&heard);

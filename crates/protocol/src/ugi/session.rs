@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use uttt_analysis::{Analysis, Budget, Limit, Stop};
 use uttt_game::text::{excerpt, printable};
 use uttt_game::{Game, Outcome, Rules, Side};
-use uttt_player::{Fault, OptionError, Player, PlayerOption, SearchOptions, THREADS};
+use uttt_player::{BOOK, Fault, MEMORY, OptionError, Player, PlayerOption, SearchOptions, THREADS};
 
 use super::messages::{format_info, parse_go, parse_position};
 use crate::{ProtocolError, read_line};
@@ -199,14 +199,15 @@ impl Session {
 
     /// Checks an option here, so that its error comes at once, and has the player take it between searches.
     fn set_option(&mut self, key: &str, value: &str) -> Result<(), String> {
-        let key = key.replace('-', "_");
+        let key = if key == "hash" { MEMORY.into() } else { key.replace('-', "_") };
         let own = self.options.iter_mut().find(|option| option.key == key);
-        if own.is_none() && key != THREADS {
-            let known = self.options.iter().map(|option| option.key).chain(["Rules", "Seed", "Threads"]);
+        if own.is_none() && ![THREADS, MEMORY].contains(&key.as_str()) {
+            let known =
+                self.options.iter().map(|option| option.key).chain(["Rules", "Seed", "Threads", "Hash"]);
             return Err(OptionError::unknown(&key, known).to_string());
         }
         SearchOptions::default().set(&key, value).map_err(|fault| fault.to_string())?;
-        // Referees set `Threads` for every engine, so a player that has one thread only lets it pass.
+        // Referees set `Threads` and `Hash` for every engine, so a player that has neither lets them pass.
         if let Some(own) = own {
             own.value = value.into();
             self.send(Job::SetOption(key, value.into()));
@@ -229,12 +230,14 @@ impl Session {
                 SearchOptions::MAX_THREADS
             ),
         ];
-        // UGI has no type for a fraction.
-        lines.extend(
-            others
-                .iter()
-                .map(|option| format!("option name {} type string default {}", option.key, option.value)),
-        );
+        lines.extend(others.iter().map(|PlayerOption { key, value }| match *key {
+            MEMORY => {
+                format!("option name Hash type spin default {value} min 1 max {}", SearchOptions::MAX_MEMORY)
+            }
+            BOOK => format!("option name {key} type combo default {value} var auto var on var off"),
+            // UGI has no type for a fraction.
+            _ => format!("option name {key} type string default {value}"),
+        }));
         lines.push("ugiok".into());
         lines.join("\n")
     }

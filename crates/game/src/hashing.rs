@@ -1,0 +1,67 @@
+//! Keys for transposition tables.
+//!
+//! They ignore the cells of closed boards, which cannot matter again. Their values may differ between releases,
+//! so do not store them.
+
+use crate::Position;
+use crate::position::squares;
+
+/// Two independent hashes of a position, for a table whose answers are called exact.
+pub type WideKey = [u64; 2];
+
+const FIRST_SEEDS: [u64; 6] = [
+    0x9e37_79b9_7f4a_7c15,
+    0xbf58_476d_1ce4_e5b9,
+    0x94d0_49bb_1331_11eb,
+    0xd6e8_feb8_6659_fd93,
+    0xa076_1d64_78bd_642f,
+    0xe703_7ed1_a0b4_28db,
+];
+
+#[inline]
+fn fold_product(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    product as u64 ^ (product >> 64) as u64
+}
+
+#[inline]
+fn seeded_key(position: &Position, seeds: [u64; 6]) -> u64 {
+    let [x, o] = position.marks.map(|marks| marks & squares(position.open_boards()));
+    let boards =
+        u64::from(position.won[0]) | u64::from(position.won[1]) << 9 | u64::from(position.closed) << 18;
+    let turn = u64::from(position.playable) | (position.side as u64) << 9 | (position.rules as u64) << 10;
+    let low = fold_product(x as u64 ^ seeds[0], o as u64 ^ seeds[1]);
+    let high = fold_product(
+        ((x >> 64) as u64 | boards << 17) ^ seeds[2],
+        ((o >> 64) as u64 | turn << 17) ^ seeds[3],
+    );
+    fold_product(low ^ seeds[4], high ^ seeds[5])
+}
+
+/// The hash that [`Position::key`] gives.
+#[inline]
+pub(crate) fn narrow_key(position: &Position) -> u64 {
+    seeded_key(position, FIRST_SEEDS)
+}
+
+/// That hash, and another.
+#[inline]
+pub fn wide_key(position: &Position) -> WideKey {
+    [narrow_key(position), seeded_key(position, FIRST_SEEDS.map(|seed| seed.swap_bytes()))]
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::{Rng, Rules};
+
+    #[test]
+    fn both_words_tell_the_same_positions_apart_and_share_no_value() {
+        let keys: HashSet<WideKey> =
+            Rng::new(1).positions(Rules::Standard).take(50_000).map(|position| wide_key(&position)).collect();
+        let words: HashSet<u64> = keys.iter().flatten().copied().collect();
+        assert!(keys.len() > 45_000 && words.len() == 2 * keys.len());
+    }
+}

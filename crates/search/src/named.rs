@@ -1,0 +1,62 @@
+//! The search's constants by name, for players' options and for the tuner.
+
+use std::ops::RangeInclusive;
+
+use crate::SearchConstants;
+
+/// One field of [`SearchConstants`], for those who set it by name.
+pub struct Constant {
+    /// Its name.
+    pub name: &'static str,
+    /// The values that it may have.
+    pub range: RangeInclusive<f32>,
+    /// A change that is large enough to show in games.
+    pub step: f32,
+    field: fn(&mut SearchConstants) -> &mut f32,
+}
+
+/// Lists fields with their ranges and steps.
+macro_rules! constants {
+    ($($field:ident: $range:expr, $step:expr;)+) => {
+        &[$(Constant { name: stringify!($field), range: $range, step: $step, field: |constants| &mut constants.$field }),+]
+    };
+}
+
+impl SearchConstants {
+    /// Every constant.
+    pub const ALL: &[Constant] = constants! {
+        exploration: 0.0..=100.0, 0.2;
+        unvisited_penalty: -2.0..=2.0, 0.1;
+        draw_aversion: -1.0..=1.0, 0.15;
+        repeat_share: 0.0..=1.0, 0.06;
+        max_repeats: 0.0..=255.0, 8.0;
+        caution: 0.0..=100.0, 0.6;
+        rival_share: 0.0..=1.0, 0.08;
+        exploration_growth: 0.0..=10.0, 0.06;
+        softening: 0.0..=1.0, 0.08;
+        minimax_weight: 0.0..=1.0, 0.12;
+        correction_weight: 0.0..=2.0, 0.3;
+        correction_rate: 0.0..=1.0, 0.04;
+        solver_cells: 0.0..=81.0, 4.0;
+        solver_growth: 0.0..=10.0, 0.6;
+        solver_effort: 0.0..=10000.0, 15.0;
+        trap_simulations: 0.0..=100000.0, 1000.0;
+        virtual_loss: 0.0..=100.0, 0.5;
+        catch_up: 0.0..=1.0, 0.5;
+        clock_base: 0.0..=10.0, 0.3;
+        clock_doubt: 0.0..=100.0, 1.0;
+    };
+}
+
+impl Constant {
+    /// Its value among `constants`.
+    pub fn get(&self, mut constants: SearchConstants) -> f32 {
+        *(self.field)(&mut constants)
+    }
+
+    /// `constants` with this one at `value`, if that is within its range.
+    pub fn set(&self, mut constants: SearchConstants, value: f32) -> Option<SearchConstants> {
+        *(self.field)(&mut constants) = value;
+        self.range.contains(&value).then_some(constants)
+    }
+}

@@ -2,7 +2,6 @@
 //!
 //! A matrix is scaled so that its sums fit in 32 bits for any row of 16-bit inputs, and inputs are clamped to fit.
 //! Overflow is therefore impossible for any model and position.
-#![expect(clippy::needless_range_loop, reason = "plain loops of known length are unrolled into registers")]
 
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{__m512i, _mm512_dpwssd_epi32};

@@ -39,7 +39,6 @@ pub struct SearchConstants {
     pub(crate) trap_simulations: f32,
     /// How much a move is avoided for each other thread that is below it.
     pub(crate) virtual_loss: f32,
-    pub(crate) catch_up: f32,
     /// On a game clock, a clear choice gets this many even shares of the time.
     pub(crate) clock_base: f32,
     /// It gets this many more, times the share of the visits that went to other moves.
@@ -71,7 +70,6 @@ impl SearchConstants {
         solver_effort: 40.0,
         trap_simulations: 2000.0,
         virtual_loss: 1.0,
-        catch_up: 0.0,
         clock_base: 0.6,
         clock_doubt: 2.5,
     };

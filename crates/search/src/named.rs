@@ -42,7 +42,6 @@ impl SearchConstants {
         solver_effort: 0.0..=10000.0, 15.0;
         trap_simulations: 0.0..=100000.0, 1000.0;
         virtual_loss: 0.0..=100.0, 0.5;
-        catch_up: 0.0..=1.0, 0.5;
         clock_base: 0.0..=10.0, 0.3;
         clock_doubt: 0.0..=100.0, 1.0;
     };

@@ -114,13 +114,7 @@ impl<'a> Walk<'a> {
         let child = self.graph.newer.node(child);
         let visits = edge.stats.visits();
         // A move's first visit only takes over what is known of its position.
-        let count = if visits == 0 {
-            1
-        } else if self.searcher.constants.catch_up > 0.5 && child.stats.visits() > visits {
-            (child.stats.visits() - visits).min(budget)
-        } else {
-            self.visit(child, position, budget, depth)
-        };
+        let count = if visits == 0 { 1 } else { self.visit(child, position, budget, depth) };
         if let Some(proof) = child.stats.proof() {
             edge.stats.set_proof(Some(proof.for_opponent()));
             return Some(count.max(1));

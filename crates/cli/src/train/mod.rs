@@ -95,11 +95,23 @@ fn stop_after(stop: &Stop, time: Option<Duration>) -> Stop {
     either
 }
 
+/// With huge pages, each thread holds about 10 MiB that it hardly uses. Many threads do without them.
+#[cfg(target_os = "linux")]
+fn limit_memory(threads: usize) {
+    const MAX_THREADS_WITH_HUGE_PAGES: usize = 16;
+    if threads > MAX_THREADS_WITH_HUGE_PAGES {
+        // A refusal costs only memory.
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
+}
+
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let signalled = signals::stop()?;
     let stop = stop_after(&signalled, args.max_time);
     let request = args.request(assets.presets)?;
     let hardware = Hardware { threads: args.threads.count(), device: args.device };
+    #[cfg(target_os = "linux")]
+    limit_memory(hardware.threads);
     let workers = args.workers(&stop)?;
     let dir = request.dir.path().display().to_string();
     let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));

@@ -20,7 +20,8 @@ fn without_costs(mut table: Value) -> Value {
 #[test]
 fn the_better_setting_comes_first_and_a_kill_changes_nothing() {
     let sandbox = Sandbox::new();
-    let command = sweep("--vary learner.learning_rate=1e-6,0.01 --seeds 2 --games 40 --json");
+    // Each kind of CPU trains other models, and with two seeds the interval is too wide for some of them.
+    let command = sweep("--vary learner.learning_rate=1e-6,0.01 --seeds 4 --games 16 --json");
     let table = without_costs(sandbox.run(&format!("{command} --out whole --threads 3")).json());
     assert_eq!(table["rows"][0]["settings"], json!({ "learner.learning_rate": 0.01 }));
     assert!(table["rows"][0]["elo"].as_f64() > table["rows"][1]["elo_high"].as_f64(), "{table}");

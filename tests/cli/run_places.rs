@@ -48,7 +48,9 @@ fn a_trainer_whose_run_is_replaced_stops_and_writes_nothing_there() {
     let mut old =
         sandbox.start(&format!("{TINY} --run r --set generations=100 --set selfplay.games=1000 --seed 2"));
     wait_until(|| {
-        sandbox.path("r/checkpoints/gen-000000.ckpt").exists() && sandbox.path("r/metrics.jsonl").exists()
+        ["r/checkpoints/gen-000000.ckpt", "r/events.out.tfevents.uttt"]
+            .iter()
+            .all(|file| sandbox.path(file).exists())
     });
     old.send_signal(Signal::STOP);
     fs::remove_dir_all(sandbox.path("r")).unwrap();

@@ -51,36 +51,41 @@ impl RunWriter {
         if self.lock.is_in_place() { Ok(&self.dir) } else { Err(RunError::Gone(self.dir.path().to_owned())) }
     }
 
+    /// Makes a change to the run. If the run goes away in the middle of it, that is the cause that is named.
+    fn change(&self, write: impl FnOnce(&RunDir) -> Result<(), RunError>) -> Result<(), RunError> {
+        write(self.own_dir()?).or_else(|fault| self.own_dir().and(Err(fault)))
+    }
+
     /// Saves the resolved settings.
     pub fn save_config(&self, toml: &str) -> Result<(), RunError> {
-        save_if_changed(&self.own_dir()?.config(), toml.as_bytes())
+        self.change(|dir| save_if_changed(&dir.config(), toml.as_bytes()))
     }
 
     /// Saves the winner.
     pub fn save_best(&self, model: &Model) -> Result<(), RunError> {
-        save_if_changed(&self.own_dir()?.best(), &model.to_bytes())
+        self.change(|dir| save_if_changed(&dir.best(), &model.to_bytes()))
     }
 
     /// Saves the model of a generation that was rated.
     pub fn save_rated_model(&self, generation: u32, model: &Model) -> Result<(), RunError> {
-        save(&self.own_dir()?.rated_model(generation), &model.to_bytes())
+        self.change(|dir| save(&dir.rated_model(generation), &model.to_bytes()))
     }
 
     /// Saves a generation's games.
     pub fn save_games(&self, generation: u32, bytes: &[u8]) -> Result<(), RunError> {
-        save(&self.own_dir()?.games(generation), bytes)
+        self.change(|dir| save(&dir.games(generation), bytes))
     }
 
     /// Saves a checkpoint, which completes its generation.
     pub fn save_checkpoint(&self, checkpoint: &Checkpoint) -> Result<(), RunError> {
-        save(&self.own_dir()?.checkpoint(checkpoint.generation), &checkpoint.to_bytes())
+        self.change(|dir| save(&dir.checkpoint(checkpoint.generation), &checkpoint.to_bytes()))
     }
 
     /// Adds a generation to the metrics.
     pub fn append_metrics(&self, metrics: &Metrics) -> Result<(), RunError> {
         let line = serde_json::to_string(metrics).expect("metrics are plain data") + "\n";
-        append(&self.own_dir()?.metrics(), line.as_bytes())?;
-        append(&self.dir.events(), &tensorboard::event(metrics))
+        self.change(|dir| append(&dir.metrics(), line.as_bytes()))?;
+        self.change(|dir| append(&dir.events(), &tensorboard::event(metrics)))
     }
 
     /// Drops the metrics after `generation`, and any line that a crash tore, and returns the last that is left.
@@ -97,14 +102,14 @@ impl RunWriter {
             events.extend(tensorboard::event(&metrics));
             last = Some(metrics);
         }
-        save_if_changed(&self.own_dir()?.metrics(), kept.as_bytes())?;
+        self.change(|dir| save_if_changed(&dir.metrics(), kept.as_bytes()))?;
         // TensorBoard never reads a file again from its start, so events that must change go into a new one.
-        match fs::read(self.dir.events()) {
-            Ok(old) if old == events => {}
-            Ok(old) if events.starts_with(&old) => append(&self.dir.events(), &events[old.len()..])?,
-            Ok(_) => save(&self.own_dir()?.next_events(), &events)?,
-            Err(_) => save(&self.own_dir()?.events(), &events)?,
-        }
+        self.change(|dir| match fs::read(dir.events()) {
+            Ok(old) if old == events => Ok(()),
+            Ok(old) if events.starts_with(&old) => append(&dir.events(), &events[old.len()..]),
+            Ok(_) => save(&dir.next_events(), &events),
+            Err(_) => save(&dir.events(), &events),
+        })?;
         Ok(last)
     }
 
@@ -133,7 +138,7 @@ impl RunWriter {
 
     fn prune(&self, series: Series, keep: impl Fn(u32) -> bool) -> Result<(), RunError> {
         let mut unwanted = self.dir.generations(series).into_iter().filter(|&generation| !keep(generation));
-        unwanted.try_for_each(|generation| remove(&self.own_dir()?.file(series, generation)))
+        unwanted.try_for_each(|generation| self.change(|dir| remove(&dir.file(series, generation))))
     }
 }
 
@@ -162,4 +167,22 @@ fn append(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
 
 fn remove(path: &Path) -> Result<(), RunError> {
     fs::remove_file(path).map_err(RunError::writing(path))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_that_is_deleted_during_a_write_is_named_as_the_cause() {
+        let folder = tempfile::tempdir().unwrap();
+        let writer = RunWriter::lock(RunDir::new(folder.path().join("r"))).unwrap();
+        let blocked = writer.change(|dir| append(dir.path(), b"not a file"));
+        assert!(matches!(blocked, Err(RunError::Write { .. })));
+        let deleted = writer.change(|dir| {
+            fs::remove_dir_all(dir.path()).unwrap();
+            append(&dir.metrics(), b"too late")
+        });
+        assert!(matches!(deleted, Err(RunError::Gone(_))));
+    }
 }

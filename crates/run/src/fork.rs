@@ -112,10 +112,9 @@ impl RunWriter {
         checkpoint: &Checkpoint,
     ) -> Result<(), RunError> {
         let from = parent.run();
-        let to = self.own_dir()?;
-        let json =
-            serde_json::to_vec_pretty(parent).map_err(|fault| RunError::writing(to.path())(fault.into()))?;
-        save(&to.path().join(PARENT), &json)?;
+        let json = serde_json::to_vec_pretty(parent)
+            .map_err(|fault| RunError::writing(self.dir().path())(fault.into()))?;
+        self.change(|to| save(&to.path().join(PARENT), &json))?;
         self.save_config(&checkpoint.settings)?;
         let copy = |source: PathBuf, target: PathBuf| match fs::read(&source) {
             Ok(bytes) => save(&target, &bytes),
@@ -124,14 +123,15 @@ impl RunWriter {
             Err(fault) => Err(RunError::reading(&source)(LoadError::Io(fault))),
         };
         for generation in settings.window(parent.generation) {
-            copy(from.games(generation), to.games(generation))?;
+            self.change(|to| copy(from.games(generation), to.games(generation)))?;
         }
         for generation in from.rated_models().into_iter().filter(|&each| each <= parent.generation) {
-            copy(from.rated_model(generation), to.rated_model(generation))?;
+            self.change(|to| copy(from.rated_model(generation), to.rated_model(generation)))?;
         }
         let text = from.metrics_text()?;
         let shared = metrics::parse(&text).filter(|(_, metrics)| metrics.generation <= parent.generation);
-        save(&to.metrics(), shared.flat_map(|(line, _)| [line, "\n"]).collect::<String>().as_bytes())?;
+        let lines: String = shared.flat_map(|(line, _)| [line, "\n"]).collect();
+        self.change(|to| save(&to.metrics(), lines.as_bytes()))?;
         self.save_checkpoint(checkpoint)
     }
 }

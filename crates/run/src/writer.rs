@@ -47,12 +47,12 @@ impl RunWriter {
     }
 
     /// The run's paths, as long as the run there is still the one that was locked.
-    pub(crate) fn own_dir(&self) -> Result<&RunDir, RunError> {
+    fn own_dir(&self) -> Result<&RunDir, RunError> {
         if self.lock.is_in_place() { Ok(&self.dir) } else { Err(RunError::Gone(self.dir.path().to_owned())) }
     }
 
     /// Makes a change to the run. If the run goes away in the middle of it, that is the cause that is named.
-    fn change(&self, write: impl FnOnce(&RunDir) -> Result<(), RunError>) -> Result<(), RunError> {
+    pub(crate) fn change(&self, write: impl FnOnce(&RunDir) -> Result<(), RunError>) -> Result<(), RunError> {
         write(self.own_dir()?).or_else(|fault| self.own_dir().and(Err(fault)))
     }
 

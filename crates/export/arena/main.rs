@@ -3,27 +3,29 @@
 //! An argument replaces the time for each move: `20ms`, or a number of simulations.
 
 use grid::FULL;
+use std::array::from_ref;
 use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::convert::{TryFrom, TryInto};
 use std::io::BufRead;
-use std::iter::{FromIterator, zip};
+use std::iter::FromIterator;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
+/// Undoes `packing::weights`.
 fn read_weights() -> Vec<f32> {
-    let mut carried = 0;
-    let mut numbers = DIGITS.bytes().filter_map(|digit| {
-        let part = i32::from(digit - b'#') - MAX_STEPS;
-        carried += part;
-        (part.abs() < MAX_STEPS).then(|| std::mem::take(&mut carried))
-    });
+    let pairs = DIGITS.as_bytes().chunks(2).map(|two| 91 * i32::from(two[0] - b'#') + i32::from(two[1] - b'#'));
+    let mut bits = pairs.flat_map(|pair| (0..13).map(move |bit| pair >> bit & 1));
     let mut weights = Vec::new();
-    for &(length, step) in STEPS {
-        weights.extend(numbers.by_ref().take(length).map(|number| number as f32 * step));
+    for &(length, step, low_bits) in MATRICES {
+        for _ in 0..length {
+            let high = bits.by_ref().take_while(|&bit| bit == 1).count() as i32;
+            let number = bits.by_ref().take(low_bits as usize).fold(high, |number, bit| 2 * number + bit);
+            weights.push((number >> 1 ^ -(number & 1)) as f32 * step);
+        }
     }
     weights
 }

@@ -87,7 +87,6 @@ macro_rules! lanewise {
 lanewise!(lanes_add, _mm256_add_ps, |a, b| a + b);
 lanewise!(lanes_mul, _mm256_mul_ps, |a, b| a * b);
 lanewise!(lanes_max, _mm256_max_ps, |a, b| if a > b { a } else { b });
-lanewise!(lanes_min, _mm256_min_ps, |a, b| if a < b { a } else { b });
 lanewise!(lanes_mul_add, _mm256_fmadd_ps, |a, b, c| a * b + c);
 
 impl<S: Simd, const N: usize> Floats<S, N> {
@@ -125,11 +124,6 @@ impl<S: Simd, const N: usize> Floats<S, N> {
     #[inline(always)]
     fn split(self) -> (f32x8<S>, f32x8<S>) {
         (Floats([self.0[0]], PhantomData), Floats([self.0[N - 1]], PhantomData))
-    }
-
-    #[inline(always)]
-    fn combine(self, high: Self) -> f32x16<S> {
-        Floats([self.0[0], high.0[0]], PhantomData)
     }
 
     #[inline(always)]
@@ -171,73 +165,117 @@ impl<S> From<Floats<S, 2>> for [f32; 16] {
     }
 }
 
-/// Eight inputs as whole steps, in the low 16 bits of each lane.
+/// The same bits, as another array of plain numbers.
 #[inline(always)]
-fn to_steps<S: Simd>(inputs: [f32; 8]) -> [i32; 8] {
-    let clamped = lanes_min::<S>(lanes_max::<S>(inputs, [-MAX_INPUT; 8]), [MAX_INPUT; 8]);
-    // Safety: both are plain numbers of one size.
-    unsafe { transmute(lanes_mul_add::<S>(clamped, [INPUT_STEPS; 8], [ROUNDER; 8])) }
+fn recast<T, U, const M: usize, const N: usize>(numbers: [T; M]) -> [U; N] {
+    const { assert!(size_of::<[T; M]>() == size_of::<[U; N]>()) };
+    // Safety: the sizes are the same, and any bits are a number.
+    unsafe { std::mem::transmute_copy(&numbers) }
 }
 
-/// Eight sums, plus the products of a pair of inputs with the weights of each.
 #[inline(always)]
-fn add_pair<S: Simd>(sums: [i32; 8], pair: i32, weights: [i16; 16]) -> [i32; 8] {
-    if_avx2!(_mm256_add_epi32(
-        transmute(sums),
-        _mm256_madd_epi16(_mm256_set1_epi32(pair), transmute(weights))
-    ));
-    let low = i32::from(pair as i16);
-    let high = pair >> 16;
-    std::array::from_fn(|lane| {
-        sums[lane] + low * i32::from(weights[2 * lane]) + high * i32::from(weights[2 * lane + 1])
-    })
+fn short(block: Block, place: usize) -> i16 {
+    (block[place / 2] >> (16 * (place % 2))) as i16
 }
 
-/// The engine's integer products.
+/// A block of 16-bit numbers, from the number at each place.
+#[inline(always)]
+fn shorts(number: impl FnMut(usize) -> i16) -> Block {
+    recast::<_, _, 32, 16>(std::array::from_fn(number))
+}
+
+/// A block's halves, as registers.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn halves(block: Block) -> [__m256i; 2] {
+    recast(block)
+}
+
+/// One instruction on the low halves of two blocks, and on the high ones.
+macro_rules! on_halves {
+    ($instruction:expr, $a:expr, $b:expr) => {
+        [$instruction(halves($a)[0], halves($b)[0]), $instruction(halves($a)[1], halves($b)[1])]
+    };
+}
+
+/// The engine's integer arithmetic.
 #[derive(Clone, Copy)]
-struct IntegerProducts<'a, S> {
-    simd: S,
-    matrices: &'a [QuantisedMatrix],
-}
+struct Lanes<S>(S);
 
-impl<S: Simd> Products for IntegerProducts<'_, S> {
-    type Lane = i32;
-
-    #[inline(always)]
-    fn simd(self) -> impl Rows {
-        self.simd
+impl<S: Simd> Lanes<S> {
+    fn is_roomy(self) -> bool {
+        false
     }
 
     #[inline(always)]
-    fn prepare<const I: usize>(self, row: &[f32; I]) -> [i32; I] {
-        let row = row.as_chunks().0;
-        let mut pairs = [0; I];
-        for part in 0..pair_count(I) / 8 {
-            let low = to_steps::<S>(row[part]);
-            let high = if I == 16 { [0; 8] } else { to_steps::<S>(row[I / 16 + part]) };
-            for lane in 0..8 {
-                pairs[8 * part + lane] = low[lane] & 0xffff | high[lane] << 16;
-            }
-        }
-        pairs
+    fn fill(self, value: i32) -> Block {
+        if_avx2!([_mm256_set1_epi32(value); 2]);
+        [value; 16]
     }
 
     #[inline(always)]
-    fn multiply<const I: usize, const O: usize>(self, pairs: &[i32; I], matrix: Matrix) -> [f32; O] {
-        let QuantisedMatrix { blocks, scale } = &self.matrices[matrix.index];
-        let blocks = &blocks[..pair_count(I) * O / 16];
-        let pairs = std::hint::black_box(pairs);
-        let mut sums = [[0; 8]; 8];
-        for index in 0..pair_count(I) {
-            for part in 0..O / 8 {
-                let weights = blocks[index * O / 16 + part / 2].0.as_chunks().0[part % 2];
-                sums[part] = add_pair::<S>(sums[part], pairs[index], weights);
-            }
+    fn plus(self, a: Block, b: Block) -> Block {
+        if_avx2!(on_halves!(_mm256_adds_epi16, a, b));
+        shorts(|place| short(a, place).saturating_add(short(b, place)))
+    }
+
+    #[inline(always)]
+    fn positive(self, block: Block) -> Block {
+        if_avx2!(on_halves!(_mm256_max_epi16, block, [0; 16]));
+        shorts(|place| short(block, place).max(0))
+    }
+
+    #[inline(always)]
+    fn add_dots(self, sums: Block, a: Block, b: Block) -> Block {
+        if_avx2!({
+            let dots = recast(on_halves!(_mm256_madd_epi16, a, b));
+            on_halves!(_mm256_add_epi32, sums, dots)
+        });
+        let product = |place| i32::from(short(a, place)) * i32::from(short(b, place));
+        std::array::from_fn(|lane| sums[lane] + product(2 * lane) + product(2 * lane + 1))
+    }
+
+    #[inline(always)]
+    fn pair_up(self, a: Block, b: Block) -> [Block; 2] {
+        if_avx2!({
+            let [low, later_low] = on_halves!(_mm256_unpacklo_epi16, a, b);
+            let [high, later_high] = on_halves!(_mm256_unpackhi_epi16, a, b);
+            [
+                _mm256_permute2x128_si256(low, high, 0x20),
+                _mm256_permute2x128_si256(low, high, 0x31),
+                _mm256_permute2x128_si256(later_low, later_high, 0x20),
+                _mm256_permute2x128_si256(later_low, later_high, 0x31),
+            ]
+        });
+        [0, 16].map(|start| shorts(|place| short([a, b][place % 2], start + place / 2)))
+    }
+
+    #[inline(always)]
+    fn splice(self, firsts: &[i32; 8], seconds: &[i32; 8]) -> Block {
+        if_avx2!([_mm256_blend_epi16(transmute(*firsts), transmute(*seconds), 0xaa); 2]);
+        std::array::from_fn(|lane| firsts[lane % 8] & 0xffff | seconds[lane % 8] & !0xffff)
+    }
+
+    #[inline(always)]
+    fn narrow(self, low: Block, high: Block, shift: u32) -> Block {
+        if_avx2!({
+            let shift = self.fill(shift as i32);
+            let [a, b] = on_halves!(_mm256_srav_epi32, low, shift);
+            let [c, d] = on_halves!(_mm256_srav_epi32, high, shift);
+            [
+                _mm256_permute4x64_epi64(_mm256_packs_epi32(a, b), 0xd8),
+                _mm256_permute4x64_epi64(_mm256_packs_epi32(c, d), 0xd8),
+            ]
+        });
+        shorts(|place| ([low, high][place / 16][place % 16] >> shift).clamp(-32768, 32767) as i16)
+    }
+
+    #[inline(always)]
+    fn floats(self, sums: Block, factor: f32) -> [f32; 16] {
+        let mut floats = [0.0; 16];
+        for lane in 0..16 {
+            floats[lane] = sums[lane] as f32 * factor;
         }
-        let mut product = [0.0; O];
-        for output in 0..O {
-            product[output] = sums[output / 8][output % 8] as f32 * scale;
-        }
-        product
+        floats
     }
 }

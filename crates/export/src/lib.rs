@@ -18,7 +18,7 @@ const MAX_CHARACTERS: usize = 100_000;
 /// The room that is kept for an opening book before the weights are made finer.
 const BOOK_CHARACTERS: usize = 4000;
 /// The steps to which a matrix's root mean square is rounded. The first that fits is used.
-const FINENESS: [f32; 7] = [64.0, 48.0, 36.0, 28.0, 24.0, 21.0, 18.0];
+const FINENESS: [f32; 9] = [64.0, 48.0, 36.0, 28.0, 24.0, 21.0, 18.0, 16.0, 14.0];
 
 /// The program around the engine.
 const MAIN: &str = include_str!("../arena/main.rs");

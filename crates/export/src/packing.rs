@@ -5,36 +5,46 @@
 use uttt_game::Move;
 use uttt_network::Model;
 
-/// A weight's digit is its number of steps plus this. The lowest and the highest are added to the next digit.
-const MAX_STEPS: i32 = 45;
+/// Two digits hold 13 bits.
+const BASE: usize = 91;
+const PAIR_BITS: usize = 13;
 
 fn digit(number: usize) -> char {
     char::from(b'#' + number as u8)
 }
 
-/// The constants that hold the weights: each matrix's length and step, and every weight as a number of steps.
+/// A Rice code: for each number, its high part as that many ones and a zero, and then its `low_bits`, the highest first.
+fn rice_code(numbers: &[usize], low_bits: usize) -> impl Iterator<Item = bool> {
+    numbers.iter().flat_map(move |&number| {
+        let high = std::iter::repeat_n(true, number >> low_bits).chain([false]);
+        high.chain((0..low_bits).rev().map(move |bit| number >> bit & 1 == 1))
+    })
+}
+
+/// The constants that hold the weights: each matrix's length, step and low bits, and every weight as a number of steps.
 ///
-/// A step is a matrix's root mean square ÷ `fineness`. Most weights then take one digit.
+/// A step is a matrix's root mean square ÷ `fineness`. Counts are numbered 0, -1, 1, -2 and so on.
 pub(crate) fn weights(model: &Model, fineness: f32) -> String {
-    let mut steps = Vec::new();
-    let mut digits = String::new();
+    let mut matrices = Vec::new();
+    let mut bits = Vec::new();
     for matrix in model.shape().matrices() {
         let weights = &model.weights()[matrix.range()];
         let mean_square =
             weights.iter().map(|&weight| f64::from(weight).powi(2)).sum::<f64>() / weights.len() as f64;
         let step = (mean_square.sqrt() as f32).max(1e-9) / fineness;
-        for weight in weights {
-            let count = (weight / step).round() as i32;
-            let carries =
-                std::iter::repeat_n(count.signum() * MAX_STEPS, (count / MAX_STEPS).unsigned_abs() as usize);
-            digits.extend(carries.chain([count % MAX_STEPS]).map(|part| digit((part + MAX_STEPS) as usize)));
-        }
-        steps.push((weights.len(), step));
+        let counts = weights.iter().map(|weight| (weight / step).round() as i32);
+        let numbers = Vec::from_iter(counts.map(|count| (count << 1 ^ count >> 31) as usize));
+        let low_bits = (0..8).min_by_key(|&low_bits| rice_code(&numbers, low_bits).count()).unwrap_or(0);
+        bits.extend(rice_code(&numbers, low_bits));
+        matrices.push(format!("({},{step:e},{low_bits})", weights.len()));
     }
+    let pairs =
+        bits.chunks(PAIR_BITS).map(|bits| bits.iter().rfold(0, |pair, &bit| 2 * pair + usize::from(bit)));
+    let digits = String::from_iter(pairs.flat_map(|pair| [digit(pair / BASE), digit(pair % BASE)]));
     format!(
-        "const MAX_STEPS: i32 = {MAX_STEPS};\n\
-         const STEPS: &[(usize, f32)] = &{steps:?};\n\
-         const DIGITS: &str = r\"{digits}\";\n"
+        "const MATRICES: &[(usize, f32, u32)] = &[{}];\n\
+         const DIGITS: &str = r\"{digits}\";\n",
+        matrices.join(",")
     )
 }
 

@@ -25,11 +25,7 @@ fn fold_product(a: u64, b: u64) -> u64 {
 }
 
 #[inline]
-fn seeded_key(position: &Position, seeds: [u64; 6]) -> u64 {
-    let [x, o] = position.marks.map(|marks| marks & squares(position.open_boards()));
-    let boards =
-        u64::from(position.won[0]) | u64::from(position.won[1]) << 9 | u64::from(position.closed) << 18;
-    let turn = u64::from(position.playable) | (position.side as u64) << 9 | (position.rules as u64) << 10;
+fn seeded_key([x, o]: [u128; 2], boards: u64, turn: u64, seeds: [u64; 6]) -> u64 {
     let low = fold_product(x as u64 ^ seeds[0], o as u64 ^ seeds[1]);
     let high = fold_product(
         ((x >> 64) as u64 | boards << 17) ^ seeds[2],
@@ -41,13 +37,18 @@ fn seeded_key(position: &Position, seeds: [u64; 6]) -> u64 {
 /// The hash that [`Position::key`] gives.
 #[inline]
 pub(crate) fn narrow_key(position: &Position) -> u64 {
-    seeded_key(position, FIRST_SEEDS)
+    let marks = position.marks.map(|marks| marks & squares(position.open_boards()));
+    let boards =
+        u64::from(position.won[0]) | u64::from(position.won[1]) << 9 | u64::from(position.closed) << 18;
+    let turn = u64::from(position.playable) | (position.side as u64) << 9 | (position.rules as u64) << 10;
+    seeded_key(marks, boards, turn, FIRST_SEEDS)
 }
 
-/// That hash, and another.
+/// Two hashes of 81 bits of marks for each side, and of up to 47 bits each about the boards and the turn.
 #[inline]
-pub fn wide_key(position: &Position) -> WideKey {
-    [narrow_key(position), seeded_key(position, FIRST_SEEDS.map(|seed| seed.swap_bytes()))]
+pub fn wide_key(marks: [u128; 2], boards: u64, turn: u64) -> WideKey {
+    let other_seeds = FIRST_SEEDS.map(u64::swap_bytes);
+    [seeded_key(marks, boards, turn, FIRST_SEEDS), seeded_key(marks, boards, turn, other_seeds)]
 }
 
 #[cfg(test)]
@@ -59,8 +60,11 @@ mod tests {
 
     #[test]
     fn both_words_tell_the_same_positions_apart_and_share_no_value() {
-        let keys: HashSet<WideKey> =
-            Rng::new(1).positions(Rules::Standard).take(50_000).map(|position| wide_key(&position)).collect();
+        let keys: HashSet<WideKey> = Rng::new(1)
+            .positions(Rules::Standard)
+            .take(50_000)
+            .map(|position| wide_key(position.marks, 0, 0))
+            .collect();
         let words: HashSet<u64> = keys.iter().flatten().copied().collect();
         assert!(keys.len() > 45_000 && words.len() == 2 * keys.len());
     }

@@ -187,20 +187,6 @@ impl Outlook {
         Tag::Plain(effect, offer)
     }
 
-    /// The number of empty cells in `board`, or 0 if it is closed.
-    #[inline]
-    pub fn empty_cells(&self, board: usize) -> usize {
-        grid::count(self.empty[board])
-    }
-
-    /// What winning `board` does on the big board: 1 for a new threat, and 1 for ending one of the opponent's.
-    #[inline]
-    pub fn stakes(&self, board: usize) -> i32 {
-        let new_threats = grid::completing(self.won[US] | 1 << board) & !grid::completing(self.won[US]);
-        let their_threats = grid::completing(self.won[THEM]) & self.attainable[THEM];
-        i32::from(new_threats & self.attainable[US] != 0) + i32::from(their_threats & 1 << board != 0)
-    }
-
     /// The worst and the best result that is still possible for the side to move.
     #[inline]
     pub fn bounds(&self, rules: Rules) -> (Verdict, Verdict) {

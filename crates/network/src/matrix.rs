@@ -5,8 +5,6 @@ use std::ops::Range;
 /// A matrix among the weights, row by row.
 #[derive(Clone, Copy, Debug)]
 pub struct Matrix {
-    /// Its place among the network's matrices.
-    pub(crate) index: usize,
     start: usize,
     /// The number of rows.
     pub rows: usize,
@@ -47,7 +45,7 @@ impl Matrices {
     /// A matrix whose untrained weights lie within `spread` of zero.
     pub(crate) fn add(&mut self, rows: usize, columns: usize, spread: f32) -> Matrix {
         let start = self.list.last().map_or(0, |last| last.range().end);
-        let matrix = Matrix { index: self.list.len(), start, rows, columns, spread };
+        let matrix = Matrix { start, rows, columns, spread };
         self.list.push(matrix);
         matrix
     }

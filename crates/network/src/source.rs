@@ -6,7 +6,7 @@
 pub const PORTABLE: &[&str] = &[
     include_str!("evaluator.rs"),
     include_str!("math/mod.rs"),
-    include_str!("math/products.rs"),
+    include_str!("math/lanes.rs"),
     include_str!("math/quantised.rs"),
     include_str!("math/rows.rs"),
     include_str!("matrix.rs"),

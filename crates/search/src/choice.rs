@@ -53,7 +53,9 @@ impl Graph {
             estimate: edge.stats.estimate(),
             proof: edge.stats.proof(),
         });
-        choices.collect()
+        let mut choices = Vec::from_iter(choices);
+        choices.sort_unstable_by_key(|choice| choice.mv.index());
+        choices
     }
 
     pub(crate) fn root_moves(&self) -> Vec<Choice> {

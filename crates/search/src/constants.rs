@@ -25,6 +25,8 @@ pub struct SearchConstants {
     pub(crate) softening: f32,
     /// The weight of the best move's value in a node's, against the mean of its visits.
     pub(crate) minimax_weight: f32,
+    /// In that mean, the network's opinion of the position itself counts as this many visits.
+    pub(crate) own_weight: f32,
     /// A new position's value is moved by this share of the network's error in similar positions.
     pub(crate) correction_weight: f32,
     /// How quickly that error follows what the search finds.
@@ -53,7 +55,7 @@ impl Default for SearchConstants {
 
 impl SearchConstants {
     pub(crate) const DEFAULT: SearchConstants = SearchConstants {
-        exploration: 1.1,
+        exploration: 1.0,
         unvisited_penalty: 0.15,
         draw_aversion: 0.3,
         repeat_share: 0.125,
@@ -62,7 +64,8 @@ impl SearchConstants {
         rival_share: 0.125,
         exploration_growth: 0.03,
         softening: 0.02,
-        minimax_weight: 0.16,
+        minimax_weight: 0.45,
+        own_weight: 3.5,
         correction_weight: 0.37,
         correction_rate: 0.1,
         solver_cells: 12.0,
@@ -92,6 +95,7 @@ impl SearchConstants {
             exploration_growth: 0.0,
             softening: 0.0,
             minimax_weight: 0.0,
+            own_weight: 1.0,
             correction_weight: 0.0,
             solver_effort: 0.0,
             ..SearchConstants::DEFAULT

@@ -50,9 +50,8 @@ impl Search {
             let rounds = contenders.len().next_power_of_two().ilog2() as usize;
             let visits = ((left / rounds / contenders.len()).max(1) * contenders.len()).min(left);
             for &place in contenders.iter().cycle().take(visits) {
-                while self.searchers[0].walk_alone(&mut self.graph, &|| false).simulate_move(place).is_none()
-                {
-                }
+                let mv = moves[place].mv;
+                while self.searchers[0].walk_alone(&mut self.graph, &|| false).simulate_move(mv).is_none() {}
             }
             left -= visits;
             let improved = self.improve(&logits, settings);
@@ -195,6 +194,7 @@ mod tests {
         let place = edges.iter().rposition(|edge| edge.stats.verdict() == Some(Verdict::Win)).unwrap();
         edges[place].prior.set(3.0 * edges[place].prior.get());
         let favourite = edges[place].mv();
+        let place = position.legal_moves().position(|mv| mv == favourite).unwrap();
         let mut rng = Rng::new(1);
         let settings = GumbelSettings { candidates: 0, ..SETTINGS };
         let choices: Vec<GumbelChoice> =
@@ -207,8 +207,9 @@ mod tests {
     fn a_move_that_is_proven_to_lose_gets_no_share_and_one_that_draws_keeps_its_own() {
         let mut search = search();
         search.explore(&START, &SETTINGS, &mut Rng::new(1));
-        for (edge, verdict) in search.graph.peek(&START).unwrap().1.iter().zip([Verdict::Loss, Verdict::Draw])
-        {
+        let edges = search.graph.peek(&START).unwrap().1;
+        for (mv, verdict) in START.legal_moves().zip([Verdict::Loss, Verdict::Draw]) {
+            let edge = edges.iter().find(|edge| edge.mv() == mv).unwrap();
             edge.stats.set_proof(Some(Proof { verdict, plies: 1 }));
         }
         assert_eq!(search.improve(&[0.0; 81], &SETTINGS)[..2], [f32::MIN, 0.0]);

@@ -35,6 +35,7 @@ impl SearchConstants {
         exploration_growth: 0.0..=10.0, 0.06;
         softening: 0.0..=1.0, 0.08;
         minimax_weight: 0.0..=1.0, 0.12;
+        own_weight: 0.1..=100.0, 1.5;
         correction_weight: 0.0..=2.0, 0.3;
         correction_rate: 0.0..=1.0, 0.04;
         solver_cells: 0.0..=81.0, 4.0;

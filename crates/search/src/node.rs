@@ -19,9 +19,11 @@ pub(crate) struct Node {
     first_draw: AtomicF32,
     /// The network's value, with no correction.
     pub(crate) network_value: AtomicF32,
+    /// Its edges stand in the order of their priors. None after this many has been tried.
+    tried: AtomicU8,
     // The rest belongs to the store.
     pub(crate) first_edge: AtomicU32,
-    pub(crate) edge_count: AtomicU32,
+    pub(crate) edge_count: AtomicU8,
     /// The next node of its bucket.
     pub(crate) next: AtomicU32,
     pub(crate) key: AtomicU64,
@@ -40,12 +42,27 @@ impl Node {
         self.first_value.set(estimate.value);
         self.first_draw.set(estimate.draw);
         self.network_value.set(network_value);
+        self.tried.store(0, Relaxed);
     }
 
     #[inline]
     pub(crate) fn copy_from(&self, other: &Node) {
         self.reset(other.first_estimate(), other.network_value.get());
         self.stats.copy_from(&other.stats);
+        self.tried.store(other.tried.load(Relaxed), Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn tried(&self) -> usize {
+        usize::from(self.tried.load(Relaxed))
+    }
+
+    /// Notes that the edge at `place` is being tried.
+    #[inline]
+    pub(crate) fn mark_tried(&self, place: usize) {
+        if place >= self.tried() {
+            self.tried.fetch_max(place as u8 + 1, Relaxed);
+        }
     }
 }
 

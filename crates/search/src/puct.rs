@@ -9,15 +9,16 @@ use crate::node::{Edge, Node};
 use crate::stats::{Estimate, Proof};
 
 impl SearchConstants {
-    /// The most urgent move that is not a proven loss, in a node at `depth`.
+    /// The place of the most urgent move that is not a proven loss, in a node at `depth`.
     ///
     /// A proven draw is visited for its parent's value, which at the root decides nothing.
     #[inline(always)]
-    pub(crate) fn select<'a>(&self, node: &Node, edges: &'a [Edge], depth: u32) -> &'a Edge {
+    pub(crate) fn select(&self, node: &Node, edges: &[Edge], depth: u32) -> usize {
         let draw_worth = if depth.is_multiple_of(2) { -self.draw_aversion } else { self.draw_aversion };
         let worth = |estimate: Estimate| estimate.value + draw_worth * estimate.draw;
         let reach = self.reach(node.stats.visits());
         let unvisited = worth(node.stats.estimate()) - self.unvisited_penalty;
+        let tried = node.tried();
         let mut best = (0, f32::NEG_INFINITY);
         for (place, edge) in edges.iter().enumerate() {
             let visits = edge.stats.visits();
@@ -31,8 +32,12 @@ impl SearchConstants {
             let crowding = self.virtual_loss * f32::from(edge.threads.load(Relaxed));
             let urgency = value + (reach * edge.prior.get() - crowding) / (1.0 + visits as f32);
             best = if urgency > best.1 { (place, urgency) } else { best };
+            // The later moves are untried too, and less likely.
+            if place >= tried && crowding == 0.0 {
+                break;
+            }
         }
-        &edges[best.0]
+        best.0
     }
 
     /// The weight of the priors against the values, in a node with these visits.
@@ -52,11 +57,12 @@ impl SearchConstants {
     #[inline(always)]
     pub(crate) fn back_up(&self, node: &Node, edges: &[Edge]) {
         let mut visits: u32 = 1;
-        let mut weight = 1.0;
-        let mut sum = node.first_estimate();
+        let mut weight = self.own_weight;
+        let first = node.first_estimate();
+        let mut sum = Estimate { value: weight * first.value, draw: weight * first.draw };
         let mut best = Estimate { value: f32::NEG_INFINITY, draw: 0.0 };
         let mut can_draw = false;
-        for edge in edges {
+        for edge in edges.iter().take(node.tried()) {
             let count = edge.stats.visits();
             visits = visits.saturating_add(count);
             let estimate = match edge.stats.verdict() {
@@ -73,7 +79,7 @@ impl SearchConstants {
             best = if count > 0 && estimate.value > best.value { estimate } else { best };
         }
         let mean = Estimate { value: sum.value / weight, draw: sum.draw / weight };
-        let mixed = if weight > 1.0 { mean.toward(best, self.minimax_weight) } else { mean };
+        let mixed = if weight > self.own_weight { mean.toward(best, self.minimax_weight) } else { mean };
         node.stats.set_visits(visits);
         node.stats.set_estimate(if can_draw && mixed.value < 0.0 {
             Estimate { value: 0.0, draw: 1.0 }
@@ -116,7 +122,7 @@ mod tests {
     }
 
     fn selected(constants: SearchConstants, node: &Node, edges: &[Edge], depth: u32) -> usize {
-        constants.select(node, edges, depth).mv().cell()
+        constants.select(node, edges, depth)
     }
 
     #[test]
@@ -143,6 +149,21 @@ mod tests {
     }
 
     #[test]
+    fn of_the_untried_moves_only_the_first_that_is_open_and_free_is_looked_at() {
+        let edges = [0.1, 0.2, 0.3, 0.4].map(|prior| edge(0, 0, decisive(0.0), prior, None));
+        let parent = node(1, 0.0, 0.0);
+        parent.reset(decisive(0.0), 0.0);
+        let choice = || selected(SearchConstants::DEFAULT, &parent, &edges, 0);
+        assert_eq!(choice(), 0);
+        edges[0].stats.set_proof(Some(Proof { verdict: Verdict::Loss, plies: 1 }));
+        assert_eq!(choice(), 1);
+        edges[1].threads.store(1, Relaxed);
+        assert_eq!(choice(), 2);
+        parent.mark_tried(3);
+        assert_eq!(choice(), 3);
+    }
+
+    #[test]
     fn we_avoid_draws_and_expect_the_opponent_to_seek_them() {
         let constants = SearchConstants { draw_aversion: 0.3, ..SearchConstants::DEFAULT };
         let edges =
@@ -159,8 +180,8 @@ mod tests {
 
     #[test]
     fn a_node_is_worth_a_mix_of_its_mean_and_its_best_move_without_the_lost_ones() {
-        let constants = SearchConstants { minimax_weight: 0.25, ..SearchConstants::DEFAULT };
-        let parent = node(1, 0.2, 0.0);
+        let constants = SearchConstants { minimax_weight: 0.25, own_weight: 3.0, ..SearchConstants::DEFAULT };
+        let parent = node(1, 0.6, 0.0);
         let edges = [
             edge(0, 6, decisive(0.1), 0.3, None),
             edge(1, 3, decisive(0.4), 0.3, None),
@@ -168,7 +189,7 @@ mod tests {
         ];
         constants.back_up(&parent, &edges);
         assert_eq!(parent.stats.visits(), 15);
-        assert!((parent.stats.estimate().value - (0.75 * 0.2 + 0.25 * 0.4)).abs() < 1e-4);
+        assert!((parent.stats.estimate().value - (0.75 * 0.3 + 0.25 * 0.4)).abs() < 1e-4);
     }
 
     #[test]

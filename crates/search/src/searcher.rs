@@ -87,17 +87,18 @@ impl Searcher {
         is_late: &dyn Fn() -> bool,
     ) -> Option<(Move, u64)> {
         let verdict = graph.verdict().filter(|&verdict| verdict != Verdict::Win)?;
-        let moves = graph.root_moves();
+        let moves = graph.root_moves().into_iter().filter(|each| each.verdict() == Some(verdict));
+        let keeping = Vec::from_iter(moves.map(|each| each.mv));
         let budget = budget.min(self.constants.trap_simulations as u64);
-        if budget < 2 || moves.iter().filter(|each| each.verdict() == Some(verdict)).count() < 2 {
+        if budget < 2 || keeping.len() < 2 {
             return None;
         }
         let constants = SearchConstants { solver_effort: 0.0, ..self.constants };
         let mut searcher = Searcher::new(self.evaluator.fork(), constants);
         let mut plain = Graph::new(TRAP_BYTES);
         let mut done = searcher.begin(&mut plain, &graph.root);
-        for (edge, known) in plain.peek(&graph.root)?.1.iter().zip(&moves) {
-            if known.verdict() != Some(verdict) {
+        for edge in plain.peek(&graph.root)?.1 {
+            if !keeping.contains(&edge.mv()) {
                 edge.stats.set_proof(Some(Proof { verdict: Verdict::Loss, plies: 0 }));
             }
         }

@@ -134,7 +134,7 @@ impl NodeStore {
         let node = self.node(id);
         node.key.store(key, Relaxed);
         node.first_edge.store(first_edge as u32, Relaxed);
-        node.edge_count.store(edge_count as u32, Relaxed);
+        node.edge_count.store(edge_count as u8, Relaxed);
         fill(node, self.edges(node));
         let bucket = self.bucket(key);
         let mut first = bucket.load(Relaxed);

@@ -25,11 +25,12 @@ pub(crate) fn run(search: &mut Search, position: &Position, limit: Limit, thread
     search.analyze(position, &Budget::new(limit, &Stop::default()), threads, &mut |_| {})
 }
 
-/// A node whose first estimate was `value`, and whose own visits and estimate are these.
+/// A node whose first estimate was `value`, whose own visits and estimate are these, and whose moves all count as tried.
 pub(crate) fn node(visits: u32, value: f32, draw: f32) -> Node {
     let node = Node::default();
     node.reset(Estimate { value, draw }, value);
     node.stats.set_visits(visits);
+    node.mark_tried(80);
     node
 }
 

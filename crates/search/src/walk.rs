@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use uttt_game::tactics::{Offer, Outlook, Tag};
-use uttt_game::{Position, Verdict};
+use uttt_game::{Move, Position, Verdict};
 use uttt_solver::Prover;
 
 use crate::graph::Graph;
@@ -19,6 +19,28 @@ use crate::stats::{Estimate, Proof};
 enum Leaf {
     Proven(Proof),
     Node(NodeId),
+}
+
+/// The place of each prior in falling order. Counting the larger ones takes no branch, which for so few beats sorting.
+#[inline]
+fn places_by_size(priors: &[f32]) -> [u8; 81] {
+    const GROUP: usize = 4;
+    // Positive floats rise with their bits. The lowest bits break ties.
+    let mut keys = [0; 81 + GROUP];
+    for (index, (key, prior)) in keys.iter_mut().zip(priors).enumerate() {
+        *key = (prior.to_bits() & 0x7fff_ff80) as i32 | (0x7f - index as i32);
+    }
+    let mut places = [0; 81];
+    for (place, &key) in places.iter_mut().zip(&keys[..priors.len()]) {
+        let mut larger = [0; GROUP];
+        for others in &keys.as_chunks::<GROUP>().0[..priors.len().div_ceil(GROUP)] {
+            for (count, &other) in larger.iter_mut().zip(others) {
+                *count += i32::from(other > key);
+            }
+        }
+        *place = larger.iter().sum::<i32>() as u8;
+    }
+    places
 }
 
 /// One thread's way through the graph. Its functions give `None`, or count no simulation, if the graph needs room.
@@ -40,13 +62,14 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Runs one simulation through the root's move at `place`, unless that or the root is proven.
-    pub(crate) fn simulate_move(&mut self, place: usize) -> Option<()> {
+    /// Runs one simulation through the root's move `mv`, unless that or the root is proven.
+    pub(crate) fn simulate_move(&mut self, mv: Move) -> Option<()> {
         let graph = self.graph;
         let root = graph.newer.node(graph.fetch(graph.root.key())?);
         let edges = graph.newer.edges(root);
+        let place = edges.iter().position(|edge| edge.mv() == mv).expect("the move is legal");
         let is_proven = root.stats.proof().is_some() || edges[place].stats.proof().is_some();
-        (is_proven || self.try_move(root, edges, &edges[place], &graph.root, 1, 0) > 0).then_some(())
+        (is_proven || self.try_move(root, edges, place, &graph.root, 1, 0) > 0).then_some(())
     }
 
     /// A well-visited move gets a batch of simulations for each selection, since choices change slowly there.
@@ -55,9 +78,9 @@ impl<'a> Walk<'a> {
         let edges = self.graph.newer.edges(node);
         let mut done = 0;
         while done < budget && node.stats.proof().is_none() {
-            let edge = self.searcher.constants.select(node, edges, depth);
-            let batch = self.searcher.constants.batch(edge).min(budget - done);
-            match self.try_move(node, edges, edge, position, batch, depth) {
+            let place = self.searcher.constants.select(node, edges, depth);
+            let batch = self.searcher.constants.batch(&edges[place]).min(budget - done);
+            match self.try_move(node, edges, place, position, batch, depth) {
                 0 => break,
                 count => done += count,
             }
@@ -65,17 +88,19 @@ impl<'a> Walk<'a> {
         done
     }
 
-    /// Runs simulations through one of a node's edges, and brings the node up to date.
+    /// Runs simulations through a node's edge at `place`, and brings the node up to date.
     #[inline(always)]
     fn try_move(
         &mut self,
         node: &Node,
         edges: &[Edge],
-        edge: &Edge,
+        place: usize,
         position: &Position,
         budget: u32,
         depth: u32,
     ) -> u32 {
+        let edge = &edges[place];
+        node.mark_tried(place);
         if self.is_shared {
             edge.threads.fetch_add(1, Relaxed);
         }
@@ -156,16 +181,17 @@ impl<'a> Walk<'a> {
         let moves = moves.as_slice();
         evaluator.evaluate(position, moves, prediction);
         let Estimate { value, draw } = Estimate::from(prediction.wdl);
+        let places = places_by_size(prediction.policy());
         let corrected = value + constants.correction_weight * correction.expected_error(position);
         self.graph.newer.add(position.key(), moves.len(), |node, edges| {
             node.reset(Estimate { value: corrected.min(1.0 - draw).max(draw - 1.0), draw }, value);
-            for ((edge, each), &prior) in edges.iter().zip(moves).zip(prediction.policy()) {
+            for ((each, &prior), &place) in moves.iter().zip(prediction.policy()).zip(&places) {
                 let proof = match each.tag {
                     Tag::Wins => Some(Proof { verdict: Verdict::Win, plies: 0 }),
                     Tag::Plain(_, Offer::Game) => Some(Proof { verdict: Verdict::Loss, plies: 1 }),
                     Tag::Plain(..) => None,
                 };
-                edge.reset(each.mv, prior, proof);
+                edges[usize::from(place)].reset(each.mv, prior, proof);
             }
             node.stats.set_proof(proof_by_moves(edges));
         })
@@ -234,6 +260,12 @@ mod tests {
     use crate::testing::{START, endgames, minimax, run, search, search_with};
 
     const NO_SOLVER: SearchConstants = SearchConstants { solver_effort: 0.0, ..SearchConstants::DEFAULT };
+
+    #[test]
+    fn each_prior_gets_a_place_of_its_own_and_ties_keep_their_order() {
+        assert_eq!(places_by_size(&[0.2, 0.0, 0.5, 0.2, 0.1, 0.0])[..6], [1, 4, 0, 2, 3, 5]);
+        assert!(places_by_size(&[1.0 / 81.0; 81]).into_iter().eq(0..81));
+    }
 
     #[test]
     fn small_endgames_are_proven_and_keep_their_value() {

@@ -1,6 +1,7 @@
 //! Exact values, by alpha-beta over win, draw and loss with a transposition table.
 
 mod claims;
+mod endgame;
 mod order;
 mod prover;
 mod solver;

@@ -1,19 +1,21 @@
 //! Alpha-beta over win, draw and loss, on one thread.
 
-use uttt_game::hashing::{WideKey, wide_key};
-use uttt_game::tactics::Outlook;
-use uttt_game::{Position, Verdict};
+use uttt_game::hashing::WideKey;
+use uttt_game::{Move, Position, Verdict};
 
 use crate::claims::Claims;
-use crate::order::{MoveOrder, RankedMoves};
+use crate::endgame::Endgame;
+use crate::order::{MoveOrder, RankedMoves, Square};
 use crate::table::{Bounds, ProofTable};
 
 /// With fewer open cells, searching a position costs less than a cache miss.
 const WORTH_STORING: usize = 6;
 /// With this many, it pays to look for an answer among the children's entries first.
-const WORTH_PEEKING: usize = 14;
+const WORTH_PEEKING: usize = 18;
 /// With this many, a position is worth the work of one thread.
 const WORTH_CLAIMING: usize = 18;
+/// With this many, the network's order of the moves saves more than it costs.
+const WORTH_THE_NETWORK: usize = 22;
 /// The nodes between looks at the clock.
 const NODES_PER_LOOK: u64 = 512;
 
@@ -72,33 +74,42 @@ impl<'a> Prover<'a> {
         if let Some(outcome) = position.outcome() {
             return Some(outcome.for_side(position.side_to_move()) >= goal);
         }
-        if position.winning_move().is_some() {
-            return Some(true);
-        }
-        self.search(position, goal)
+        let endgame = Endgame::new(position);
+        endgame.bounds().settle(goal).or_else(|| self.search(&endgame, Some(position), goal))
     }
 
-    /// The same, for a position that is not over and has no winning move.
-    fn search(&mut self, position: &Position, goal: Verdict) -> Option<bool> {
-        let outlook = Outlook::new(position);
-        let (worst, best) = outlook.bounds(position.rules());
-        if let Some(answer) = (Bounds { worst, best }).settle(goal) {
-            return Some(answer);
-        }
-        let open_cells = position.open_cells();
-        let key = (open_cells >= WORTH_STORING).then(|| wide_key(position));
+    /// The same, for a position that its bounds do not settle. It is given in full too while the network may be asked.
+    fn search(&mut self, endgame: &Endgame, position: Option<&Position>, goal: Verdict) -> Option<bool> {
+        let key = (endgame.open_cells >= WORTH_STORING).then(|| endgame.key());
         if let Some(answer) = key.and_then(|key| self.look_up(key, goal)) {
             return Some(answer);
         }
         let nodes_before = self.nodes;
         self.count()?;
-        let answer = open_cells >= WORTH_PEEKING && self.some_child_is_known_to_reach(position, goal)
-            || self.some_move_reaches(position, &outlook, open_cells, goal)?;
+        let position = position.filter(|_| endgame.open_cells >= WORTH_THE_NETWORK);
+        let answer = self.some_move_reaches(endgame, position, goal)?;
         if let Some(key) = key {
             self.table.narrow(key, Bounds::from_answer(goal, answer), self.nodes - nodes_before);
             self.writes += 1;
         }
         Some(answer)
+    }
+
+    /// Whether the move to `square` forces `goal`.
+    #[inline(always)]
+    fn move_reaches(
+        &mut self,
+        endgame: &Endgame,
+        position: Option<&Position>,
+        (board, cell): Square,
+        goal: Verdict,
+    ) -> Option<bool> {
+        let child = endgame.after(board, cell);
+        if let Some(is_refuted) = child.bounds().settle(refutation(goal)) {
+            return Some(!is_refuted);
+        }
+        let position = position.map(|position| position.play(Move::new(board, cell)));
+        Some(!self.search(&child, position.as_ref(), refutation(goal))?)
     }
 
     #[inline]
@@ -117,28 +128,30 @@ impl<'a> Prover<'a> {
         self.table.bounds(key)?.settle(goal)
     }
 
-    fn some_child_is_known_to_reach(&self, position: &Position, goal: Verdict) -> bool {
-        position
-            .legal_moves()
-            .any(|mv| self.look_up(wide_key(&position.play(mv)), refutation(goal)) == Some(false))
-    }
-
-    #[inline]
+    #[inline(always)]
     fn some_move_reaches(
         &mut self,
-        position: &Position,
-        outlook: &Outlook,
-        open_cells: usize,
+        endgame: &Endgame,
+        position: Option<&Position>,
         goal: Verdict,
     ) -> Option<bool> {
         let mut moves = RankedMoves::default();
-        self.order.rank(position, outlook, open_cells, &mut moves);
-        if let Some(claims) = self.claims.filter(|_| open_cells >= WORTH_CLAIMING) {
-            return self.share_moves(position, moves, goal, claims);
+        self.order.rank(endgame, &mut moves);
+        let is_known_to_reach = |(board, cell): Square| {
+            self.look_up(endgame.after(board, cell).key(), refutation(goal)) == Some(false)
+        };
+        if endgame.open_cells >= WORTH_PEEKING && moves.squares().any(is_known_to_reach) {
+            return Some(true);
         }
-        while let Some(mv) = moves.take_best() {
-            let works = !self.reaches(&position.play(mv), refutation(goal))?;
-            self.order.learn(position, mv, works);
+        if let Some(position) = position {
+            self.order.ask_network(position, &mut moves);
+        }
+        if let Some(claims) = self.claims.filter(|_| endgame.open_cells >= WORTH_CLAIMING) {
+            return self.share_moves(endgame, position, &mut moves, goal, claims);
+        }
+        while let Some(square) = moves.take_best() {
+            let works = self.move_reaches(endgame, position, square, goal)?;
+            self.order.learn(endgame.side, square, works);
             if works {
                 return Some(true);
             }
@@ -148,24 +161,25 @@ impl<'a> Prover<'a> {
 
     /// All threads work on the first move, which mostly decides. Of the rest, those that another has claimed
     /// are left for last (ABDADA, Weill 1996).
+    #[inline(never)]
     fn share_moves(
         &mut self,
-        position: &Position,
-        mut moves: RankedMoves,
+        endgame: &Endgame,
+        position: Option<&Position>,
+        moves: &mut RankedMoves,
         goal: Verdict,
         claims: &Claims,
     ) -> Option<bool> {
         let mut queue: Vec<_> = std::iter::from_fn(|| moves.take_best()).collect();
         let count = queue.len();
         let mut place = 0;
-        while let Some(&mv) = queue.get(place) {
-            let child = position.play(mv);
-            let claim = claims.take(child.key());
+        while let Some(&(board, cell)) = queue.get(place) {
+            let claim = claims.take(endgame.after(board, cell).key()[0]);
             if claim.is_none() && (1..count).contains(&place) {
-                queue.push(mv);
-            } else if !self.reaches(&child, refutation(goal))? {
+                queue.push((board, cell));
+            } else if self.move_reaches(endgame, position, (board, cell), goal)? {
                 return Some(true);
-            } else if let Some(answer) = self.look_up(wide_key(position), goal) {
+            } else if let Some(answer) = self.look_up(endgame.key(), goal) {
                 return Some(answer);
             }
             place += 1;

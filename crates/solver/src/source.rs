@@ -5,6 +5,7 @@
 /// The prover and its table.
 pub const PORTABLE: &[&str] = &[
     include_str!("claims.rs"),
+    include_str!("endgame.rs"),
     include_str!("order.rs"),
     include_str!("prover.rs"),
     include_str!("table.rs"),

@@ -5,8 +5,8 @@ use uttt_game::tactics::TaggedMove;
 
 use super::encoder::TableGradient;
 use super::features::{Features, LINE_CLASS, LINES, PLACE_CLASS, tag_number};
-use super::forward::{POOL, Tape};
-use super::layout::{GATES, Layout, MOVE_WIDTH, Round, VALUE_WIDTH};
+use super::forward::Tape;
+use super::layout::{GATES, Layout, MOVE_WIDTH, POOL, Round, VALUE_WIDTH};
 use super::patterns::KINDS;
 use crate::Matrix;
 use crate::math::{Aligned, GradientRows, Rows};

@@ -8,9 +8,8 @@ use uttt_game::Position;
 use uttt_game::tactics::{Tag, TaggedMoves};
 
 use super::features::{Features, LINE_CLASS, LINES, PLACE_CLASS, tag_number};
-use super::forward::POOL;
 use super::fused::FusedPass;
-use super::layout::{GATES, Layout, MOVE_WIDTH, Round};
+use super::layout::{GATES, Layout, MOVE_WIDTH, POOL, Round};
 use super::patterns::{KINDS, TRAITS, profiles};
 use crate::training::{Definition, ForkJoin, Gradient, Indices, Logits, Slices, Weights, tensor, times};
 use crate::{Matrix, Prediction};

@@ -10,6 +10,9 @@ pub(super) const LINES: [[usize; 3]; 8] =
     [[0, 1, 2], [3, 4, 5], [6, 7, 8], [0, 3, 6], [1, 4, 7], [2, 5, 8], [0, 4, 8], [2, 4, 6]];
 /// Whether a line is an outer one, a middle one or a diagonal.
 pub(super) const LINE_CLASS: [usize; 8] = [0, 1, 0, 0, 1, 0, 2, 2];
+/// Each board's diagonals among the lines, where 8 is none.
+pub(super) const DIAGONALS: [[usize; 2]; 9] =
+    [[6, 8], [8, 8], [7, 8], [8, 8], [6, 7], [8, 8], [7, 8], [8, 8], [6, 8]];
 /// Whether a board is a corner, an edge or the centre.
 pub(super) const PLACE_CLASS: [usize; 9] = [0, 1, 0, 1, 2, 1, 0, 1, 0];
 

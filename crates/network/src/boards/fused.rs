@@ -14,7 +14,6 @@ use super::features::Features;
 use super::forward::{Parameters, Scratch, forward};
 use super::layout::Layout;
 use crate::Prediction;
-use crate::math::FloatProducts;
 use crate::training::{Batch, ForkJoin, Gradient, Losses, Slices, accumulate};
 
 /// The tasks that share the encoder's work, and the sum over the slices.
@@ -128,8 +127,7 @@ fn slice_gradient<const W: usize>(
         let features = Features::new(position);
         tagged.fill(&Outlook::new(position));
         let moves = tagged.as_slice();
-        let products = FloatProducts { simd, weights };
-        forward::<_, W>(parameters, products, &features, moves, &mut tape, &mut scratch, &mut prediction);
+        forward::<W>(simd, parameters, &features, moves, &mut tape, &mut scratch, &mut prediction);
 
         let SliceGradient { weights: grad_weights, table: grad_table, losses } = &mut gradient;
         let grad_value = losses.add_value(&scratch.heads.value_logits, prediction.wdl, wdl);
@@ -146,9 +144,8 @@ fn predictions<const W: usize>(parameters: Parameters<'_>, positions: &[Position
     let mut scratch = Scratch::default();
     let mut predictions = vec![Prediction::default(); positions.len()];
     dispatch!(Level::new(), simd => for (position, prediction) in positions.iter().zip(&mut predictions) {
-        let products = FloatProducts { simd, weights: parameters.weights };
         let moves = TaggedMoves::new(position);
-        forward::<_, W>(parameters, products, &Features::new(position), moves.as_slice(), &mut (), &mut scratch, prediction);
+        forward::<W>(simd, parameters, &Features::new(position), moves.as_slice(), &mut (), &mut scratch, prediction);
     });
     predictions
 }

@@ -9,6 +9,10 @@ use crate::matrix::{Matrices, Matrix};
 pub(super) const ENCODER_WIDTH: usize = 64;
 /// The numbers that gate a message. Lane `i` of a board's state has gate `i % GATES`.
 pub(super) const GATES: usize = 8;
+/// The most rounds.
+pub(super) const MAX_ROUNDS: usize = 8;
+/// The factor on the sum of all boards' states.
+pub(super) const POOL: f32 = 0.25;
 /// The width of a move's state.
 pub(super) const MOVE_WIDTH: usize = 16;
 /// The width of the value's hidden layer.
@@ -111,6 +115,7 @@ impl Layout {
     }
 
     /// The matrices that the forward pass multiplies by.
+    #[cfg(feature = "train")]
     pub(super) fn products(&self) -> impl Iterator<Item = Matrix> + '_ {
         let heads =
             [self.move_source, self.move_target, self.move_global, self.value_global, self.value_moves];

@@ -6,14 +6,17 @@
 
 #[cfg(feature = "train")]
 mod backward;
+mod baked;
 #[cfg(feature = "train")]
 mod definition;
 #[cfg(feature = "train")]
 mod encoder;
 mod features;
+#[cfg(feature = "train")]
 mod forward;
 #[cfg(feature = "train")]
 mod fused;
+mod heads;
 mod inference;
 mod layout;
 mod patterns;
@@ -50,8 +53,9 @@ impl Architecture for Boards {
 
     fn portable(&self) -> Portable {
         let files = &[
+            include_str!("baked.rs"),
             include_str!("features.rs"),
-            include_str!("forward.rs"),
+            include_str!("heads.rs"),
             include_str!("inference.rs"),
             include_str!("layout.rs"),
             include_str!("patterns.rs"),

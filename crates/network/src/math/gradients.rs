@@ -1,4 +1,4 @@
-//! Vector arithmetic for backward passes.
+//! Vector arithmetic for training.
 #![expect(clippy::needless_range_loop, reason = "plain loops of known length are unrolled into registers")]
 
 use fearless_simd::prelude::*;
@@ -7,8 +7,15 @@ use fearless_simd::{f32x8, f32x16};
 use super::Rows;
 use super::rows::BLOCK;
 
-/// Row arithmetic that only gradients need.
+/// Row arithmetic that only training needs.
 pub(crate) trait GradientRows: Rows {
+    /// The sum of two rows of eight, twice over.
+    #[inline(always)]
+    fn repeated_sum(self, a: &[f32; 8], b: &[f32; 8]) -> [f32; 16] {
+        let sum = f32x8::from_slice(self, a) + f32x8::from_slice(self, b);
+        sum.combine(sum).into()
+    }
+
     /// The gradient before a ReLU, from the one after it and the ReLU's output.
     #[inline(always)]
     fn through_relu<const N: usize>(self, mut gradient: [f32; N], output: &[f32; N]) -> [f32; N] {

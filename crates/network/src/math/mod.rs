@@ -2,18 +2,14 @@
 
 #[cfg(feature = "train")]
 mod gradients;
-mod products;
+mod lanes;
 mod quantised;
 mod rows;
 
 #[cfg(feature = "train")]
 pub(crate) use gradients::GradientRows;
-#[cfg(feature = "train")]
-pub(crate) use products::FloatProducts;
-pub(crate) use products::Products;
-#[cfg(test)]
-pub(crate) use quantised::ScalarProducts;
-pub(crate) use quantised::{IntegerProducts, QuantisedMatrix};
+pub(crate) use lanes::{Block, Lanes};
+pub(crate) use quantised::{QuantisedMatrix, Row, Scale, largest, quantised_pair, quantised_row};
 pub(crate) use rows::{Aligned, Rows};
 
 /// Adding this rounds to a whole number, which then stands in the float's low bits.
@@ -44,4 +40,15 @@ pub fn softmax(logits: &mut [f32]) {
     for share in logits {
         *share *= factor;
     }
+}
+
+/// The levels of vector instructions that this CPU can run, from the one that every CPU of its family has.
+#[cfg(test)]
+pub(crate) fn levels() -> Vec<fearless_simd::Level> {
+    use fearless_simd::Level;
+
+    let levels = [Level::baseline(), Level::new()].into_iter();
+    #[cfg(target_arch = "x86_64")]
+    let levels = levels.chain(Level::new().as_avx2().map(Level::Avx2));
+    levels.collect()
 }

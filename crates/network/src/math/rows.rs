@@ -49,13 +49,6 @@ pub(crate) trait Rows: Simd {
         self.add_product::<N, 16>(sum, row, &f32x16::splat(self, factor).into())
     }
 
-    /// The sum of two rows of eight, twice over.
-    #[inline(always)]
-    fn repeated_sum(self, a: &[f32; 8], b: &[f32; 8]) -> [f32; 16] {
-        let sum = f32x8::from_slice(self, a) + f32x8::from_slice(self, b);
-        sum.combine(sum).into()
-    }
-
     /// `row` with its negative numbers made 0.
     #[inline(always)]
     fn relu<const N: usize>(self, mut row: [f32; N]) -> [f32; N] {

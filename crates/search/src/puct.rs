@@ -214,7 +214,8 @@ mod tests {
 
     #[test]
     fn a_batch_grows_with_a_moves_visits() {
-        let batch = |visits| SearchConstants::DEFAULT.batch(&edge(0, visits, decisive(0.0), 1.0, None));
+        let constants = SearchConstants { repeat_share: 0.125, ..SearchConstants::DEFAULT };
+        let batch = |visits| constants.batch(&edge(0, visits, decisive(0.0), 1.0, None));
         assert_eq!([0, 7, 8, 80].map(batch), [1, 1, 2, 11]);
     }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use crate::node::{Edge, Node, NodeId};
 
 /// Memory comes in chunks, so that growing moves nothing.
-const CHUNK_NODES: usize = 1 << 9;
+const CHUNK_NODES: usize = 1 << 7;
 /// A node has about seven edges.
 const CHUNK_EDGES: usize = 8 * CHUNK_NODES;
 /// A chunk of nodes with its share of the index, and a chunk of edges.
@@ -42,7 +42,7 @@ impl NodeStore {
         NodeStore {
             nodes: Vec::new(),
             edges: Vec::new(),
-            max_chunks: (bytes / CHUNK_BYTES).clamp(2, u32::MAX as usize / CHUNK_EDGES),
+            max_chunks: (bytes / CHUNK_BYTES).clamp(8, u32::MAX as usize / CHUNK_EDGES),
             open_chunks: 0,
             buckets: vec![AtomicU32::new(0)],
             in_use: InUse::default(),

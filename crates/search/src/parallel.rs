@@ -17,6 +17,8 @@ pub(crate) fn run_in_parallel(
     alarm: &Alarm,
 ) -> u64 {
     graph.make_room(budget as usize);
+    // If two threads copied the root from the older store at once, the visits of one copy would be lost.
+    graph.fetch(graph.root.key());
     let graph = &*graph;
     let claimed = AtomicU64::new(0);
     let work = |searcher: &mut Searcher| {

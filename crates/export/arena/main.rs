@@ -17,7 +17,8 @@ use std::time::{Duration, Instant};
 
 /// Undoes `packing::weights`.
 fn read_weights() -> Vec<f32> {
-    let pairs = DIGITS.as_bytes().chunks(2).map(|two| 91 * i32::from(two[0] - b'#') + i32::from(two[1] - b'#'));
+    let pairs =
+        DIGITS.as_bytes().chunks(2).map(|two| 91 * i32::from(two[0] - b'#') + i32::from(two[1] - b'#'));
     let mut bits = pairs.flat_map(|pair| (0..13).map(move |bit| pair >> bit & 1));
     let mut weights = Vec::new();
     for &(length, step, low_bits) in MATRICES {

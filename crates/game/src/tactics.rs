@@ -106,6 +106,15 @@ impl TaggedMoves {
     }
 }
 
+/// The best result left for a side that has won or may yet win the `attainable` boards, and has lost the `lost` ones.
+#[inline(always)]
+pub fn best_result(rules: Rules, attainable: u16, lost: u16) -> Verdict {
+    let most = grid::count(attainable);
+    let lost = grid::count(lost);
+    let by_count = if rules == Rules::Codingame { usize::from(most >= lost) + usize::from(most > lost) } else { 1 };
+    Verdict::ALL[by_count.max(2 * usize::from(grid::has_line(attainable)))]
+}
+
 /// A position taken apart. Cells are listed for open boards only.
 pub struct Outlook {
     open: u16,
@@ -190,14 +199,7 @@ impl Outlook {
     /// The worst and the best result that is still possible for the side to move.
     #[inline]
     pub fn bounds(&self, rules: Rules) -> (Verdict, Verdict) {
-        let best_for = |who: usize| {
-            let lead = grid::count(self.attainable[who]).cmp(&grid::count(self.won[1 - who]));
-            match (grid::has_line(self.attainable[who]), rules, lead) {
-                (true, _, _) | (_, Rules::Codingame, std::cmp::Ordering::Greater) => Verdict::Win,
-                (_, Rules::Codingame, std::cmp::Ordering::Less) => Verdict::Loss,
-                _ => Verdict::Draw,
-            }
-        };
+        let best_for = |who: usize| best_result(rules, self.attainable[who], self.won[1 - who]);
         (best_for(THEM).for_opponent(), best_for(US))
     }
 }

@@ -21,7 +21,7 @@ enum Leaf {
     Node(NodeId),
 }
 
-/// The place of each prior in falling order. Counting the larger ones takes no branch, which for so few beats sorting.
+/// The place of each prior in falling order, by counting the larger ones, which takes no branch.
 #[inline]
 fn places_by_size(priors: &[f32]) -> [u8; 81] {
     const GROUP: usize = 4;

@@ -1,6 +1,7 @@
 //! A position as a prover needs it. A move brings it up to date for one board, so nothing that is asked of it takes a loop.
 
 use uttt_game::hashing::{WideKey, wide_key};
+use uttt_game::tactics::best_result;
 use uttt_game::{Position, Rules, Verdict, grid};
 
 use crate::table::Bounds;
@@ -19,7 +20,7 @@ pub(crate) struct Endgame {
     empty_counts: u64,
     /// The side to move: 0 for X.
     pub(crate) side: usize,
-    counts_boards: bool,
+    rules: Rules,
     pub(crate) open_cells: usize,
     pub(crate) open: u16,
     pub(crate) playable: u16,
@@ -38,7 +39,7 @@ impl Endgame {
             marks: [0; 2],
             empty_counts: 0,
             side: sides[MOVER].index(),
-            counts_boards: position.rules() == Rules::Codingame,
+            rules: position.rules(),
             open_cells: position.open_cells(),
             open: position.open_boards(),
             playable: position.playable_boards(),
@@ -93,7 +94,7 @@ impl Endgame {
             marks: [self.marks[OTHER] & kept, (self.marks[MOVER] | 1 << (9 * board + cell)) & kept],
             empty_counts: self.empty_counts - ((filled as u64) << (4 * board)),
             side: self.side ^ 1,
-            counts_boards: self.counts_boards,
+            rules: self.rules,
             open_cells: self.open_cells - filled,
             open,
             playable: if open >> cell & 1 == 0 { open } else { 1 << cell },
@@ -115,13 +116,7 @@ impl Endgame {
     /// What is plain of its value without a search.
     #[inline(always)]
     pub(crate) fn bounds(&self) -> Bounds {
-        let best_for = |who: usize| {
-            let most = grid::count(self.attainable[who]);
-            let lost = grid::count(self.won[1 - who]);
-            let by_count =
-                if self.counts_boards { usize::from(most >= lost) + usize::from(most > lost) } else { 1 };
-            Verdict::ALL[by_count.max(2 * usize::from(grid::has_line(self.attainable[who])))]
-        };
+        let best_for = |who: usize| best_result(self.rules, self.attainable[who], self.won[1 - who]);
         let wins_now = self.decisive(MOVER) & self.playable != 0;
         Bounds {
             worst: if wins_now { Verdict::Win } else { best_for(OTHER).for_opponent() },
@@ -134,7 +129,7 @@ impl Endgame {
     pub(crate) fn key(&self) -> WideKey {
         let boards =
             u64::from(self.won[MOVER]) | u64::from(self.won[OTHER]) << 9 | u64::from(self.open) << 18;
-        wide_key(self.marks, boards, u64::from(self.playable) << 1 | u64::from(self.counts_boards))
+        wide_key(self.marks, boards, u64::from(self.playable) << 1 | self.rules as u64)
     }
 }
 

@@ -32,8 +32,6 @@ pub(super) struct Features {
     pub(super) open: u16,
     /// The boards to play in, a bit for each.
     pub(super) playable: u16,
-    /// The boards that the legal moves send the opponent to, a bit for each.
-    pub(super) targets: u16,
 }
 
 impl Features {
@@ -50,7 +48,6 @@ impl Features {
             let pattern = patterns[grid::pattern(ours, theirs)];
             features.profiles[board] = pattern.profile;
             features.kinds[board] = pattern.kinds;
-            features.targets |= (grid::FULL & !(ours | theirs)) * (playable >> board & 1);
         }
         features
     }
@@ -98,7 +95,6 @@ mod tests {
                             .all(|cell| plain.kind(board, cell) == turned.kind(image, symmetry.place(cell)))
                     );
                 }
-                assert_eq!(symmetry.set(plain.targets), turned.targets);
                 assert_eq!(tags(&position, symmetry), tags(&symmetry.position(&position), Symmetry::ALL[0]));
             }
         }

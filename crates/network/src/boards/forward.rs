@@ -86,7 +86,8 @@ pub(super) fn forward<const W: usize>(
         heads.sources.0[board] =
             simd.add(simd.times(&states[board], layout.move_source.view(weights)), &shared);
     }
-    for board in grid::places(features.targets) {
+    let targets = moves.iter().fold(0, |boards, each| boards | 1 << each.mv.cell());
+    for board in grid::places(targets) {
         heads.targets.0[board] = simd.times(&states[board], layout.move_target.view(weights));
     }
     heads.score_moves(simd, layout, weights, features, moves, prediction);

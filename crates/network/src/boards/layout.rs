@@ -9,8 +9,10 @@ use crate::matrix::{Matrices, Matrix};
 pub(super) const ENCODER_WIDTH: usize = 64;
 /// The numbers that gate a message. Lane `i` of a board's state has gate `i % GATES`.
 pub(super) const GATES: usize = 8;
-/// The most rounds.
-pub(super) const MAX_ROUNDS: usize = 8;
+/// The allowed numbers of rounds.
+pub(super) const ROUNDS: &[usize] = &[1, 2, 3, 4, 5, 6, 7, 8];
+/// The most of them.
+pub(super) const MAX_ROUNDS: usize = ROUNDS[ROUNDS.len() - 1];
 /// The factor on the sum of all boards' states.
 pub(super) const POOL: f32 = 0.25;
 /// The width of a move's state.

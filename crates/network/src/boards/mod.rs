@@ -21,7 +21,7 @@ mod inference;
 mod layout;
 mod patterns;
 
-use self::layout::Layout;
+use self::layout::{Layout, ROUNDS};
 use crate::source::Portable;
 #[cfg(feature = "train")]
 use crate::training::Definition;
@@ -39,7 +39,7 @@ impl Architecture for Boards {
             // The numbers in each board's state.
             Dimension { name: "width", allowed: &[32, 64] },
             // How often the boards exchange messages.
-            Dimension { name: "rounds", allowed: &[1, 2, 3, 4, 5, 6, 7, 8] },
+            Dimension { name: "rounds", allowed: ROUNDS },
         ]
     }
 

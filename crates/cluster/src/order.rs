@@ -8,7 +8,7 @@ use uttt_selfplay::Job;
 use uttt_store::{Format, LoadError};
 
 /// Raise the version with any change to an order, to these names or to the games that a job gives.
-const FORMAT: Format = Format { magic: *b"UTTTWORK", version: 1, noun: "job" };
+const FORMAT: Format = Format { magic: *b"UTTTWORK", version: 2, noun: "job" };
 
 /// A worker takes only the jobs of trainers with the same version.
 pub(crate) static VERSION: LazyLock<String> =

@@ -278,4 +278,47 @@ impl<S: Simd> Lanes<S> {
         }
         floats
     }
+
+    #[inline(always)]
+    fn strip_sum(self, a: Strip, b: Strip) -> Strip {
+        if_avx2!(_mm256_adds_epi16(transmute(a), transmute(b)));
+        by_place(a, b, i16::saturating_add)
+    }
+
+    #[inline(always)]
+    fn strip_difference(self, a: Strip, b: Strip) -> Strip {
+        if_avx2!(_mm256_subs_epi16(transmute(a), transmute(b)));
+        by_place(a, b, i16::saturating_sub)
+    }
+
+    #[inline(always)]
+    fn at_least(self, strip: Strip, least: i16) -> Strip {
+        if_avx2!(_mm256_max_epi16(transmute(strip), _mm256_set1_epi16(least)));
+        by_place(strip, strip, |number, _| number.max(least))
+    }
+
+    #[inline(always)]
+    fn strip_product(self, a: Strip, b: Strip) -> Strip {
+        if_avx2!(_mm256_mulhrs_epi16(transmute(a), transmute(b)));
+        by_place(a, b, |a, b| (a as i32 * b as i32 + 16384 >> 15) as i16)
+    }
+
+    #[inline(always)]
+    fn strip_dot(self, a: [Strip; 2], b: [Strip; 2]) -> i32 {
+        self.add_dots([0; 16], recast(a), recast(b)).iter().sum()
+    }
+
+    #[inline(always)]
+    fn narrow_to_strip(self, sums: Block, shift: u32) -> Strip {
+        Strip(self.narrow(sums, sums, shift).as_chunks().0[0])
+    }
+}
+
+/// The strip that `combine` makes of each number of `a` and its fellow in `b`.
+#[inline(always)]
+fn by_place(a: Strip, b: Strip, combine: impl Fn(i16, i16) -> i16) -> Strip {
+    let both = recast([a, b]);
+    Strip(recast::<_, _, 16, 8>(std::array::from_fn(|place| {
+        combine(short(both, place), short(both, 16 + place))
+    })))
 }

@@ -49,7 +49,7 @@ pub fn codingame(model: &Model, book: &Book, rules: Rules) -> Result<String, Too
          fn load_evaluator() -> Box<dyn Evaluator> {{ {constructor}(&{:?}, &read_weights()) }}",
         model.shape().dimensions()
     );
-    let program = prune::program(&[SIMD, MAIN, &load], uttt_game::source::GRID, &parts);
+    let program = prune::program(&[MAIN, &load], SIMD, uttt_game::source::GRID, &parts);
     let code = format!(
         "// An Ultimate Tic-Tac-Toe bot, written by `uttt export`. It builds with `rustc -O`.\n\
          #![allow(warnings)]\n\

@@ -11,7 +11,7 @@ use syn::{ImplItem, Item, ItemImpl, Type};
 use crate::tokens::{self, names};
 
 /// The traits that code uses without naming them.
-const IMPLICIT_TRAITS: [&str; 4] = ["Default", "ExactSizeIterator", "From", "Iterator"];
+const IMPLICIT_TRAITS: [&str; 6] = ["Add", "Default", "ExactSizeIterator", "From", "Iterator", "Mul"];
 
 fn parse(source: &str) -> Vec<Item> {
     syn::parse_file(source).expect("our own source parses").items
@@ -80,15 +80,19 @@ fn needed(item: &Item, wanted: &HashSet<String>) -> Option<TokenStream> {
     }
 }
 
-/// The `own` files, the module `grid`, and what they need of `parts`. An item of `own` replaces its namesake there.
-pub(crate) fn program(own: &[&str], grid: &str, parts: &[&str]) -> TokenStream {
-    let own: Vec<Item> = own.iter().flat_map(|source| parse(source)).collect();
+/// The `own` files, the module `grid`, and what they need of `stand_ins` and of `parts`.
+/// A struct of `stand_ins` replaces its namesake in `parts`.
+pub(crate) fn program(own: &[&str], stand_ins: &str, grid: &str, parts: &[&str]) -> TokenStream {
+    let (stand_ins, macros_and_imports): (Vec<Item>, Vec<Item>) =
+        parse(stand_ins).into_iter().partition(|item| subject(item).is_some());
     let replaced: HashSet<String> =
-        own.iter().filter(|item| matches!(item, Item::Struct(_))).filter_map(subject).collect();
+        stand_ins.iter().filter(|item| matches!(item, Item::Struct(_))).filter_map(subject).collect();
     let mut parts: Vec<Item> = parts.iter().flat_map(|source| parse(source)).collect();
     parts.retain(|item| !is_conditional(item) && subject(item).is_some_and(|name| !replaced.contains(&name)));
+    parts.extend(stand_ins);
 
-    let own: TokenStream = own.iter().map(ToTokens::to_token_stream).collect();
+    let own = macros_and_imports.into_iter().chain(own.iter().flat_map(|source| parse(source)));
+    let own: TokenStream = own.map(ToTokens::into_token_stream).collect();
     let grid: TokenStream = parse(grid).iter().map(ToTokens::to_token_stream).collect();
     // Only the engine's own names count, so that a word such as `Debug` in a derive asks for nothing.
     let declared: HashSet<String> = parts.iter().flat_map(declarations).collect();

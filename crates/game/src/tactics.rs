@@ -111,7 +111,8 @@ impl TaggedMoves {
 pub fn best_result(rules: Rules, attainable: u16, lost: u16) -> Verdict {
     let most = grid::count(attainable);
     let lost = grid::count(lost);
-    let by_count = if rules == Rules::Codingame { usize::from(most >= lost) + usize::from(most > lost) } else { 1 };
+    let by_count =
+        if rules == Rules::Codingame { usize::from(most >= lost) + usize::from(most > lost) } else { 1 };
     Verdict::ALL[by_count.max(2 * usize::from(grid::has_line(attainable)))]
 }
 

@@ -14,12 +14,15 @@
 
 mod architecture;
 mod boards;
+mod cells;
 mod checkpoint;
 mod evaluator;
 mod load;
 mod math;
 mod matrix;
 mod model;
+mod patterns;
+mod places;
 pub mod source;
 #[cfg(feature = "train")]
 pub mod training;
@@ -33,4 +36,4 @@ pub use matrix::Matrix;
 pub use model::Model;
 
 /// Every architecture, the oldest first. One that was released stays for ever, so that its models keep playing.
-pub const ARCHITECTURES: &[&dyn Architecture] = &[&boards::Boards];
+pub const ARCHITECTURES: &[&dyn Architecture] = &[&boards::Boards, &cells::Cells];

@@ -9,7 +9,11 @@ pub const PORTABLE: &[&str] = &[
     include_str!("math/lanes.rs"),
     include_str!("math/quantised.rs"),
     include_str!("math/rows.rs"),
+    include_str!("math/strips.rs"),
+    include_str!("math/strip_matrix.rs"),
     include_str!("matrix.rs"),
+    include_str!("patterns.rs"),
+    include_str!("places.rs"),
 ];
 
 /// One architecture's fast pass, as source.

@@ -29,6 +29,8 @@ pub struct GumbelChoice {
     pub mv: Move,
     /// The improved policy: a probability for each legal move, in their usual order.
     pub policy: Vec<f32>,
+    /// The score that each of those moves is expected to get, from 0 to 1, if it was tried or is proven.
+    pub scores: Vec<Option<f32>>,
     /// The chances under that policy, for the side to move.
     pub wdl: Wdl,
 }
@@ -70,7 +72,8 @@ impl Search {
         let shares = moves.iter().zip(&policy).map(|(choice, &share)| choice.wdl().unwrap_or(own) * share);
         let wdl =
             shares.reduce(|sum, share| sum + share).filter(|_| self.graph.verdict().is_none()).unwrap_or(own);
-        GumbelChoice { mv: moves[winner.or(sampled).unwrap_or(0)].mv, policy, wdl }
+        let scores = moves.iter().map(|choice| choice.wdl().map(Wdl::score)).collect();
+        GumbelChoice { mv: moves[winner.or(sampled).unwrap_or(0)].mv, policy, scores, wdl }
     }
 
     /// The logits of the improved policy. Moves proven worse than another get `f32::MIN`.

@@ -184,6 +184,10 @@ mod tests {
         for (mv, share) in position.legal_moves().zip(crate::policy_target(&first.weights)) {
             assert!(value == Verdict::Loss || wins(mv) == (share > 0.0));
         }
+        for (mv, score) in position.legal_moves().zip(crate::score_targets(&first.scores)) {
+            assert!(!wins(mv) || score == Some(1.0));
+            assert!(value != Verdict::Loss || score == Some(0.0));
+        }
         for blend in [0.0, 0.7, 1.0] {
             let target: Wdl = played.value_targets(Rules::Standard, blend)[0];
             assert!((target.score() - Wdl::from(value).score()).abs() < 1e-5, "{target:?}");
@@ -233,7 +237,8 @@ mod tests {
     fn a_shard_survives_its_file_and_an_illegal_one_is_refused() {
         let shard = job().run(&network(), &Stop::default(), &|| {}).unwrap();
         assert_eq!(Shard::from_bytes(&shard.to_bytes()).unwrap(), shard);
-        let spoilers: [fn(&mut SelfPlayGame); 3] = [
+        let spoilers: [fn(&mut SelfPlayGame); 4] = [
+            |game| game.steps[0].scores.clear(),
             |game| game.steps.truncate(9),
             |game| game.steps[3].mv = game.steps[2].mv,
             |game| game.steps[0].wdl.win = f32::NAN,

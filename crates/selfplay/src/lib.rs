@@ -9,4 +9,4 @@ mod shard;
 
 pub use job::Job;
 pub use remote::{Remote, Watcher};
-pub use shard::{SelfPlayGame, Shard, Step, policy_target};
+pub use shard::{SelfPlayGame, Shard, Step, policy_target, score_targets};

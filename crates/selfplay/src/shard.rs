@@ -8,7 +8,11 @@ use uttt_game::{Move, Position, Rules, Verdict, Wdl};
 use uttt_search::GumbelChoice;
 use uttt_store::{Format, LoadError};
 
-pub(crate) const FORMAT: Format = Format { magic: *b"UTTTGAME", version: 1, noun: "file of games" };
+pub(crate) const FORMAT: Format = Format { magic: *b"UTTTGAME", version: 2, noun: "file of games" };
+const FORMAT_1: Format = Format { version: 1, ..FORMAT };
+
+/// A game in version 1, whose steps have no scores.
+type Game1 = (Vec<Move>, Vec<(Move, Wdl, Vec<u8>)>);
 
 /// A searched move.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,17 +23,21 @@ pub struct Step {
     pub wdl: Wdl,
     /// A weight for each legal move, in their usual order. The largest is 255.
     pub weights: Vec<u8>,
+    /// The search's score for each too, from 1 for a loss to 255 for a win; 0 if it has none.
+    pub scores: Vec<u8>,
 }
 
 impl Step {
     pub(crate) fn new(choice: &GumbelChoice) -> Step {
         let scale = 255.0 / choice.policy.iter().copied().fold(0.0, f32::max);
         let weights = choice.policy.iter().map(|share| (share * scale + 0.5) as u8).collect();
-        Step { mv: choice.mv, wdl: choice.wdl, weights }
+        let scores = choice.scores.iter().map(|score| score.map_or(0, |score| (1.5 + 254.0 * score) as u8));
+        Step { mv: choice.mv, wdl: choice.wdl, weights, scores: scores.collect() }
     }
 
     fn fits(&self, position: &Position) -> bool {
         self.weights.len() == position.legal_moves().len()
+            && self.scores.len() == self.weights.len()
             && self.weights.iter().any(|&weight| weight > 0)
             && self.wdl.to_array().iter().all(|chance| (-0.01..=1.01).contains(chance))
     }
@@ -39,6 +47,11 @@ impl Step {
 pub fn policy_target(weights: &[u8]) -> impl Iterator<Item = f32> + '_ {
     let total: f32 = weights.iter().copied().map(f32::from).sum();
     weights.iter().map(move |&weight| f32::from(weight) / total)
+}
+
+/// The targets that a step's `scores` stand for: from 0 to 1, for each legal move that the search tried or proved.
+pub fn score_targets(scores: &[u8]) -> impl Iterator<Item = Option<f32>> + '_ {
+    scores.iter().map(|score| score.checked_sub(1).map(|steps| f32::from(steps) / 254.0))
 }
 
 /// A finished game.
@@ -51,6 +64,16 @@ pub struct SelfPlayGame {
 }
 
 impl SelfPlayGame {
+    fn from_version_1((opening, steps): Game1) -> SelfPlayGame {
+        let step = |(mv, wdl, weights): (Move, Wdl, Vec<u8>)| Step {
+            mv,
+            wdl,
+            scores: vec![0; weights.len()],
+            weights,
+        };
+        SelfPlayGame { opening, steps: steps.into_iter().map(step).collect() }
+    }
+
     /// The position before each step, and then the final one.
     pub fn positions(&self, rules: Rules) -> Vec<Position> {
         let mut positions =
@@ -103,7 +126,13 @@ impl Shard {
 
     /// Reads the bytes of a file of games, and replays each game to check it.
     pub fn from_bytes(bytes: &[u8]) -> Result<Shard, LoadError> {
-        let shard: Shard = FORMAT.decode(bytes)?;
+        let shard = match FORMAT_1.decode::<(Rules, Vec<Game1>)>(bytes) {
+            Ok((rules, games)) => {
+                Shard { rules, games: games.into_iter().map(SelfPlayGame::from_version_1).collect() }
+            }
+            Err(LoadError::Newer(..)) => FORMAT.decode(bytes)?,
+            Err(fault) => return Err(fault),
+        };
         let is_sound = shard.games.iter().all(|game| game.is_sound(shard.rules));
         if is_sound { Ok(shard) } else { Err(FORMAT.damaged("a game breaks the rules")) }
     }

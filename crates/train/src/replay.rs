@@ -6,39 +6,41 @@ use std::ops::RangeInclusive;
 use uttt_game::{Outcome, Position, Rng, Side, Symmetry, Wdl};
 use uttt_network::training::Batch;
 use uttt_run::SelfPlay;
-use uttt_selfplay::{Shard, policy_target};
+use uttt_selfplay::{Shard, policy_target, score_targets};
 
 /// One cache line.
 struct Entry {
     position: Position,
     /// For the side to move.
     wdl: Wdl,
-    first_weight: u32,
+    /// Where its moves start among the bytes.
+    start: u32,
 }
 
 /// The samples of one generation's games.
 pub(crate) struct Samples {
     generation: u32,
     entries: Vec<Entry>,
-    /// For each entry, a weight for each legal move, in their usual order.
-    weights: Vec<u8>,
+    /// For each entry, its step's weights and then its scores.
+    bytes: Vec<u8>,
 }
 
 impl Samples {
     pub(crate) fn new(generation: u32, shard: &Shard, value_blend: f32) -> Samples {
         let mut entries = Vec::with_capacity(shard.games.iter().map(|game| game.steps.len()).sum());
-        let mut weights = Vec::new();
+        let mut bytes = Vec::new();
         for game in &shard.games {
             let targets = game.value_targets(shard.rules, value_blend);
             for ((position, wdl), step) in
                 game.positions(shard.rules).into_iter().zip(targets).zip(&game.steps)
             {
-                entries.push(Entry { position, wdl, first_weight: weights.len() as u32 });
-                weights.extend(&step.weights);
+                entries.push(Entry { position, wdl, start: bytes.len() as u32 });
+                bytes.extend(&step.weights);
+                bytes.extend(&step.scores);
             }
         }
-        weights.shrink_to_fit();
-        Samples { generation, entries, weights }
+        bytes.shrink_to_fit();
+        Samples { generation, entries, bytes }
     }
 }
 
@@ -74,18 +76,21 @@ impl Replay {
         let locate = |&number: &usize| {
             let place = self.ends.partition_point(|&end| end <= number);
             let generation = &self.generations[place];
-            (&generation.entries[self.ends[place] - 1 - number], &generation.weights)
+            (&generation.entries[self.ends[place] - 1 - number], &generation.bytes)
         };
         // Nearly every read misses the cache. In short loops of their own, the misses overlap.
         let located: Vec<(&Entry, &Vec<u8>)> = numbers.iter().map(locate).collect();
         let positions = located.iter().map(|(entry, _)| entry.position).collect();
         let wdl = located.iter().map(|(entry, _)| entry.wdl).collect();
         let mut policy = Vec::with_capacity(12 * numbers.len());
-        for (entry, weights) in located {
+        let mut move_scores = Vec::with_capacity(policy.capacity());
+        for (entry, bytes) in located {
             let moves = entry.position.legal_moves().len();
-            policy.extend(policy_target(&weights[entry.first_weight as usize..][..moves]));
+            let (weights, scores) = bytes[entry.start as usize..][..2 * moves].split_at(moves);
+            policy.extend(policy_target(weights));
+            move_scores.extend(score_targets(scores));
         }
-        Batch { positions, policy, wdl }
+        Batch { positions, policy, move_scores, wdl }
     }
 }
 
@@ -144,12 +149,19 @@ mod tests {
                 let targets =
                     game.positions(shard.rules).into_iter().zip(game.value_targets(shard.rules, 0.5));
                 expected.extend(targets.zip(&game.steps).map(|((position, wdl), step)| {
-                    (position, wdl.win.to_bits(), bits(policy_target(&step.weights)))
+                    (
+                        position,
+                        wdl.win.to_bits(),
+                        bits(policy_target(&step.weights).chain(score_targets(&step.scores).flatten())),
+                    )
                 }));
             }
         }
         let drawn = replay.draw(10_000, &mut Rng::new(1));
-        let sample = |batch: Batch| (batch.positions[0], batch.wdl[0].win.to_bits(), bits(batch.policy));
+        let sample = |batch: Batch| {
+            let by_move = batch.policy.into_iter().chain(batch.move_scores.into_iter().flatten());
+            (batch.positions[0], batch.wdl[0].win.to_bits(), bits(by_move))
+        };
         assert!(expected == drawn.chunks(1).map(|number| sample(replay.gather(number))).collect());
     }
 }

@@ -4,12 +4,13 @@ use uttt_game::grid;
 use uttt_game::tactics::TaggedMove;
 
 use super::encoder::TableGradient;
-use super::features::{Features, LINE_CLASS, LINES, PLACE_CLASS, tag_number};
+use super::features::Features;
 use super::forward::Tape;
 use super::layout::{GATES, Layout, MOVE_WIDTH, POOL, Round, VALUE_WIDTH};
-use super::patterns::KINDS;
 use crate::Matrix;
 use crate::math::{Aligned, GradientRows, Rows};
+use crate::patterns::KINDS;
+use crate::places::{LINE_CLASS, LINES, PLACE_CLASS, tag_number};
 
 /// A tape with room for one position.
 pub(super) struct Recording {

@@ -3,11 +3,11 @@
 use fearless_simd::{Level, dispatch};
 
 use super::layout::{ENCODER_WIDTH, GATES, Layout, MAX_ROUNDS, Round};
-use super::patterns::{KINDS, profiles};
 use crate::Matrix;
 use crate::math::{
     Aligned, Block, QuantisedMatrix, Row, Rows, Scale, largest, quantised_pair, quantised_row,
 };
+use crate::patterns::{KINDS, profiles};
 
 /// For each round, the gates on one message. Each stands in both halves of a pair.
 pub(super) type Gates = Aligned<[[i32; GATES]; MAX_ROUNDS]>;

@@ -5,13 +5,15 @@
 use burn_tensor::activation::{relu, softmax};
 use burn_tensor::{Device, Tensor};
 use uttt_game::Position;
-use uttt_game::tactics::{Tag, TaggedMoves};
 
-use super::features::{Features, LINE_CLASS, LINES, PLACE_CLASS, tag_number};
+use super::features::Features;
 use super::fused::FusedPass;
 use super::layout::{GATES, Layout, MOVE_WIDTH, POOL, Round};
-use super::patterns::{KINDS, TRAITS, profiles};
-use crate::training::{Definition, ForkJoin, Gradient, Indices, Logits, Slices, Weights, tensor, times};
+use crate::patterns::{KINDS, TRAITS, profiles};
+use crate::places::{LINE_CLASS, PLACE_CLASS};
+use crate::training::{
+    Definition, ForkJoin, Gradient, Indices, Logits, MoveInputs, Slices, Weights, big_lines, tensor, times,
+};
 use crate::{Matrix, Prediction};
 
 pub(super) struct BoardsDefinition {
@@ -49,9 +51,7 @@ struct Inputs {
     open: Tensor<3>,
     /// By position and square.
     kinds: Indices,
-    tags: Indices,
-    /// 0 for a legal move, and otherwise [`Logits::ILLEGAL`].
-    penalties: Tensor<2>,
+    moves: MoveInputs,
 }
 
 impl Inputs {
@@ -59,14 +59,6 @@ impl Inputs {
         let count = positions.len();
         let all: Vec<Features> = positions.iter().map(Features::new).collect();
         let boards = || all.iter().flat_map(|features| (0..9).map(move |board| (features, board)));
-        let mut tags = vec![0; 81 * count];
-        let mut penalties = vec![Logits::ILLEGAL; 81 * count];
-        for (number, position) in positions.iter().enumerate() {
-            for &each in TaggedMoves::new(position).as_slice() {
-                tags[81 * number + each.mv.index()] = tag_number(each);
-                penalties[81 * number + each.mv.index()] = 0.0;
-            }
-        }
         let traits = tensor(profiles().as_flattened().to_vec(), [profiles().len(), TRAITS], device);
         let profiles = boards().map(|(features, board)| features.profiles[board].into());
         let open = boards().map(|(features, board)| f32::from(features.open >> board & 1));
@@ -76,8 +68,7 @@ impl Inputs {
             roles: Indices::new(boards().map(|(features, board)| features.role(board)), 9, device),
             open: tensor(open.collect(), [count, 9, 1], device),
             kinds: Indices::new(kinds, KINDS, device),
-            tags: Indices::new(tags, 2 * Tag::COUNT, device),
-            penalties: tensor(penalties, [count, 81], device),
+            moves: MoveInputs::new(positions, device),
         }
     }
 }
@@ -117,20 +108,20 @@ impl Layers {
             self.times(states.clone(), layout.move_source) + self.times(pooled.clone(), layout.move_global);
         let move_states = relu(
             self.by_square(&self.inputs.kinds, layout.move_kind)
-                + self.by_square(&self.inputs.tags, layout.move_tag)
+                + self.by_square(&self.inputs.moves.tags, layout.move_tag)
                 + sources.unsqueeze_dim(2)
                 + self.times(states, layout.move_target).unsqueeze_dim(1),
         );
         let move_states = move_states.reshape([self.count, 81, MOVE_WIDTH]);
         let moves = times(move_states.clone(), self.weights.matrix(layout.move_logit).transpose());
-        let moves = moves.squeeze_dim(2) + self.inputs.penalties.clone();
+        let moves = moves.squeeze_dim(2) + self.inputs.moves.penalties.clone();
         // The value looks ahead through the policy, but does not train it.
         let ahead = softmax(moves.clone().detach(), 1).unsqueeze_dim(1).matmul(move_states);
         let hidden = self.times(pooled, layout.value_global)
             + self.times(ahead, layout.value_moves)
             + self.bias(layout.value_bias);
         let value = times(relu(hidden), self.weights.matrix(layout.value_logits).transpose());
-        Logits { moves, value: value.squeeze_dim(1) }
+        Logits { moves, value: value.squeeze_dim(1), move_scores: None }
     }
 
     fn first_states(&self) -> Tensor<3> {
@@ -142,8 +133,7 @@ impl Layers {
         let encoded =
             dense(relu(dense(self.inputs.traits.clone(), layout.encoder_hidden)), layout.encoder_output);
 
-        let on_line = LINES.iter().flat_map(|line| (0..9).map(|board| f32::from(line.contains(&board))));
-        let on_line = tensor(on_line.collect(), [1, 8, 9], &device);
+        let on_line = big_lines(&device);
         let by_class = |matrix: Matrix, classes: &[usize]| {
             Indices::new(classes.iter().copied(), 3, &device)
                 .look_up(self.weights.matrix(matrix))

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::forward::Parameters;
 use super::layout::{ENCODER_WIDTH, Layout};
-use super::patterns::{TRAITS, profiles};
 use crate::math::{GradientRows, Rows};
+use crate::patterns::{TRAITS, profiles};
 use crate::training::ForkJoin;
 
 /// The gradient for the encoder's output, for those profiles that a slice has.

@@ -1,26 +1,9 @@
 //! A position as the network sees it, from the side to move. One encoder serves training and play.
 
-use uttt_game::tactics::TaggedMove;
 use uttt_game::{Position, grid};
 
-use super::patterns::{Kind, PATTERNS};
-
-/// The boards of each big line.
-pub(super) const LINES: [[usize; 3]; 8] =
-    [[0, 1, 2], [3, 4, 5], [6, 7, 8], [0, 3, 6], [1, 4, 7], [2, 5, 8], [0, 4, 8], [2, 4, 6]];
-/// Whether a line is an outer one, a middle one or a diagonal.
-pub(super) const LINE_CLASS: [usize; 8] = [0, 1, 0, 0, 1, 0, 2, 2];
-/// Each board's diagonals among the lines, where 8 is none.
-pub(super) const DIAGONALS: [[usize; 2]; 9] =
-    [[6, 8], [8, 8], [7, 8], [8, 8], [6, 7], [8, 8], [7, 8], [8, 8], [6, 8]];
-/// Whether a board is a corner, an edge or the centre.
-pub(super) const PLACE_CLASS: [usize; 9] = [0, 1, 0, 1, 2, 1, 0, 1, 0];
-
-/// A number for what a move does and offers, and for whether it sends the opponent to its own board.
-#[inline(always)]
-pub(super) fn tag_number(tagged: TaggedMove) -> usize {
-    2 * tagged.tag.index() + usize::from(tagged.mv.board() == tagged.mv.cell())
-}
+use crate::patterns::{Kind, PATTERNS};
+use crate::places::role;
 
 /// The network's inputs, beside the legal moves.
 #[derive(Clone, Default)]
@@ -58,11 +41,9 @@ impl Features {
         self.kinds[board][cell] as usize
     }
 
-    /// 3 × whether `board` is out of play, forced or one of a free choice, + its place's class.
     #[inline(always)]
     pub(super) fn role(&self, board: usize) -> usize {
-        let turn = if self.playable & (self.playable - 1) == 0 { 3 } else { 6 };
-        usize::from(self.playable >> board & 1) * turn + PLACE_CLASS[board]
+        role(self.playable, board)
     }
 }
 
@@ -72,6 +53,7 @@ mod tests {
     use uttt_game::{Rng, Rules, Symmetry};
 
     use super::*;
+    use crate::places::tag_number;
 
     #[test]
     fn encoding_commutes_with_every_symmetry() {

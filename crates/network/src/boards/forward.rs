@@ -7,12 +7,13 @@ use std::iter::zip;
 use uttt_game::grid;
 use uttt_game::tactics::TaggedMove;
 
-use super::features::{DIAGONALS, Features, LINE_CLASS, LINES, PLACE_CLASS};
+use super::features::Features;
 use super::heads::Heads;
 use super::layout::{GATES, Layout, POOL, Round};
-use super::patterns::KINDS;
 use crate::Prediction;
 use crate::math::{Aligned, GradientRows, Rows};
+use crate::patterns::KINDS;
+use crate::places::{DIAGONALS, LINE_CLASS, LINES, PLACE_CLASS};
 
 /// Receives the values that a backward pass needs, which takes them in the opposite order.
 pub(super) trait Tape {

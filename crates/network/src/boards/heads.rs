@@ -3,9 +3,10 @@
 use uttt_game::Wdl;
 use uttt_game::tactics::TaggedMove;
 
-use super::features::{Features, tag_number};
+use super::features::Features;
 use super::layout::{Layout, MOVE_WIDTH, VALUE_WIDTH};
 use crate::math::{Aligned, Rows};
+use crate::places::tag_number;
 use crate::{Prediction, softmax};
 
 /// What the heads take from the trunk, and compute on the way to a prediction. One value is reused for many positions.

@@ -11,11 +11,12 @@ use uttt_game::tactics::TaggedMove;
 use uttt_game::{Position, grid};
 
 use super::baked::{Baked, BakedRound, Gates};
-use super::features::{DIAGONALS, Features, LINE_CLASS, LINES, PLACE_CLASS};
+use super::features::Features;
 use super::heads::Heads;
 use super::layout::{Layout, POOL};
-use super::patterns::KINDS;
 use crate::math::{Aligned, Block, Lanes, QuantisedMatrix, Row, Rows, Scale, quantised_pair};
+use crate::patterns::KINDS;
+use crate::places::{DIAGONALS, LINE_CLASS, LINES, PLACE_CLASS};
 use crate::{Evaluator, Prediction};
 
 /// The nine states, with the numbers of two boards side by side, so that one instruction weighs both.

@@ -2,8 +2,8 @@
 
 use uttt_game::tactics::Tag;
 
-use super::patterns::{KINDS, TRAITS};
 use crate::matrix::{Matrices, Matrix};
+use crate::patterns::{KINDS, TRAITS};
 
 /// The width of the encoder's hidden layer.
 pub(super) const ENCODER_WIDTH: usize = 64;

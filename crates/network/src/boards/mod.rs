@@ -19,7 +19,6 @@ mod fused;
 mod heads;
 mod inference;
 mod layout;
-mod patterns;
 
 use self::layout::{Layout, ROUNDS};
 use crate::source::Portable;
@@ -58,7 +57,6 @@ impl Architecture for Boards {
             include_str!("heads.rs"),
             include_str!("inference.rs"),
             include_str!("layout.rs"),
-            include_str!("patterns.rs"),
         ];
         Portable { files, constructor: "new_evaluator" }
     }

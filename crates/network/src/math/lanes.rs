@@ -24,7 +24,7 @@ pub(crate) struct Lanes<S>(pub(crate) S);
 
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
-    fn wide(self, block: Block) -> i32x16<S> {
+    pub(super) fn wide(self, block: Block) -> i32x16<S> {
         i32x16::simd_from(self.0, block)
     }
 

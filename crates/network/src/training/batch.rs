@@ -9,6 +9,8 @@ pub struct Batch {
     pub positions: Vec<Position>,
     /// For each legal move of each position, its target probability.
     pub policy: Vec<f32>,
+    /// For each legal move too, the score that the search expected of it, from 0 to 1, if it was tried.
+    pub move_scores: Vec<Option<f32>>,
     /// For each position, its target chances.
     pub wdl: Vec<Wdl>,
 }

@@ -1,10 +1,11 @@
-//! The loss, which is the same for every architecture: the cross-entropies of the policy and of the value.
+//! The loss, which is the same for every architecture: the cross-entropies of the policy, of the value and of the moves' scores.
 
 use burn_tensor::Tensor;
-use burn_tensor::activation::log_softmax;
+use burn_tensor::activation::{log_sigmoid, log_softmax};
 use uttt_game::Wdl;
 
 use super::{Batch, Logits, tensor};
+use crate::math::sigmoid;
 
 /// The weight of the value's loss against the policy's.
 const VALUE_WEIGHT: f32 = 2.0;
@@ -13,29 +14,50 @@ const VALUE_WEIGHT: f32 = 2.0;
 pub(super) struct BatchLoss {
     pub(super) policy: Tensor<1>,
     pub(super) value: Tensor<1>,
+    move_scores: Option<Tensor<1>>,
+}
+
+/// A number for each legal move of `batch`, by position and square. Other squares get 0.
+fn by_square(batch: &Batch, mut numbers: impl Iterator<Item = f32>) -> Vec<f32> {
+    let mut all = vec![[0.0; 81]; batch.positions.len()];
+    for (squares, position) in all.iter_mut().zip(&batch.positions) {
+        position.legal_moves().zip(&mut numbers).for_each(|(mv, number)| squares[mv.index()] = number);
+    }
+    all.into_flattened()
 }
 
 impl BatchLoss {
     pub(super) fn new(logits: Logits, batch: &Batch) -> BatchLoss {
-        let mut policy = vec![[0.0; 81]; batch.positions.len()];
-        let mut targets = batch.policy.iter();
-        for (squares, position) in policy.iter_mut().zip(&batch.positions) {
-            position.legal_moves().zip(&mut targets).for_each(|(mv, &target)| squares[mv.index()] = target);
-        }
-        let cross_entropy = |logits: Tensor<2>, targets: Vec<f32>| {
-            let targets = tensor(targets, logits.dims(), &logits.device());
-            -(log_softmax(logits, 1) * targets).sum()
+        let cross_entropy = |logarithms: Tensor<2>, targets: Vec<f32>| {
+            let targets = tensor(targets, logarithms.dims(), &logarithms.device());
+            -(logarithms * targets).sum()
+        };
+        let policy = by_square(batch, batch.policy.iter().copied());
+        let chances = batch.wdl.iter().flat_map(|wdl| wdl.to_array()).collect();
+        let shares = |share: fn(f32) -> f32| {
+            by_square(batch, batch.move_scores.iter().map(|score| score.map_or(0.0, share)))
         };
         BatchLoss {
-            policy: cross_entropy(logits.moves, policy.into_flattened()),
-            value: cross_entropy(logits.value, batch.wdl.iter().flat_map(|wdl| wdl.to_array()).collect()),
+            policy: cross_entropy(log_softmax(logits.moves, 1), policy),
+            value: cross_entropy(log_softmax(logits.value, 1), chances),
+            move_scores: logits.move_scores.map(|logits| {
+                cross_entropy(log_sigmoid(logits.clone()), shares(|score| score))
+                    + cross_entropy(log_sigmoid(-logits), shares(|score| 1.0 - score))
+            }),
         }
     }
 
     /// The sum that is trained on.
     pub(super) fn total(&self) -> Tensor<1> {
-        self.policy.clone() + self.value.clone() * VALUE_WEIGHT
+        let main = self.policy.clone() + self.value.clone() * VALUE_WEIGHT;
+        self.move_scores.iter().fold(main, |sum, loss| sum + loss.clone())
     }
+}
+
+/// The gradient of the loss for the `logit` of a move's score.
+#[inline(always)]
+pub(crate) fn move_score_gradient(logit: f32, target: Option<f32>) -> f32 {
+    target.map_or(0.0, |score| sigmoid(logit) - score)
 }
 
 /// The same for a fused pass: sums that grow by one position at a time.
@@ -95,6 +117,7 @@ mod tests {
             let batch = Batch {
                 positions: vec![position; 2],
                 policy: policy.repeat(2),
+                move_scores: vec![None; 2 * count],
                 wdl: vec![Verdict::Win.into(); 2],
             };
             let mut squares = [Logits::ILLEGAL; 81];
@@ -103,7 +126,7 @@ mod tests {
             let moves = tensor(squares.repeat(2), [2, 81], &device).require_grad();
             let value = tensor([0.5f32, 0.3, 0.2].map(f32::ln).repeat(2), [2, 3], &device);
 
-            let loss = BatchLoss::new(Logits { moves: moves.clone(), value }, &batch);
+            let loss = BatchLoss::new(Logits { moves: moves.clone(), value, move_scores: None }, &batch);
             let [total, policy_loss, value_loss] =
                 [loss.total(), loss.policy.clone(), loss.value.clone()].map(|sum| values(sum)[0] / 2.0);
             assert!((policy_loss - (count as f32).ln()).abs() < 1e-3);

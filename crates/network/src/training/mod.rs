@@ -3,14 +3,16 @@
 mod batch;
 mod fork_join;
 mod loss;
+mod squares;
 mod tensors;
 
 pub use batch::{Batch, Slices};
 use burn_tensor::activation::softmax;
 use burn_tensor::{Device, Tensor};
 pub use fork_join::{ForkJoin, thread_time};
-pub(crate) use loss::Losses;
+pub(crate) use loss::{Losses, move_score_gradient};
 use rayon::prelude::*;
+pub(crate) use squares::{MoveInputs, big_lines};
 pub(crate) use tensors::{Indices, tensor, times};
 pub use tensors::{Weights, values};
 use uttt_game::{Position, Wdl};
@@ -24,6 +26,8 @@ pub struct Logits {
     pub moves: Tensor<2>,
     /// For each position, those of a win, a draw and a loss.
     pub value: Tensor<2>,
+    /// For each position and square, that of the move's score, if the architecture learns those.
+    pub move_scores: Option<Tensor<2>>,
 }
 
 impl Logits {

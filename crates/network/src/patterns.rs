@@ -8,12 +8,12 @@ use std::sync::LazyLock;
 use uttt_game::grid;
 
 /// The kinds of cell. An empty one is 4 × its use to us + its use to them; the last kind cannot be played.
-pub(super) const KINDS: usize = 17;
+pub(crate) const KINDS: usize = 17;
 
 /// A number below [`KINDS`]. As an enum, it indexes a table with no bounds check.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[rustfmt::skip]
-pub(super) enum Kind { K0, K1, K2, K3, K4, K5, K6, K7, K8, K9, K10, K11, K12, K13, K14, K15, #[default] Unplayable }
+pub(crate) enum Kind { K0, K1, K2, K3, K4, K5, K6, K7, K8, K9, K10, K11, K12, K13, K14, K15, #[default] Unplayable }
 
 #[rustfmt::skip]
 const EMPTY_KINDS: [Kind; 16] = { use Kind::*; [K0, K1, K2, K3, K4, K5, K6, K7, K8, K9, K10, K11, K12, K13, K14, K15] };
@@ -26,21 +26,21 @@ const PROSPECTS: usize = LINE_COUNTS + 5;
 /// Whether the board is drawn, ours or theirs.
 const CLOSED: usize = PROSPECTS + 4;
 /// The number of traits.
-pub(super) const TRAITS: usize = CLOSED + 3;
+pub(crate) const TRAITS: usize = CLOSED + 3;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Pattern {
-    pub(super) profile: u16,
-    pub(super) kinds: [Kind; 9],
+pub(crate) struct Pattern {
+    pub(crate) profile: u16,
+    pub(crate) kinds: [Kind; 9],
 }
 
-pub(super) struct Patterns {
+pub(crate) struct Patterns {
     /// By `grid::pattern`.
-    pub(super) all: Vec<Pattern>,
+    pub(crate) all: Vec<Pattern>,
     profiles: Vec<[f32; TRAITS]>,
 }
 
-pub(super) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+pub(crate) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
     let mut patterns = Patterns { all: vec![Pattern::default(); grid::PATTERNS], profiles: Vec::new() };
     let mut numbers = HashMap::new();
     for (ours, theirs) in grid::patterns() {
@@ -56,7 +56,7 @@ pub(super) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
 });
 
 /// The traits of each profile: the encoder's inputs.
-pub(super) fn profiles() -> &'static [[f32; TRAITS]] {
+pub(crate) fn profiles() -> &'static [[f32; TRAITS]] {
     &PATTERNS.profiles
 }
 

@@ -3,7 +3,9 @@
 use std::iter::zip;
 
 use super::features::CATALOGUE;
-use super::layout::{EncoderLayout, FACTOR_LIMIT, HEAD_WIDTH, LINE_WEIGHT, Layout, ROUNDS, WIDTHS};
+use super::layout::{
+    EncoderLayout, FACTOR_LIMIT, HEAD_WIDTH, LINE_WEIGHT, Layout, ROUNDS, STATE_LIMIT, WIDTHS,
+};
 use crate::Matrix;
 use crate::math::{DotRow, FRACTION_STEPS, STEPS_IN_ONE, Strip, StripMatrix};
 
@@ -11,7 +13,13 @@ use crate::math::{DotRow, FRACTION_STEPS, STEPS_IN_ONE, Strip, StripMatrix};
 pub(super) const CELL_STRIPS: usize =
     (HEAD_WIDTH + 2 * ROUNDS[ROUNDS.len() - 1] * WIDTHS[WIDTHS.len() - 1]) / 16;
 
-/// One round's matrices. Their outputs span all of 16 bits, so that narrowing stops them at [`FACTOR_LIMIT`].
+/// The integer steps in a state of 1. States span all of 16 bits, so sums stop them at their limit.
+/// The heads and the pooled state have `STEPS_IN_ONE`, which leaves them more room.
+pub(super) const STATE_STEPS: f32 = FRACTION_STEPS / STATE_LIMIT;
+/// Those in a factor of 1, likewise.
+const FACTOR_STEPS: f32 = FRACTION_STEPS / FACTOR_LIMIT;
+
+/// One round's matrices.
 pub(super) struct BakedRound {
     pub(super) own: StripMatrix,
     pub(super) heard: StripMatrix,
@@ -71,15 +79,27 @@ fn quantised_table(mut table: Vec<f32>, steps: &[f32]) -> Vec<Strip> {
     Strip::quantised(&table, 1.0).collect()
 }
 
+fn scaled(floats: &[f32], factor: f32) -> Vec<f32> {
+    floats.iter().map(|number| number * factor).collect()
+}
+
+/// The layer that makes a factor. A step of each of its inputs stands for so many `units` of a state's step.
+fn factor_matrix([matrix, bias]: [Matrix; 2], units: &[f32], weights: &[f32]) -> StripMatrix {
+    let rows = zip(weights[matrix.range()].chunks(matrix.columns), units);
+    let matrix = rows.flat_map(|(row, unit)| scaled(row, unit * FACTOR_STEPS / STATE_STEPS));
+    StripMatrix::new(&Vec::from_iter(matrix), &scaled(&weights[bias.range()], FACTOR_STEPS))
+}
+
 impl Baked {
     pub(super) fn new(layout: Layout, weights: &[f32]) -> Baked {
         let width = layout.width;
         let floats = |matrix: Matrix| &weights[matrix.range()];
-        let strips =
-            |matrix: Matrix, factor: f32| Strip::quantised(floats(matrix), factor * STEPS_IN_ONE).collect();
-        let unbiased = |matrix: Matrix| StripMatrix::new(floats(matrix), &[0.0; HEAD_WIDTH]);
+        let strips = |matrix: Matrix, steps: f32| Strip::quantised(floats(matrix), steps).collect();
+        let head_matrix = |matrix: Matrix, input_steps: f32| {
+            StripMatrix::new(&scaled(floats(matrix), STEPS_IN_ONE / input_steps), &[0.0; HEAD_WIDTH])
+        };
 
-        let board_steps = [vec![LINE_WEIGHT * STEPS_IN_ONE; 2 * width], vec![STEPS_IN_ONE; width]].concat();
+        let board_steps = [vec![LINE_WEIGHT * STATE_STEPS; 2 * width], vec![STATE_STEPS; width]].concat();
         let cells = encode(&layout.cells, &CATALOGUE.cell_inputs, weights);
         let mut largest = vec![1e-6f32; HEAD_WIDTH + 2 * layout.rounds.len() * width];
         for row in cells.chunks(largest.len()) {
@@ -87,40 +107,32 @@ impl Baked {
         }
 
         // A lane's gates are fractions of the most that they can add up to, and the next matrix makes up for that.
-        let stretch = FRACTION_STEPS / STEPS_IN_ONE / FACTOR_LIMIT;
-        let stretched = |[matrix, bias]: [Matrix; 2], units: &[f32]| {
-            let rows = zip(floats(matrix).chunks(width), units);
-            let matrix = rows.flat_map(|(row, unit)| row.iter().map(move |weight| weight * unit * stretch));
-            StripMatrix::new(
-                &Vec::from_iter(matrix),
-                &Vec::from_iter(floats(bias).iter().map(|bias| bias * stretch)),
-            )
-        };
         let mut cell_steps = vec![STEPS_IN_ONE; HEAD_WIDTH];
         let mut rounds = Vec::new();
         for (round, gates) in zip(&layout.rounds, largest[HEAD_WIDTH..].chunks(2 * width)) {
             let units = Vec::from_iter((0..width).map(|lane| gates[lane] + gates[width + lane]));
             cell_steps.extend(units.repeat(2).iter().map(|unit| FRACTION_STEPS / unit));
             rounds.push(BakedRound {
-                own: stretched(round.own, &vec![1.0; width]),
-                heard: stretched(round.heard, &units),
+                own: factor_matrix(round.own, &vec![1.0; width], weights),
+                heard: factor_matrix(round.heard, &units, weights),
             });
         }
 
+        let value_bias = scaled(floats(layout.value_bias), STEPS_IN_ONE);
         Baked {
             boards: quantised_table(encode(&layout.boards, &CATALOGUE.board_inputs, weights), &board_steps),
             cells: [quantised_table(cells, &cell_steps), vec![Strip::default(); CELL_STRIPS]].concat(),
             cell_strips: cell_steps.len() / 16,
-            line_bias: strips(layout.line_bias, LINE_WEIGHT),
-            role: strips(layout.role, 1.0),
+            line_bias: strips(layout.line_bias, LINE_WEIGHT * STATE_STEPS),
+            role: strips(layout.role, STATE_STEPS),
             rounds,
-            move_source: unbiased(layout.move_source),
-            move_target: unbiased(layout.move_target),
-            move_global: unbiased(layout.move_global),
-            move_tag: strips(layout.move_tag, 1.0),
+            move_source: head_matrix(layout.move_source, STATE_STEPS),
+            move_target: head_matrix(layout.move_target, STATE_STEPS),
+            move_global: head_matrix(layout.move_global, STEPS_IN_ONE),
+            move_tag: strips(layout.move_tag, STEPS_IN_ONE),
             move_logit: DotRow::new(&floats(layout.move_logits)[..HEAD_WIDTH]),
-            value_global: StripMatrix::new(floats(layout.value_global), floats(layout.value_bias)),
-            value_moves: unbiased(layout.value_moves),
+            value_global: StripMatrix::new(floats(layout.value_global), &value_bias),
+            value_moves: head_matrix(layout.value_moves, STEPS_IN_ONE),
             value_logits: floats(layout.value_logits).chunks(HEAD_WIDTH).map(DotRow::new).collect(),
             layout,
         }

@@ -8,7 +8,7 @@ use uttt_game::Position;
 
 use super::features::{BOARD_INPUTS, CATALOGUE, CELL_INPUTS, Features};
 use super::fused::FusedPass;
-use super::layout::{EncoderLayout, FACTOR_LIMIT, HEAD_WIDTH, LINE_WEIGHT, Layout, POOL, Round};
+use super::layout::{EncoderLayout, FACTOR_LIMIT, HEAD_WIDTH, LINE_WEIGHT, Layout, POOL, Round, STATE_LIMIT};
 use crate::places::{LINE_CLASS, role};
 use crate::training::{
     Definition, ForkJoin, Gradient, Indices, Logits, MoveInputs, Slices, Weights, big_lines, tensor, times,
@@ -158,6 +158,6 @@ impl Layers {
         let factor = |inputs, layer| self.dense(inputs, layer).clamp(-FACTOR_LIMIT, FACTOR_LIMIT);
         let change =
             factor(states.clone(), round.own) * factor(messages.sum_dim(2).squeeze_dim(2), round.heard);
-        states + change * self.inputs.open.clone()
+        (states + change * self.inputs.open.clone()).clamp(-STATE_LIMIT, STATE_LIMIT)
     }
 }

@@ -10,10 +10,10 @@ use fearless_simd::{Level, Simd, dispatch};
 use uttt_game::tactics::TaggedMove;
 use uttt_game::{Position, Wdl, grid};
 
-use super::baked::{Baked, CELL_STRIPS};
+use super::baked::{Baked, CELL_STRIPS, STATE_STEPS};
 use super::features::Features;
 use super::layout::{Layout, POOL};
-use crate::math::{Lanes, Plane, Strip};
+use crate::math::{Lanes, Plane, STEPS_IN_ONE, Strip};
 use crate::places::{DIAGONALS, LINE_CLASS, LINES, role, tag_number};
 use crate::{Evaluator, Prediction, softmax};
 
@@ -213,10 +213,11 @@ impl Activations {
 
     #[inline(always)]
     fn pool<S: Simd>(&mut self, lanes: Lanes<S>) {
+        let share = Strip::fraction(POOL * STEPS_IN_ONE / STATE_STEPS);
         for states in &mut self.states {
             let mut sum = Strip::default();
             for row in 0..9 {
-                sum = lanes.strip_sum(sum, lanes.strip_product(states[row], Strip::fraction(POOL)));
+                sum = lanes.strip_sum(sum, lanes.strip_product(states[row], share));
             }
             states[POOLED] = sum;
         }

@@ -15,8 +15,10 @@ pub(super) const HEAD_WIDTH: usize = 32;
 pub(super) const LINE_WEIGHT: f32 = 0.4;
 /// The factor on the sum of all boards' states.
 pub(super) const POOL: f32 = 0.25;
-/// Each of the two factors of a round's change stops this far from zero. So does their product's growth from round to round.
-pub(super) const FACTOR_LIMIT: f32 = 8.0;
+/// Each of the two factors of a round's change stops this far from zero.
+pub(super) const FACTOR_LIMIT: f32 = 4.0;
+/// A state stops this far. Products of states could otherwise outgrow the integers of play.
+pub(super) const STATE_LIMIT: f32 = FACTOR_LIMIT * FACTOR_LIMIT;
 
 /// Two layers that describe a board or a cell. Their inputs are few enough to be listed, so play looks their outputs up.
 #[derive(Clone)]

@@ -5,12 +5,10 @@
 
 use std::iter::zip;
 
-use fearless_simd::f32x16;
-use fearless_simd::prelude::*;
 use uttt_game::grid;
 
 use super::features::Features;
-use super::layout::{FACTOR_LIMIT, LINE_WEIGHT};
+use super::layout::{FACTOR_LIMIT, LINE_WEIGHT, STATE_LIMIT};
 use super::step::{Parameters, SliceGradient, Starts};
 use crate::math::{GradientRows, Part, Rows, Sheet};
 use crate::places::{DIAGONALS, LINE_CLASS, LINES, role};
@@ -161,15 +159,21 @@ impl Trunk {
     }
 
     #[inline(always)]
-    fn undo_change<S: Rows>(
+    fn undo_change(
         &mut self,
-        simd: S,
+        simd: impl Rows,
         step: &Parameters<'_>,
         group: &[Member],
         round: usize,
         grad_weights: &mut [f32],
     ) {
         let planes = step.layout.planes();
+        let outputs = self.rounds.get(round + 1).map_or(&self.states, |next| &next.states);
+        for plane in 0..planes {
+            for (grad_state, state) in zip(self.grad_states.plane_mut(plane), outputs.plane(plane)) {
+                *grad_state = simd.through_clamp(*grad_state, state, STATE_LIMIT);
+            }
+        }
         let sheets = &self.rounds[round];
         let matrices = step.layout.rounds[round];
         for (side, [_, bias]) in [matrices.own, matrices.heard].into_iter().enumerate() {
@@ -184,9 +188,8 @@ impl Trunk {
                     let grad_states = rows(&self.grad_states, plane, number);
                     let grad_factors = rows_mut(&mut self.grad_factors[side], plane, number);
                     for board in grid::places(member.features.open) {
-                        let is_free = simd.lanes(&factors[board], 0).abs().simd_lt(FACTOR_LIMIT);
-                        let product = simd.lanes(&grad_states[board], 0) * simd.lanes(&others[board], 0);
-                        grad_factors[board] = is_free.select(product, f32x16::splat(simd, 0.0)).into();
+                        let product = simd.add_product([0.0; 16], &grad_states[board], &others[board]);
+                        grad_factors[board] = simd.through_clamp(product, &factors[board], FACTOR_LIMIT);
                         total = simd.add(total, &grad_factors[board]);
                     }
                 }
@@ -282,9 +285,9 @@ impl RoundSheets {
         {
             step.rounds[round][side].multiply(inputs, &mut self.factors[side]);
             for plane in 0..step.layout.planes() {
-                let bias = simd.lanes(&step.weights[bias.range()], plane);
+                let bias = &step.weights[bias.range()].as_chunks().0[plane];
                 for factor in self.factors[side].plane_mut(plane) {
-                    *factor = (simd.lanes(factor, 0) + bias).max(-FACTOR_LIMIT).min(FACTOR_LIMIT).into();
+                    *factor = simd.clamped(simd.add(*factor, bias), FACTOR_LIMIT);
                 }
             }
         }
@@ -294,7 +297,8 @@ impl RoundSheets {
                 let heard = rows(&self.factors[1], plane, number);
                 let states = rows_mut(states, plane, number);
                 for board in grid::places(member.features.open) {
-                    states[board] = simd.add_product(states[board], &own[board], &heard[board]);
+                    let sum = simd.add_product(states[board], &own[board], &heard[board]);
+                    states[board] = simd.clamped(sum, STATE_LIMIT);
                 }
             }
         }

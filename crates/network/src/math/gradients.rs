@@ -27,6 +27,19 @@ pub(crate) trait GradientRows: Rows {
         gradient
     }
 
+    /// `row`, with no number further than `limit` from zero.
+    #[inline(always)]
+    fn clamped(self, row: [f32; 16], limit: f32) -> [f32; 16] {
+        self.lanes(&row, 0).max(-limit).min(limit).into()
+    }
+
+    /// The gradient before that, from the one after it and its output.
+    #[inline(always)]
+    fn through_clamp(self, gradient: [f32; 16], output: &[f32; 16], limit: f32) -> [f32; 16] {
+        let is_free = self.lanes(output, 0).abs().simd_lt(limit);
+        is_free.select(self.lanes(&gradient, 0), f32x16::splat(self, 0.0)).into()
+    }
+
     #[inline(always)]
     fn accumulate<const N: usize>(self, sum: &mut [f32; N], term: &[f32; N]) {
         *sum = self.add(*sum, term);

@@ -16,16 +16,17 @@ pub(crate) struct StripMatrix {
 }
 
 impl StripMatrix {
-    /// `weights` has a row as long as `bias` for each input.
+    /// `weights` has a row as long as `bias` for each input. Both are in the integer steps of inputs and outputs.
     pub(crate) fn new(weights: &[f32], bias: &[f32]) -> StripMatrix {
         let width = bias.len();
         let total = |column: usize| {
-            weights[column..].iter().step_by(width).fold(bias[column].abs(), |sum, weight| sum + weight.abs())
+            let as_weight = bias[column].abs() / f32::from(i16::MAX);
+            weights[column..].iter().step_by(width).fold(as_weight, |sum, weight| sum + weight.abs())
         };
         let scale = Scale::new(largest(weights), (0..width).map(total).fold(0.0, f32::max));
         let mut columns = Vec::new();
         for first in (0..width).step_by(16) {
-            let start = |lane| (bias[first + lane] * STEPS_IN_ONE * scale.factor) as i32 + scale.half();
+            let start = |lane| (bias[first + lane] * scale.factor) as i32 + scale.half();
             let blocks = weights.chunks(16 * width).map(|rows| {
                 Aligned(std::array::from_fn(|pair| {
                     let rows = &rows[2 * pair * width + first..];

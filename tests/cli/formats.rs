@@ -11,6 +11,12 @@ fn format_1() -> Sandbox {
     sandbox
 }
 
+fn format_2() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
+    sandbox
+}
+
 #[track_caller]
 fn assert_near(value: &Value, expected: f64) {
     assert!((value.as_f64().unwrap() - expected).abs() < 2e-3, "{value} is not {expected}");
@@ -86,8 +92,7 @@ fn a_servers_games_go_on() {
 
 #[test]
 fn a_servers_game_of_version_2_goes_on_with_its_own_copy_of_a_model() {
-    let sandbox = Sandbox::new();
-    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
+    let sandbox = format_2();
     let server = Server::start(&sandbox, "--db games.sqlite");
     let ticket = Ticket {
         route: "/api/games/1675725f613603d6".into(),
@@ -100,8 +105,7 @@ fn a_servers_game_of_version_2_goes_on_with_its_own_copy_of_a_model() {
 
 #[test]
 fn a_gauntlets_records_keep_their_checksums() {
-    let sandbox = Sandbox::new();
-    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
+    let sandbox = format_2();
     sandbox
         .run("gauntlet greedy --against randy --games 4 --out gauntlet")
         .ok()
@@ -111,8 +115,7 @@ fn a_gauntlets_records_keep_their_checksums() {
 #[cfg(feature = "train")]
 #[test]
 fn a_run_goes_on_with_version_2_of_the_optimisers_state() {
-    let sandbox = Sandbox::new();
-    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
+    let sandbox = format_2();
     sandbox.run("train --run run --set generations=6").ok().logs("after generation 4");
     let row = &crate::runs::metrics(&sandbox, "run")[4];
     assert_near(&row["policy_loss"], 1.8434);
@@ -128,9 +131,27 @@ fn a_released_run_is_rated_and_linked() {
 
 #[test]
 fn a_forks_parent_and_linking_games_keep_their_meaning() {
-    let sandbox = Sandbox::new();
-    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
+    let sandbox = format_2();
     let run = &sandbox.run("report fork --json").json()["runs"][0];
     assert_eq!(run["parent"]["generation"], 3);
     assert_near(&run["ratings"].as_array().unwrap().last().unwrap()["elo"], -236.719);
+}
+
+#[test]
+fn a_model_of_cells_1_keeps_its_opinion() {
+    let analysis = format_2().run("analyze --moves 'e5 d4' --player cells.uttt@1 --json").json();
+    assert_eq!(analysis["best_move"], "b2");
+    assert_near(&analysis["wdl"][0], 0.8551);
+    assert_near(&analysis["moves"][0]["prior"], 0.2651);
+}
+
+#[test]
+fn games_of_version_2_keep_their_moves_scores_and_those_of_version_1_have_none() {
+    let scored_moves = |sandbox: Sandbox, file: &str| {
+        let games = uttt_selfplay::Shard::load(&sandbox.path(file)).unwrap().games;
+        let steps = games.iter().flat_map(|game| &game.steps);
+        (games.len(), steps.flat_map(|step| uttt_selfplay::score_targets(&step.scores)).flatten().count())
+    };
+    assert_eq!(scored_moves(format_1(), "run/games/gen-000001.games"), (8, 0));
+    assert_eq!(scored_moves(format_2(), "self-play.games"), (8, 2407));
 }

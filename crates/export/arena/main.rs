@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::convert::{TryFrom, TryInto};
 use std::io::BufRead;
 use std::iter::{FromIterator, zip};
-use std::ops::Range;
+use std::ops::{Add, Mul, Range};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
 use std::sync::{Arc, LazyLock};

@@ -133,7 +133,7 @@ impl<S: Simd, const N: usize> Floats<S, N> {
     }
 }
 
-impl<S: Simd, const N: usize> std::ops::Add for Floats<S, N> {
+impl<S: Simd, const N: usize> Add for Floats<S, N> {
     type Output = Self;
 
     #[inline(always)]
@@ -145,7 +145,7 @@ impl<S: Simd, const N: usize> std::ops::Add for Floats<S, N> {
     }
 }
 
-impl<S: Simd, const N: usize> std::ops::Mul for Floats<S, N> {
+impl<S: Simd, const N: usize> Mul for Floats<S, N> {
     type Output = Self;
 
     #[inline(always)]

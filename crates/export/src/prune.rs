@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{ImplItem, Item, ItemImpl, Type};
+use syn::{Attribute, ImplItem, Item, ItemImpl, Type};
 
 use crate::tokens::{self, names};
 
@@ -54,14 +54,24 @@ fn member_name(member: &ImplItem) -> Option<String> {
     }
 }
 
-/// Whether `item` is only for tests or for training.
-fn is_conditional(item: &Item) -> bool {
-    let attributes = match item {
-        Item::Impl(item) => &item.attrs,
-        Item::Struct(item) => &item.attrs,
-        _ => return false,
-    };
+/// Whether `attributes` mark code that is only for tests or for training.
+fn is_conditional(attributes: &[Attribute]) -> bool {
     attributes.iter().any(|attribute| attribute.path().is_ident("cfg"))
+}
+
+/// `item` without such code.
+fn unconditional(mut item: Item) -> Option<Item> {
+    let attributes = match &mut item {
+        Item::Impl(block) => {
+            block
+                .items
+                .retain(|member| !matches!(member, ImplItem::Fn(method) if is_conditional(&method.attrs)));
+            &block.attrs[..]
+        }
+        Item::Struct(item) => &item.attrs,
+        _ => &[],
+    };
+    (!is_conditional(attributes)).then_some(item)
 }
 
 /// What is needed of `item`, if anything.
@@ -87,8 +97,9 @@ pub(crate) fn program(own: &[&str], stand_ins: &str, grid: &str, parts: &[&str])
         parse(stand_ins).into_iter().partition(|item| subject(item).is_some());
     let replaced: HashSet<String> =
         stand_ins.iter().filter(|item| matches!(item, Item::Struct(_))).filter_map(subject).collect();
-    let mut parts: Vec<Item> = parts.iter().flat_map(|source| parse(source)).collect();
-    parts.retain(|item| !is_conditional(item) && subject(item).is_some_and(|name| !replaced.contains(&name)));
+    let mut parts: Vec<Item> =
+        parts.iter().flat_map(|source| parse(source)).filter_map(unconditional).collect();
+    parts.retain(|item| subject(item).is_some_and(|name| !replaced.contains(&name)));
     parts.extend(stand_ins);
 
     let own = macros_and_imports.into_iter().chain(own.iter().flat_map(|source| parse(source)));

@@ -180,6 +180,17 @@ mod tests {
         compare_with_cpu_pass(&Gpu { device: Device::flex(), name: String::new() });
     }
 
+    #[test]
+    fn no_gradient_passes_a_state_or_a_factor_that_is_at_its_limit() {
+        let (_, model, replay) = start(Shape::new("cells-1", vec![16, 3]).unwrap());
+        let large = model.weights().iter().map(|weight| 2.0 * weight).collect();
+        let model = Model::new(model.rules(), model.shape().clone(), large).unwrap();
+        let device = Gpu { device: Device::flex(), name: String::new() };
+        let [ours, burns] = [None, Some(&device)].map(|gpu| gradient(&model, &replay, SLICE, gpu).weights);
+        let largest = burns.iter().copied().fold(0.0, f32::max);
+        assert!(ours.iter().zip(burns).all(|(ours, burns)| (ours - burns).abs() < 1e-3 * largest));
+    }
+
     /// It needs a software graphics driver, such as Mesa's for Vulkan.
     #[cfg(feature = "wgpu")]
     #[test]

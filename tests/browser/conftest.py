@@ -1,13 +1,16 @@
 """The built binary, a server, and a headless Chromium.
 
-`UTTT` names the binary (target/release/uttt), and `CHROMIUM` the browser (chromium on the path).
+`UTTT` names the binary (target/release/uttt), `SITE` the built static site (target/site),
+and `CHROMIUM` the browser (chromium on the path).
 """
 
 import json
 import os
 import shutil
 import subprocess
+import threading
 import urllib.request
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -15,6 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 UTTT = os.environ.get("UTTT", ROOT / "target/release/uttt")
+SITE = Path(os.environ.get("SITE", ROOT / "target/site"))
 # Only a hang takes this many milliseconds.
 LONGEST_WAIT = 90_000
 expect.set_options(timeout=LONGEST_WAIT)
@@ -65,6 +69,32 @@ class Server:
         )
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
             return json.load(response)
+
+
+class StaticHost:
+    """A plain file server, with the static site under a sub-path."""
+
+    def __init__(self, folder):
+        assert SITE.is_dir(), f"these tests need the static site: scripts/build-web.sh {SITE}"
+        (folder / "games").mkdir()
+        (folder / "games/uttt").symlink_to(SITE.resolve())
+        self.server = ThreadingHTTPServer(
+            ("127.0.0.1", 0), lambda *request: SimpleHTTPRequestHandler(*request, directory=folder)
+        )
+        self.origin = f"http://127.0.0.1:{self.server.server_port}"
+        self.url = self.origin + "/games/uttt"
+        threading.Thread(target=self.server.serve_forever).start()
+
+    def stop(self):
+        self.server.shutdown()
+        self.server.server_close()
+
+
+@pytest.fixture
+def site(tmp_path):
+    host = StaticHost(tmp_path)
+    yield host
+    host.stop()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 def start_game(page, server, mode="A bot", side=None, name=None, minutes=None, **selects):
     """Fills in the first page's form, and returns the game's route."""
-    page.goto(server.url, referer=server.url + "/guide")
+    page.goto(server.url + "/", referer=server.url + "/guide")
     expect(page.locator("[name=opponent] option").first).to_be_attached()
     page.get_by_label(mode, exact=True).check()
     for key, value in selects.items():

@@ -132,7 +132,7 @@ def test_the_wait_for_a_friend_is_no_absence(folder, visitor):
 
 def test_two_bots_play_for_a_spectator(folder, visitor):
     page = visitor()
-    start_game(page, folder.serve(), "Watch two bots", x="champion-6", o="jardinerito")
+    start_game(page, folder.serve(), "Watch two bots", x="champion@level=9", o="jardinerito")
     expect(page.locator("#history button").nth(2)).to_be_attached()
     expect(page.locator(".board.active, #resign:visible")).to_have_count(0)
 

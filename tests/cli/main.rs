@@ -20,6 +20,7 @@ mod foreign_input;
 mod forks;
 mod formats;
 mod gauntlet;
+mod levels;
 #[cfg(feature = "train")]
 mod long_runs;
 mod loose_ends;

@@ -57,3 +57,19 @@ fn a_bad_player_is_wrong_usage() {
     uttt("gauntlet champion --games 3").fails(2, "even number");
     uttt("engine ugi:").fails(2, "needs a command");
 }
+
+/// `bindings/python/tests/test_arrays.py` reads the arrays.
+#[test]
+fn games_are_exported_from_a_run_alone_and_replace_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-1/run"), "run");
+    let export = |source: &str| sandbox.run(&format!("export {source} --format npz --out arrays/games.npz"));
+    export("champion").fails(2, "name a run's directory");
+    export("absent").fails(1, "no self-play games in absent");
+    export("run").ok().logs("of 24 games");
+    export("run").fails(1, "--force");
+    let whole = sandbox.bytes("arrays/games.npz");
+    sandbox.write("run/games/gen-000002.games", "spoiled");
+    export("run --force").fails(1, "gen-000002.games");
+    assert_eq!((sandbox.bytes("arrays/games.npz"), sandbox.files("arrays").len()), (whole, 1));
+}

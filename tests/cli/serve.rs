@@ -94,6 +94,24 @@ fn other_sites_cannot_drive_the_server() {
 }
 
 #[test]
+fn an_allowed_origin_may_call_the_api_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "--allow-origin HTTPS://Games.Example:443/");
+    let from = |origin: &str, line: &str| {
+        server.request(line, &format!("Origin: {origin}\r\nSec-Fetch-Site: cross-site\r\n"), "{}")
+    };
+    for line in ["OPTIONS /api/move", "POST /api/positions", "GET /api/games/absent"] {
+        let reply = from("https://games.example", line);
+        assert!(reply.head.contains("access-control-allow-origin: https://games.example\r\n"), "{reply:?}");
+        from("http://games.example", line).refused(403, "--allow-origin");
+    }
+    from("https://games.example", "GET /dashboard/charts").refused(403, "other sites");
+    for origin in ["'*'", "games.example", "https://games.example/play", "'https://*.example'", "file:///"] {
+        sandbox.run(&format!("serve --allow-origin {origin}")).fails(2, "scheme and host");
+    }
+}
+
+#[test]
 fn a_seat_moves_only_with_its_token_in_its_turn_and_legally() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");

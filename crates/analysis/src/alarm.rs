@@ -1,8 +1,9 @@
 //! The end of a search's time, for any thread to watch.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use uttt_game::Position;
+use web_time::Instant;
 
 use crate::{Budget, Clock, Stop};
 

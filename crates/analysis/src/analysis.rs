@@ -40,7 +40,8 @@ impl Analysis {
 
     /// The moves that the player expects from both sides, starting with its own.
     pub fn main_line(&self) -> &[Move] {
-        self.candidates.first().map_or(std::slice::from_ref(&self.best_move), |best| &best.line)
+        let chosen = self.candidates.iter().find(|each| each.line[0] == self.best_move);
+        chosen.map_or(std::slice::from_ref(&self.best_move), |best| &best.line)
     }
 }
 

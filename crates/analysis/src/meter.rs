@@ -1,8 +1,9 @@
 //! Measuring a search against its budget.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use uttt_game::Position;
+use web_time::Instant;
 
 use crate::{Alarm, Budget};
 

@@ -79,6 +79,13 @@ impl Contestant {
         }
     }
 
+    /// Makes it an opponent for a person. See [`BotKind::face_person`].
+    pub fn face_person(&mut self) {
+        if let Source::BuiltIn(kind) = &mut self.source {
+            kind.face_person();
+        }
+    }
+
     /// The classic bot that this is, if it is one.
     pub fn classic(&self) -> Option<Classic> {
         if let Source::BuiltIn(BotKind::Classic(classic)) = self.source { Some(classic) } else { None }

@@ -70,6 +70,12 @@ impl Bot {
         self.0.set_option(key, value)
     }
 
+    /// Sets the seed of the random choices that `level`, `temperature` and `variety` make, and forgets the tree.
+    /// It is 0 at first.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.0 = uttt_player::Bot::new(self.0.kind().clone(), seed);
+    }
+
     /// Searches `position` within `limit`; `None` if the game is over.
     pub fn analyze(&mut self, position: &Position, limit: Limit) -> Option<Analysis> {
         self.0.analyze(position, limit)

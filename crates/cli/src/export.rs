@@ -8,7 +8,7 @@ use uttt_player::{Spec, book_path};
 use uttt_store::write_atomically;
 
 use crate::args::{MAX_TEXT_BYTES, spec_error};
-use crate::terminal;
+use crate::{export_games, terminal};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -16,6 +16,8 @@ enum Format {
     Model,
     /// One Rust source file with the weights and the search, for the CodinGame arena
     Codingame,
+    /// A run's self-play games, as arrays for numpy
+    Npz,
 }
 
 #[derive(clap::Args)]
@@ -37,6 +39,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
+    if args.format == Format::Npz {
+        return export_games::run(&args.source, &args.out, args.force);
+    }
     let rules = args.rules.unwrap_or(if args.format == Format::Codingame {
         Rules::Codingame
     } else {
@@ -49,6 +54,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let out = &args.out;
     let shown = args.out.display().to_string();
     let (bytes, advice) = match args.format {
+        Format::Npz => unreachable!("games need no model"),
         Format::Model => (model.to_bytes(), format!("Play it: {}", crate::play::command(out, model.rules()))),
         Format::Codingame => {
             if model.rules() != rules {

@@ -9,6 +9,7 @@ mod book;
 mod echo;
 mod engine;
 mod export;
+mod export_games;
 mod gauntlet;
 #[cfg(any(feature = "nats", feature = "train"))]
 mod nats;

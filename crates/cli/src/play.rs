@@ -64,7 +64,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let rules = args.position.rules.get();
     let stop = signals::stop()?;
     args.position.rules.check([&args.player]);
-    let opponent = args.threads.load(&args.player, rules)?;
+    let mut opponent = args.threads.load(&args.player, rules)?;
+    opponent.face_person();
     if let Some(path) = &args.record {
         earlier_records(path)?;
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use url::{Origin, Url};
 use uttt_player::Spec;
 use uttt_web::{Options, Server, WebError};
 
@@ -25,6 +26,9 @@ pub(crate) struct Args {
     /// A host name by which browsers may reach the server, besides localhost and IP addresses
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
+    /// A site whose pages may call the API, such as https://example.org
+    #[arg(long, value_name = "ORIGIN", value_parser = parse_origin)]
+    allow_origin: Vec<String>,
     /// The SQLite file that holds the games
     #[arg(long, value_name = "FILE", default_value = "uttt-games.sqlite")]
     db: PathBuf,
@@ -42,6 +46,13 @@ fn parse_address(text: &str) -> Result<IpAddr, &'static str> {
     text.parse().map_err(|_| "write an IP address of this machine, such as 127.0.0.1 or 0.0.0.0")
 }
 
+/// An origin as a browser writes it: in lower case, and with no port if that is the usual one.
+fn parse_origin(text: &str) -> Result<String, &'static str> {
+    let is_bare = |url: &Url| url.path() == "/" && url.query().is_none() && !text.contains('*');
+    let origin = Url::parse(text).ok().filter(is_bare).map(|url| url.origin()).filter(Origin::is_tuple);
+    origin.map(|origin| origin.ascii_serialization()).ok_or("write one site's scheme and host, with no path, such as https://example.org or http://localhost:3000")
+}
+
 /// A wrong kind of argument is wrong usage; a file that is missing or bad is not.
 fn explain(error: WebError) -> anyhow::Error {
     match error {
@@ -56,6 +67,7 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     let options = Options {
         address: SocketAddr::new(args.host, args.port),
         hosts: args.allow_host,
+        origins: args.allow_origin,
         models: args.models,
         store: args.db.clone(),
         abandon_after: args.abandon_after,

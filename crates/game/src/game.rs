@@ -65,6 +65,14 @@ impl Game {
         Ok(())
     }
 
+    /// Takes back the last move, if there is one, and returns it.
+    pub fn undo(&mut self) -> Option<Move> {
+        let (before, mv) = self.steps().last()?;
+        self.position = before;
+        self.moves.pop();
+        Some(mv)
+    }
+
     /// The position before the first move.
     pub fn start(&self) -> &Position {
         &self.start

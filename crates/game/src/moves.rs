@@ -67,6 +67,16 @@ impl Move {
     pub const fn column(self) -> usize {
         self.board() % 3 * 3 + self.cell() % 3
     }
+
+    /// Its place among [`Move::row_by_row`].
+    pub const fn square(self) -> usize {
+        9 * self.row() + self.column()
+    }
+
+    /// Every square in the order of reading, from `a1` to `i9`.
+    pub fn row_by_row() -> impl Iterator<Item = Move> {
+        (0..81).filter_map(|square| Move::at(square / 9, square % 9))
+    }
 }
 
 impl fmt::Display for Move {

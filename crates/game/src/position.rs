@@ -216,6 +216,16 @@ impl Position {
         next
     }
 
+    /// This position, less the marks in open boards that are `overlooked`. No game need lead there.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_marks(self, mut overlooked: impl FnMut(Move) -> bool) -> Position {
+        let in_play = MoveSet(squares(self.open_boards()) & (self.marks[0] | self.marks[1]));
+        let gone =
+            in_play.filter(|&square| overlooked(square)).fold(0u128, |all, square| all | 1 << square.index());
+        Position { marks: self.marks.map(|marks| marks & !gone), ..self }
+    }
+
     /// The empty cells of `board` on which `side` would get three in a row, a bit for each.
     #[inline]
     pub fn threats(&self, side: Side, board: usize) -> u16 {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use uttt_analysis::{Analysis, Budget, Limit, Report, Stop};
 use uttt_classic::{Classic, ClassicBot};
-use uttt_game::{Book, Game, Position, Rules};
+use uttt_game::{Book, Game, Position, Rng, Rules};
 use uttt_network::{Model, Network};
 use uttt_search::Search;
 
-use crate::{Fault, OptionError, Player, PlayerError, PlayerOption, SearchOptions, champion_book};
+use crate::variety::{self, USUAL_VARIETY};
+use crate::{Fault, Level, OptionError, Player, PlayerError, PlayerOption, SearchOptions, champion_book};
 
 /// The bundled model for `rules`.
 pub fn champion(rules: Rules) -> Model {
@@ -61,13 +62,23 @@ impl BotKind {
     pub fn default_limit(&self) -> Limit {
         match self {
             BotKind::Classic(classic) => classic.default_limit(),
-            BotKind::Network { .. } => Limit::Nodes(800),
+            BotKind::Network { options, .. } => Limit::Nodes(options.level.map_or(800, Level::simulations)),
         }
     }
 
     /// The threads that one of its searches uses.
     pub fn threads(&self) -> usize {
         self.options().map_or(1, |options| options.threads)
+    }
+
+    /// Makes it an opponent for a person: one that varies its moves, unless its options say how.
+    pub fn face_person(&mut self) {
+        if let BotKind::Network { options, .. } = self
+            && options.temperature == 0.0
+            && options.book != Some(true)
+        {
+            options.variety.get_or_insert(USUAL_VARIETY);
+        }
     }
 
     /// Changes an option. The classic bots are frozen, and take none.
@@ -84,23 +95,48 @@ enum Method {
     Network(Box<Search>),
 }
 
+impl Method {
+    fn new(kind: &BotKind, seed: u64) -> Method {
+        match kind {
+            BotKind::Classic(classic) => Method::Classic(Box::new(ClassicBot::new(*classic, seed))),
+            BotKind::Network { network, options, .. } => {
+                Method::Network(Box::new(Search::new(network, options.constants, options.memory)))
+            }
+        }
+    }
+}
+
 /// A built-in player, with what it remembers from earlier moves of the game.
 pub struct Bot {
     kind: BotKind,
     seed: u64,
     method: Method,
+    /// For a network's level, temperature and variety.
+    rng: Rng,
 }
 
 impl Bot {
     /// A fresh player. `seed` decides its random choices.
     pub fn new(kind: BotKind, seed: u64) -> Bot {
-        let method = match &kind {
-            BotKind::Classic(classic) => Method::Classic(Box::new(ClassicBot::new(*classic, seed))),
-            BotKind::Network { network, options, .. } => {
-                Method::Network(Box::new(Search::new(network, options.constants, options.memory)))
-            }
-        };
-        Bot { kind, seed, method }
+        Bot { method: Method::new(&kind, seed), kind, seed, rng: Rng::new(seed) }
+    }
+
+    /// What it is.
+    pub fn kind(&self) -> &BotKind {
+        &self.kind
+    }
+
+    /// Makes it another player, whose random choices go on from its own.
+    pub(crate) fn set_kind(&mut self, kind: BotKind) {
+        self.method = Method::new(&kind, self.seed);
+        self.kind = kind;
+    }
+
+    /// Drops what a network's search has found.
+    pub(crate) fn forget_search(&mut self) {
+        if let Method::Network(_) = self.method {
+            self.method = Method::new(&self.kind, self.seed);
+        }
     }
 
     /// A fresh classic bot.
@@ -122,25 +158,33 @@ impl Bot {
         &mut self,
         position: &Position,
         budget: &Budget,
-        book_by_default: bool,
+        is_timed_game: bool,
         report: Report<'_>,
     ) -> Option<Analysis> {
-        let book_move = match &self.kind {
-            BotKind::Network { book, options, .. } if options.book.unwrap_or(book_by_default) => {
-                book.answer(position)
-            }
-            _ => None,
-        };
-        match (&mut self.method, book_move) {
-            _ if position.is_over() => None,
-            (Method::Classic(bot), _) => bot.search(position, budget, report),
-            (Method::Network(search), None) => {
-                Some(search.analyze(position, budget, self.kind.threads(), report))
-            }
-            (Method::Network(search), Some(mv)) => {
-                Some(search.prepare(position, mv, budget, self.kind.threads(), report))
-            }
+        if position.is_over() {
+            return None;
         }
+        let handicap = self.kind.options().and_then(SearchOptions::handicap);
+        // So a level is as strong in a match as on a server, which keeps no search between moves.
+        if handicap.is_some() {
+            self.forget_search();
+        }
+        let (search, book, options) = match (&mut self.method, &self.kind) {
+            (Method::Classic(bot), _) => return bot.search(position, budget, report),
+            (Method::Network(search), BotKind::Network { book, options, .. }) => (search, book, options),
+            (Method::Network(_), BotKind::Classic(_)) => unreachable!("the method is made from the kind"),
+        };
+        let nodes = budget.nodes.into_iter().chain(handicap.map(Level::simulations)).min();
+        let budget = &Budget { nodes, ..budget.clone() };
+        if let Some(mv) = options.uses_book(is_timed_game).then(|| book.answer(position)).flatten() {
+            return Some(search.prepare(position, mv, budget, options.threads, report));
+        }
+        let seen = handicap.map_or(*position, |level| level.sight(position, &mut self.rng));
+        let mut analysis = search.analyze(&seen, budget, options.threads, report);
+        analysis.candidates.retain(|each| position.legal_moves().contains(each.line[0]));
+        analysis.best_move = analysis.candidates[0].line[0];
+        analysis.best_move = variety::draw(&analysis, options.temperature, options.variety(), &mut self.rng);
+        Some(analysis)
     }
 }
 

@@ -12,14 +12,21 @@
 //! # Ok::<(), uttt_player::SpecError>(())
 //! ```
 
+mod batch;
 mod books;
 mod bot;
+mod level;
+mod named;
 mod options;
 mod player;
 mod spec;
+mod variety;
 
+pub use batch::{Batch, evaluate};
 pub use books::{BookError, book_path, champion_book, load_book};
 pub use bot::{Bot, BotKind, champion};
-pub use options::{BOOK, MEMORY, OptionError, PlayerOption, SearchOptions, THREADS};
+pub use level::Level;
+pub use named::NamedBot;
+pub use options::{BOOK, LEVEL, MEMORY, OptionError, PlayerOption, SearchOptions, THREADS};
 pub use player::{Fault, Player, PlayerError};
 pub use spec::{Name, Parts, Spec, SpecError};

@@ -1,7 +1,12 @@
 //! The options of a network's search, by the names that every interface gives them.
 
+use std::ops::RangeInclusive;
+
 use uttt_game::text::{excerpt, nearest, printable};
 use uttt_search::{Search, SearchConstants};
+
+use crate::Level;
+use crate::variety::USUAL_VARIETY;
 
 /// The key of the option for the threads of one search.
 pub const THREADS: &str = "threads";
@@ -12,8 +17,16 @@ pub const MEMORY: &str = "memory";
 /// The key of the option for the opening book.
 pub const BOOK: &str = "book";
 
-/// The values of that option.
-const BOOK_USES: [(&str, Option<bool>); 3] = [("on", Some(true)), ("off", Some(false)), ("auto", None)];
+/// The key of the option for a [`Level`].
+pub const LEVEL: &str = "level";
+
+const TEMPERATURE: &str = "temperature";
+const VARIETY: &str = "variety";
+/// The value that leaves an option to the circumstances.
+const AUTO: &str = "auto";
+
+/// The values of the option for the book.
+const BOOK_USES: [(&str, Option<bool>); 3] = [("on", Some(true)), ("off", Some(false)), (AUTO, None)];
 
 /// Why an option cannot be set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -50,6 +63,12 @@ pub struct SearchOptions {
     pub memory: usize,
     /// Whether it plays from its book. With `None`, it does in timed games.
     pub(crate) book: Option<bool>,
+    /// How well it plays. With `None`, as well as its limit allows.
+    pub(crate) level: Option<Level>,
+    /// The temperature at which its move is drawn; 0 for none.
+    pub(crate) temperature: f32,
+    /// The percentage points that a drawn move may give up. With `None`, the usual ones below the highest level.
+    pub(crate) variety: Option<f32>,
     /// The numbers that tune it.
     pub constants: SearchConstants,
 }
@@ -60,6 +79,9 @@ impl Default for SearchOptions {
             threads: 1,
             memory: Search::DEFAULT_MEMORY,
             book: None,
+            level: None,
+            temperature: 0.0,
+            variety: None,
             constants: SearchConstants::default(),
         }
     }
@@ -73,17 +95,38 @@ impl SearchOptions {
     /// The most memory that it can use, in MiB.
     pub const MAX_MEMORY: usize = 1 << 16;
 
+    /// Its level, if that holds it back.
+    pub(crate) fn handicap(&self) -> Option<Level> {
+        self.level.filter(|&level| level != Level::FULL)
+    }
+
+    /// The variety in force.
+    pub(crate) fn variety(&self) -> f32 {
+        let is_usual = self.handicap().is_some() && self.temperature == 0.0;
+        self.variety.unwrap_or(if is_usual { USUAL_VARIETY } else { 0.0 })
+    }
+
+    /// Whether it plays from its book. Unless it is told, it does in timed games in which it is to play its best.
+    pub(crate) fn uses_book(&self, is_timed_game: bool) -> bool {
+        let plays_its_best = self.handicap().is_none() && self.temperature == 0.0 && self.variety() == 0.0;
+        self.book.unwrap_or(is_timed_game && plays_its_best)
+    }
+
     /// Every option.
     pub fn list(&self) -> Vec<PlayerOption> {
-        let threads = PlayerOption { key: THREADS, value: self.threads.to_string() };
-        let memory = PlayerOption { key: MEMORY, value: self.memory.to_string() };
-        let book = BOOK_USES.iter().filter(|(_, book)| *book == self.book);
-        let book = book.map(|&(word, _)| PlayerOption { key: BOOK, value: word.into() });
-        let constants = SearchConstants::ALL.iter().map(|constant| PlayerOption {
-            key: constant.name,
-            value: constant.get(self.constants).to_string(),
-        });
-        [threads, memory].into_iter().chain(book).chain(constants).collect()
+        let book = BOOK_USES.iter().find(|(_, book)| *book == self.book).map_or(AUTO, |(word, _)| word);
+        let own = [
+            (THREADS, self.threads.to_string()),
+            (MEMORY, self.memory.to_string()),
+            (BOOK, book.into()),
+            (LEVEL, self.level.unwrap_or(Level::FULL).number().to_string()),
+            (TEMPERATURE, self.temperature.to_string()),
+            (VARIETY, self.variety.map_or(AUTO.into(), |points| points.to_string())),
+        ];
+        let constants = SearchConstants::ALL
+            .iter()
+            .map(|constant| (constant.name, constant.get(self.constants).to_string()));
+        own.into_iter().chain(constants).map(|(key, value)| PlayerOption { key, value }).collect()
     }
 
     /// Sets one option. Its key may be in either case, and have `-` for `_`.
@@ -96,24 +139,31 @@ impl SearchOptions {
             let count = value.parse().ok().filter(|count| (1..=most).contains(count));
             count.ok_or_else(|| refusal(format!("from 1 to {most}")))
         };
+        let outside = |range: &RangeInclusive<f32>| {
+            refusal(format!("a number from {} to {}", range.start(), range.end()))
+        };
+        let number = |range: RangeInclusive<f32>| {
+            value.parse().ok().filter(|number| range.contains(number)).ok_or_else(|| outside(&range))
+        };
         match key.as_str() {
-            THREADS => return count(SearchOptions::MAX_THREADS).map(|count| self.threads = count),
-            MEMORY => return count(SearchOptions::MAX_MEMORY).map(|count| self.memory = count),
+            THREADS => self.threads = count(SearchOptions::MAX_THREADS)?,
+            MEMORY => self.memory = count(SearchOptions::MAX_MEMORY)?,
             BOOK => {
                 let book = BOOK_USES.iter().find(|(word, _)| value.eq_ignore_ascii_case(word));
-                return book
-                    .map(|&(_, book)| self.book = book)
-                    .ok_or_else(|| refusal("on, off or auto".into()));
+                self.book = book.ok_or_else(|| refusal("on, off or auto".into()))?.1;
             }
-            _ => {}
+            LEVEL => self.level = Level::new(count(Level::FULL.number())?),
+            TEMPERATURE => self.temperature = number(0.0..=100.0)?,
+            VARIETY if value.eq_ignore_ascii_case(AUTO) => self.variety = None,
+            VARIETY => self.variety = Some(number(0.0..=100.0)?),
+            _ => {
+                let Some(constant) = SearchConstants::ALL.iter().find(|constant| constant.name == key) else {
+                    return Err(OptionError::unknown(&key, self.list().iter().map(|option| option.key)));
+                };
+                let changed = value.parse().ok().and_then(|number| constant.set(self.constants, number));
+                self.constants = changed.ok_or_else(|| outside(&constant.range))?;
+            }
         }
-        let Some(constant) = SearchConstants::ALL.iter().find(|constant| constant.name == key) else {
-            return Err(OptionError::unknown(&key, self.list().iter().map(|option| option.key)));
-        };
-        let changed = value.parse().ok().and_then(|number| constant.set(self.constants, number));
-        let range = &constant.range;
-        self.constants =
-            changed.ok_or_else(|| refusal(format!("a number from {} to {}", range.start(), range.end())))?;
         Ok(())
     }
 }
@@ -127,7 +177,7 @@ mod tests {
         let defaults = SearchOptions::default().list();
         for (place, option) in defaults.iter().enumerate() {
             let value = match option.key {
-                THREADS | MEMORY => "3",
+                THREADS | MEMORY | LEVEL => "3",
                 BOOK => "off",
                 _ => "0.75",
             };
@@ -149,6 +199,9 @@ mod tests {
             ("exploration", "-1", "from 0 to 100"),
             ("memory", "0", "from 1 to 65536"),
             ("book", "yes", "on, off or auto"),
+            ("level", "13", "from 1 to 12"),
+            ("temperature", "nan", "from 0 to 100"),
+            ("variety", "-1", "from 0 to 100"),
             ("caution", "", "from 0 to 100"),
         ] {
             let mut options = SearchOptions::default();

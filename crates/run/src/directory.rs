@@ -95,6 +95,11 @@ impl RunDir {
         self.file(GAMES, generation)
     }
 
+    /// The generations whose games are kept, in rising order.
+    pub fn played_generations(&self) -> Vec<u32> {
+        self.generations(GAMES)
+    }
+
     /// The generations that have a checkpoint, in rising order.
     pub fn checkpoints(&self) -> Vec<u32> {
         self.generations(CHECKPOINTS)

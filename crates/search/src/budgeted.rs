@@ -1,9 +1,10 @@
 //! Running simulations within a budget, and reading off what they found.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use uttt_analysis::{Alarm, Analysis, Budget, Candidate, Report};
 use uttt_game::{Move, Position};
+use web_time::Instant;
 
 use crate::choice::Choice;
 use crate::graph::Graph;

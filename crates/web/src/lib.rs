@@ -1,13 +1,12 @@
-//! The server behind `uttt serve`: games, analysis, the pages and the charts of runs. `docs/server.md` is its manual.
+//! The server behind `uttt serve`: HTTP around the pages and their games, and the charts of runs. `docs/server.md` is its manual.
 
 mod api;
 mod dashboard;
-mod frame;
+mod disk;
 mod games;
 mod guard;
-mod opponents;
+mod models;
 mod pages;
-mod refusal;
 mod searches;
 mod server;
 

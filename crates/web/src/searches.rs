@@ -1,16 +1,13 @@
 //! The threads that search, so that no request waits for another's search unless it needs one too.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::sync::{Semaphore, oneshot};
-use uttt_analysis::{Budget, Limit, Stop};
+use uttt_analysis::Stop;
+use uttt_site::Refusal;
 
 use crate::WebError;
-use crate::refusal::Refusal;
 
-/// The longest that any search may take.
-pub(crate) const MAX_SEARCH: Duration = Duration::from_secs(3);
 /// The most requests for analysis that may wait or run at once. A bot's move in a game is never refused.
 const MAX_REQUESTS: usize = 256;
 
@@ -30,21 +27,9 @@ impl Drop for StopOnDrop {
     }
 }
 
-/// `limit`, cut off at [`MAX_SEARCH`].
-pub(crate) fn budget(limit: Limit, stop: &Stop) -> Budget {
-    let budget = Budget::new(limit, stop);
-    Budget { time: Some(budget.time.unwrap_or(MAX_SEARCH).min(MAX_SEARCH)), ..budget }
-}
-
-/// Refuses a limit that the server cannot keep to.
-pub(crate) fn check(limit: Limit) -> Result<Limit, String> {
-    match limit {
-        Limit::Time(time) if time > MAX_SEARCH => {
-            Err(format!("a search here may take {MAX_SEARCH:?} at most"))
-        }
-        Limit::Clock(_) => Err("give nodes, a depth or a time for each move, not a clock".into()),
-        _ => Ok(limit),
-    }
+/// A seed that differs from search to search.
+pub(crate) fn fresh_seed() -> Result<u64, Refusal> {
+    getrandom::u64().map_err(Refusal::internal)
 }
 
 impl Searches {

@@ -17,13 +17,13 @@ use tokio::sync::Semaphore;
 use tokio::time::sleep;
 use uttt_analysis::Stop;
 use uttt_player::Spec;
+use uttt_site::limits::MAX_BODY;
 
 use crate::dashboard::Dashboard;
 use crate::games::{Lobby, Store};
-use crate::opponents::Opponents;
-use crate::refusal::MAX_BODY;
+use crate::guard::Guests;
 use crate::searches::Searches;
-use crate::{WebError, api, guard, pages};
+use crate::{WebError, api, guard, models, pages};
 
 /// Below the 1,024 open files that many systems allow a process.
 const MAX_CONNECTIONS: usize = 900;
@@ -43,6 +43,8 @@ pub struct Options {
     pub address: SocketAddr,
     /// The host names that the server answers to, besides `localhost` and IP addresses.
     pub hosts: Vec<String>,
+    /// The origins whose pages may call the API, as browsers write them.
+    pub origins: Vec<String>,
     /// Runs, checkpoints and model files to offer as opponents. The runs are charted too.
     pub models: Vec<Spec>,
     /// The SQLite file of games.
@@ -66,7 +68,7 @@ pub struct Server {
 impl Server {
     /// Loads the models, takes the port and opens the file of games.
     pub fn open(options: Options) -> Result<Server, WebError> {
-        let opponents = Arc::new(Opponents::new(&options.models, options.threads)?);
+        let opponents = Arc::new(models::opponents(&options.models, options.threads)?);
         let runs = options.models.iter().filter_map(Spec::path).filter(|path| path.is_dir());
         let dashboard = Dashboard::new(&runs.map(PathBuf::from).collect::<Vec<_>>())?;
         let runtime =
@@ -78,11 +80,13 @@ impl Server {
         let searches = Arc::new(Searches::new(options.threads)?);
         runtime.spawn(release(options.release_memory, Arc::clone(&searches)));
         let lobby = Lobby::new(store, Arc::clone(&opponents), Arc::clone(&searches), options.abandon_after);
+        let guests = Guests { hosts: options.hosts, origins: options.origins };
         let router = api::router(lobby, opponents, searches)
             .merge(pages::router(dashboard))
             .method_not_allowed_fallback(api::wrong_method)
             .layer(DefaultBodyLimit::max(MAX_BODY))
-            .layer(middleware::from_fn_with_state(Arc::from(options.hosts), guard::guard));
+            .layer(guests.cors())
+            .layer(middleware::from_fn_with_state(Arc::new(guests), guard::guard));
         Ok(Server { listener, address, router, runtime })
     }
 

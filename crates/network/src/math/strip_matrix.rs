@@ -1,5 +1,4 @@
 //! Integer matrices of any size that is a multiple of 16. As in `quantised.rs`, no sum can overflow.
-#![expect(clippy::needless_range_loop, reason = "plain loops of known length are unrolled into registers")]
 
 use fearless_simd::Simd;
 

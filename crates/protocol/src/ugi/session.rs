@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use uttt_analysis::{Analysis, Budget, Limit, Stop};
 use uttt_game::text::{excerpt, printable};
 use uttt_game::{Game, Outcome, Rules, Side};
-use uttt_player::{BOOK, Fault, MEMORY, OptionError, Player, PlayerOption, SearchOptions, THREADS};
+use uttt_player::{
+    BOOK, Fault, LEVEL, Level, MEMORY, OptionError, Player, PlayerOption, SearchOptions, THREADS,
+};
 
 use super::messages::{format_info, parse_go, parse_position};
 use crate::{ProtocolError, read_line};
@@ -233,6 +235,9 @@ impl Session {
         lines.extend(others.iter().map(|PlayerOption { key, value }| match *key {
             MEMORY => {
                 format!("option name Hash type spin default {value} min 1 max {}", SearchOptions::MAX_MEMORY)
+            }
+            LEVEL => {
+                format!("option name {key} type spin default {value} min 1 max {}", Level::FULL.number())
             }
             BOOK => format!("option name {key} type combo default {value} var auto var on var off"),
             // UGI has no type for a fraction.

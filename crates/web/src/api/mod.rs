@@ -10,11 +10,11 @@ use axum::extract::rejection::JsonRejection;
 use axum::http::{Method, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde_json::{Value, json};
+use serde_json::Value;
+use uttt_site::{Opponents, Refusal};
 
+use crate::disk::blocking;
 use crate::games::Lobby;
-use crate::opponents::Opponents;
-use crate::refusal::{Refusal, blocking};
 use crate::searches::Searches;
 
 /// A request's JSON, or why it cannot be read.
@@ -44,7 +44,7 @@ pub(crate) fn router(lobby: Arc<Lobby>, opponents: Arc<Opponents>, searches: Arc
 }
 
 async fn offers(State(app): State<App>) -> Answer {
-    blocking(move || Ok(Json(json!({ "opponents": app.opponents.offers() })))).await
+    blocking(move || Ok(Json(app.opponents.list()))).await
 }
 
 pub(crate) async fn wrong_method(method: Method) -> Refusal {

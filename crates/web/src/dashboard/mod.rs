@@ -24,7 +24,7 @@ pub const REPORT_START: &str = "<!DOCTYPE html><!-- uttt report -->";
 pub fn report(comparison: &Comparison) -> String {
     let names: Vec<&str> = comparison.runs.iter().map(|run| run.name.as_str()).collect();
     let numbers = Vec::from_iter(0..names.len());
-    let styles = [include_str!("../../page/css/base.css"), include_str!("../../page/css/charts.css")];
+    let styles = [uttt_site::pages::BASE_STYLE, uttt_site::pages::CHART_STYLE];
     let page = html! {
         (PreEscaped(REPORT_START))
         html lang="en" {

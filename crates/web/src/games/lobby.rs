@@ -5,16 +5,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, sleep_until};
-use uttt_analysis::{Budget, Clock, Limit, Stop};
-use uttt_game::{Move, Position, Side};
+use uttt_analysis::Stop;
+use uttt_game::{Move, Side};
+use uttt_site::{Opponent, Opponents, Refusal, SIDES, Seat, Table};
 
 use super::room::Room;
 use super::rooms::Rooms;
-use super::{SIDES, Seat, Store, Table, Visit};
-use crate::frame;
-use crate::opponents::{Opponent, Opponents, fresh_rng};
-use crate::refusal::{Refusal, blocking};
-use crate::searches::{self, Searches};
+use super::{Store, Visit};
+use crate::disk::blocking;
+use crate::searches::{Searches, fresh_seed};
 
 /// No game is made while this many are in memory. Twice as many may be, so that those begun can go on.
 const MAX_GAMES: usize = 1000;
@@ -26,8 +25,6 @@ const TICK: Duration = Duration::from_millis(200);
 const GAP: Duration = Duration::from_secs(2);
 /// The least time between the moves of two bots, so that people can follow.
 const PACE: Duration = Duration::from_millis(600);
-/// The champion's search behind the advantage bar. It takes about a millisecond.
-const ADVANTAGE_SEARCH: Limit = Limit::Nodes(200);
 
 pub(crate) struct Lobby {
     rooms: Rooms,
@@ -112,17 +109,8 @@ impl Lobby {
     }
 
     fn save(&self, table: &mut Table) -> Result<(), Refusal> {
-        if table.chances.len() <= table.game.moves().len() {
-            table.chances.push(self.advantage(table.game.position()));
-        }
-        table.version += 1;
+        table.stamp(|position| self.opponents.advantage(position));
         self.store.save(table)
-    }
-
-    /// The chances that X wins, of a draw, and that O wins.
-    fn advantage(&self, position: &Position) -> [f32; 3] {
-        let analysis = self.opponents.judge(position, &Budget::new(ADVANTAGE_SEARCH, &Stop::default()));
-        frame::chances(position, analysis.and_then(|analysis| analysis.wdl))
     }
 
     async fn attend(self: Arc<Self>, room: Arc<Room>) {
@@ -156,8 +144,7 @@ impl Lobby {
                 // If it cannot be stored, the next tick tries again.
                 let _ = self.change(room, tick).await;
             }
-            let is_idle =
-                room.quiet_since(None).is_some_and(|since| table.ending.is_some() || now - since > LINGER);
+            let is_idle = room.quiet_since(None).is_some_and(|since| table.is_over() || now - since > LINGER);
             if is_idle && !table.needs_referee() && self.rooms.close(room, table.version) {
                 return;
             }
@@ -215,28 +202,19 @@ impl Lobby {
         let table = table.clone();
         let known = loaded.clone();
         let search = move |stop: &Stop| {
-            let position = table.game.position();
             let opponent = known.map_or_else(|| lobby.load_bot(&table), Ok)?;
-            let start = Instant::now();
-            let own_clock = (table.clock.zip(table.time_left(table.turn(), start)))
-                .map(|(clock, left)| Clock { left, increment: clock.increment });
-            let budget = Budget {
-                clocks: own_clock.map(|clock| [clock; 2]),
-                ..searches::budget(opponent.limit, stop)
-            };
-            let mv = opponent.choose(position, &budget, &mut fresh_rng()?);
-            Ok((mv.ok_or_else(|| Refusal::conflict("the game is over"))?, start.elapsed(), opponent))
+            Ok((opponent.choose(&table, fresh_seed()?, stop)?, opponent))
         };
-        let (mv, spent, opponent) = self.searches.run(search).await?;
+        let (chosen, opponent) = self.searches.run(search).await?;
         *loaded = Some(opponent);
-        Ok((mv, spent))
+        Ok(chosen)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use tokio::time::timeout;
-    use uttt_game::Rules;
+    use uttt_site::NewGame;
 
     use super::*;
 
@@ -244,10 +222,11 @@ mod tests {
     async fn a_game_in_memory_is_entered_while_others_wait_for_the_disk() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(&folder.path().join("games")).unwrap();
-        let opponents = Arc::new(Opponents::new(&[], 1).unwrap());
+        let opponents = Arc::new(Opponents::new(1));
         let lobby = Lobby::new(store, opponents, Arc::new(Searches::new(1).unwrap()), LINGER);
-        let table =
-            Table::new("open".into(), Rules::Standard, [Seat::Invite, Seat::Invite], None, Instant::now());
+        let request: NewGame =
+            serde_json::from_str(r#"{"x": {"kind": "human"}, "o": {"kind": "invite"}}"#).unwrap();
+        let table = request.table("open".into(), "token", &lobby.opponents, &|_| Ok(0)).unwrap();
         let _first = lobby.create(table, None).await.unwrap();
 
         let (release, released) = std::sync::mpsc::channel::<()>();

@@ -5,9 +5,7 @@ use std::time::Instant;
 
 use tokio::sync::watch;
 use uttt_game::Side;
-
-use super::Table;
-use crate::refusal::Refusal;
+use uttt_site::{Refusal, Table};
 
 /// The requests of one side, or of anyone.
 #[derive(Clone, Copy)]

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::sync::OnceCell;
+use uttt_site::Refusal;
 
 use super::room::Room;
-use crate::refusal::Refusal;
 
 /// Empty while its game is on the way from the disk.
 type Cell = Arc<OnceCell<Arc<Room>>>;

@@ -7,9 +7,7 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use rusqlite::{Connection, ErrorCode, OptionalExtension};
 use uttt_network::Model;
-
-use super::Table;
-use crate::refusal::Refusal;
+use uttt_site::{Refusal, Table};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"UTTT");
 const VERSION: i32 = 2;

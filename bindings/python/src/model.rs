@@ -1,0 +1,79 @@
+//! `uttt.Model`.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyByteArray, PyBytes, PyTuple};
+use uttt_game::Rules;
+use uttt_network::{Network, load_model};
+use uttt_player::champion;
+
+use crate::game::Game;
+use crate::refusal;
+
+#[derive(FromPyObject)]
+enum Source {
+    #[pyo3(annotation = "bytes")]
+    Bytes(PyBackedBytes),
+    #[pyo3(annotation = "str | PathLike")]
+    Name(PathBuf),
+}
+
+/// A network without its search: "champion", a model file, a checkpoint, a run directory, or a model file's bytes.
+#[pyclass(module = "uttt", frozen)]
+pub(crate) struct Model {
+    /// `None` for the champion of each game's rules.
+    pub(crate) own: Option<uttt_network::Model>,
+    /// For the standard rules, and for CodinGame's.
+    networks: [OnceLock<Network>; 2],
+}
+
+impl Model {
+    fn network(&self, rules: Rules) -> &Network {
+        match &self.own {
+            Some(model) => self.networks[0].get_or_init(|| Network::new(model)),
+            None => self.networks[usize::from(rules == Rules::Codingame)]
+                .get_or_init(|| Network::new(&champion(rules))),
+        }
+    }
+}
+
+/// `numbers` as a numpy array with rows of `length`.
+fn array<'py>(py: Python<'py>, numbers: &[f32], length: usize) -> PyResult<Bound<'py, PyAny>> {
+    let bytes = Vec::from_iter(numbers.iter().flat_map(|number| number.to_ne_bytes()));
+    let flat = py.import("numpy")?.call_method1("frombuffer", (PyByteArray::new(py, &bytes), "float32"))?;
+    flat.call_method1("reshape", (numbers.len() / length, length))
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    #[pyo3(signature = (source = Source::Name("champion".into())))]
+    fn new(source: Source) -> PyResult<Model> {
+        let own = match source {
+            Source::Name(name) if name.as_os_str().eq_ignore_ascii_case("champion") => None,
+            Source::Name(path) => Some(load_model(&path).map_err(refusal)?),
+            Source::Bytes(bytes) => Some(uttt_network::Model::from_bytes(&bytes).map_err(refusal)?),
+        };
+        Ok(Model { own, networks: Default::default() })
+    }
+
+    /// For N unfinished games: the policy over the squares, row by row (N×81), and the chances of a win,
+    /// a draw and a loss for the side to move (N×3).
+    fn evaluate<'py>(
+        &self,
+        py: Python<'py>,
+        games: Vec<Game>,
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+        let positions = Vec::from_iter(games.iter().map(|game| *game.0.position()));
+        let batch = py.detach(|| uttt_player::evaluate(&positions, |rules| self.network(rules).evaluator()));
+        let batch = batch.map_err(refusal)?;
+        Ok((array(py, &batch.policy, 81)?, array(py, &batch.wdl, 3)?))
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.own.iter().map(|model| PyBytes::new(py, &model.to_bytes())))
+    }
+}

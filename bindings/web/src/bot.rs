@@ -1,0 +1,32 @@
+//! A player.
+
+use uttt_analysis::{Stop, Summary};
+use uttt_network::Model;
+use uttt_player::NamedBot;
+use wasm_bindgen::prelude::*;
+
+use crate::game::CoreGame;
+use crate::refusal;
+
+/// What `Bot` in `index.js` has in its worker.
+#[wasm_bindgen]
+pub struct CoreBot(NamedBot);
+
+#[wasm_bindgen]
+impl CoreBot {
+    #[wasm_bindgen(constructor)]
+    pub fn new(player: &str, seed: u64, model: Option<Vec<u8>>) -> Result<CoreBot, JsError> {
+        let model = model.map(|bytes| Model::from_bytes(&bytes)).transpose().map_err(refusal)?;
+        let bot = NamedBot::new(player, model.as_ref(), seed).map_err(refusal)?;
+        if bot.threads() > 1 {
+            return Err(refusal("a search in a browser has one thread"));
+        }
+        Ok(CoreBot(bot))
+    }
+
+    /// Its analysis, as JSON.
+    pub fn analyze(&mut self, game: &CoreGame) -> Result<String, JsError> {
+        let analysis = self.0.analyze(&game.0, &Stop::default()).map_err(refusal)?;
+        Ok(serde_json::to_string(&Summary::new(game.0.position(), Some(&analysis), usize::MAX))?)
+    }
+}

@@ -1,0 +1,105 @@
+// Calls to the server, and the shapes of its answers. docs/api.md describes them.
+
+import { IS_STATIC, address } from "./places.js";
+
+/**
+ * @typedef {"x" | "o"} Side
+ * @typedef {[number, number, number]} Chances
+ * @typedef {{ squares: string, boards: string, playable: number[], line: number[], turn: Side,
+ *   chances: Chances | null }} Frame
+ * @typedef {{ kind: "human" | "bot" | "invite", name: string | null, seconds_left: number | null,
+ *   seconds_to_return: number | null }} Seat
+ * @typedef {{ winner: Side | null, reason: string }} Ending
+ * @typedef {{ id: string, version: number, rules: string, status: "waiting" | "playing" | "over", x: Seat, o: Seat,
+ *   you: Side[], moves: string[], positions: Frame[], ending: Ending | null, trouble: string | null,
+ *   clock: { seconds: number, increment: number, running: Side | null } | null }} Game
+ * @typedef {{ token: string | null, game: Game }} Seated
+ */
+
+export const UNREACHABLE = "The server cannot be reached.";
+
+/** The server's reason for not following a request. */
+export class Refusal extends Error {
+  /**
+   * @param {string} reason
+   * @param {number} status
+   */
+  constructor(reason, status) {
+    super(reason);
+    this.status = status;
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {object} [body]
+ * @param {string} [token]
+ * @returns {Promise<Response>}
+ */
+function askServer(path, body, token) {
+  const headers = {
+    ...(body && { "content-type": "application/json" }),
+    ...(token && { authorization: `Bearer ${token}` }),
+  };
+  // Longer than the server's longest wait, so only a dead connection takes this long.
+  const signal = AbortSignal.timeout(body ? 65_000 : 30_000);
+  const request = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal };
+  // Without this, a browser makes a second tab's request wait for the first tab's.
+  return fetch(address(path), { ...request, cache: "no-store" }).catch(() => {
+    throw new Error(UNREACHABLE);
+  });
+}
+
+/**
+ * A GET, or a POST if there is a body. Any failure is thrown, with a message for the user.
+ * @param {string} path From the site's root.
+ * @param {object} [body]
+ * @param {string} [token]
+ * @returns {Promise<Response>}
+ */
+export async function send(path, body, token) {
+  const response = IS_STATIC
+    ? await (await import("./local.js")).answer(path.replace("api/", ""), body)
+    : await askServer(path, body, token);
+  if (response.ok) return response;
+  const answer = await response.json().catch(() => ({ error: UNREACHABLE }));
+  throw new Refusal(answer.error, response.status);
+}
+
+/**
+ * @template T
+ * @param {string} route
+ * @param {object} [body]
+ * @param {string} [token]
+ * @returns {Promise<T>}
+ */
+export async function call(route, body, token) {
+  return (await send(`api/${route}`, body, token)).json();
+}
+
+/**
+ * @param {string} id
+ * @returns {Promise<string>}
+ */
+export async function recordOf(id) {
+  return (await send(`api/games/${encodeURIComponent(id)}/record`)).text();
+}
+
+/**
+ * The position after some moves.
+ * @param {string[]} moves
+ * @returns {Promise<Frame>}
+ */
+export async function positionAfter(moves) {
+  const { positions } = /** @type {{ positions: Frame[] }} */ (await call("positions", { moves }));
+  return positions[moves.length];
+}
+
+/**
+ * Whether this browser has a seat in the game, and the other one is for a person elsewhere.
+ * @param {Game} game
+ * @returns {boolean}
+ */
+export function isWithFriend({ you, x, o }) {
+  return you.length === 1 && x.kind !== "bot" && o.kind !== "bot";
+}

@@ -1,0 +1,26 @@
+//! The pages, and the answers that they need, with no network and no disk of their own.
+//!
+//! The server puts HTTP around them. The static site runs them in the browser, through [`Local`].
+
+mod frame;
+pub mod limits;
+mod local;
+mod offers;
+mod opponents;
+pub mod pages;
+mod questions;
+mod refusal;
+mod requests;
+#[cfg(feature = "axum")]
+mod responses;
+mod table;
+mod view;
+
+pub use local::{Local, Reply};
+pub use offers::Offer;
+pub use opponents::{Opponent, Opponents};
+pub use questions::{MoveRequest, PositionsRequest, ReviewRequest};
+pub use refusal::Refusal;
+pub use requests::{Join, NewGame, Play};
+pub use table::{ModelCopy, SIDES, Seat, Table};
+pub use view::view;

@@ -1,0 +1,97 @@
+//! The bots on offer.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use uttt_classic::Classic;
+use uttt_network::{Model, load_model};
+use uttt_player::{BotKind, Level, Parts};
+
+use crate::Refusal;
+
+/// The ids `champion-1` and on, which programs and stored games may name. Their parts keep each as strong as it has always been.
+const RETIRED: [(&str, &str); 7] = [
+    ("beginner", "1,temperature=6"),
+    ("novice", "1,temperature=3"),
+    ("casual", "1,temperature=1.8"),
+    ("keen", "1,temperature=1"),
+    ("strong", "8"),
+    ("expert", "100"),
+    ("master", "3000"),
+];
+const CLASSICS: [(Classic, &str, &str); 4] = [
+    (Classic::Randy, "Randy", "plays at random"),
+    (Classic::Greedy, "Greedy", "takes any board it can"),
+    (Classic::Jardinerito, "Jardinerito", "looks five moves ahead"),
+    (Classic::Jardinero, "Jardinero", "looks eight moves ahead"),
+];
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    Ready(BotKind),
+    Champion,
+    /// A file of a run, which a trainer may replace or delete.
+    File(PathBuf),
+}
+
+/// A bot on offer.
+#[derive(Clone, Serialize)]
+pub struct Offer {
+    pub(crate) id: String,
+    pub(crate) name: String,
+    about: String,
+    group: String,
+    /// Whether the pages leave it out.
+    retired: bool,
+    #[serde(skip)]
+    pub(crate) source: Source,
+    #[serde(skip)]
+    pub(crate) parts: Parts,
+}
+
+impl Offer {
+    pub(crate) fn new(id: String, name: String, group: &str, source: Source, parts: Parts) -> Offer {
+        Offer { id, name, about: String::new(), group: group.into(), retired: false, source, parts }
+    }
+
+    /// The model that is at `path` when it is asked for.
+    pub fn of_file(id: String, name: String, group: &str, path: PathBuf, parts: Parts) -> Offer {
+        Offer::new(id, name, group, Source::File(path), parts)
+    }
+
+    fn of_champion(id: String, name: String, about: &str, parts: &str) -> Offer {
+        let parts = parts.parse().expect("our own parts are sound");
+        Offer { about: about.into(), ..Offer::new(id, name, "The champion", Source::Champion, parts) }
+    }
+
+    /// Its model as it is now, if that is a file which may not last.
+    pub(crate) fn passing_model(&self) -> Result<Option<Model>, Refusal> {
+        let Source::File(path) = &self.source else { return Ok(None) };
+        load_model(path).map(Some).map_err(Refusal::internal)
+    }
+}
+
+/// The champion's levels, and the classic bots.
+pub(crate) fn built_in() -> Vec<Offer> {
+    let levels = Level::NUMBERS.filter_map(Level::new).map(|level| {
+        let name = format!("Champion level {}", level.number());
+        let parts = format!("level={}", level.number());
+        if level == Level::FULL {
+            Offer::of_champion("champion".into(), name, level.name(), "1s")
+        } else {
+            Offer::of_champion(format!("champion@{parts}"), name, level.name(), &parts)
+        }
+    });
+    let retired = (1..).zip(RETIRED).map(|(number, (about, parts))| Offer {
+        retired: true,
+        ..Offer::of_champion(format!("champion-{number}"), format!("Champion ({about})"), about, parts)
+    });
+    let classics = CLASSICS.map(|(classic, name, about)| {
+        let source = Source::Ready(BotKind::Classic(classic));
+        Offer {
+            about: about.into(),
+            ..Offer::new(classic.name().into(), name.into(), "Classic bots", source, Parts::default())
+        }
+    });
+    levels.chain(retired).chain(classics).collect()
+}

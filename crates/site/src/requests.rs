@@ -1,0 +1,130 @@
+//! The requests that make a game at a table, and that change it.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use uttt_game::{Move, Rules, Side};
+use uttt_network::Model;
+use web_time::Instant;
+
+use crate::table::TimeControl;
+use crate::{ModelCopy, Opponents, Refusal, Seat, Table};
+
+const MAX_NAME: usize = 40;
+const MAX_SECONDS: f64 = 3.0 * 3600.0;
+const MAX_INCREMENT: f64 = 180.0;
+
+/// Stores a copy of a model, and returns its number.
+type KeepModel<'a> = &'a dyn Fn(&Model) -> Result<i64, Refusal>;
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
+enum SeatRequest {
+    Human { name: Option<String> },
+    Bot { opponent: String },
+    Invite {},
+}
+
+fn human(name: Option<&str>, token: &str) -> Result<Seat, Refusal> {
+    let name = name.map(str::trim).filter(|name| !name.is_empty()).unwrap_or("Anonymous");
+    if name.chars().count() > MAX_NAME || name.contains(char::is_control) {
+        return Err(Refusal::bad(format!("a name is one line of at most {MAX_NAME} characters")));
+    }
+    Ok(Seat::Human { name: name.into(), token: token.into() })
+}
+
+impl SeatRequest {
+    fn seat(&self, token: &str, opponents: &Opponents, keep_model: KeepModel<'_>) -> Result<Seat, Refusal> {
+        match self {
+            SeatRequest::Human { name } => human(name.as_deref(), token),
+            SeatRequest::Bot { opponent } => {
+                let offer = opponents.find(opponent)?;
+                let keep = |model: Model| {
+                    Ok::<_, Refusal>(ModelCopy { id: keep_model(&model)?, parts: offer.parts.to_string() })
+                };
+                let copy = offer.passing_model()?.map(keep).transpose()?;
+                Ok(Seat::Bot { name: offer.name, opponent: offer.id, copy })
+            }
+            SeatRequest::Invite {} => Ok(Seat::Invite),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ClockRequest {
+    seconds: f64,
+    #[serde(default)]
+    increment: f64,
+}
+
+impl ClockRequest {
+    fn clock(self) -> Result<TimeControl, Refusal> {
+        if !(1.0..=MAX_SECONDS).contains(&self.seconds) || !(0.0..=MAX_INCREMENT).contains(&self.increment) {
+            let reason =
+                format!("a clock has 1 to {MAX_SECONDS} seconds, and an increment of 0 to {MAX_INCREMENT}");
+            return Err(Refusal::bad(reason));
+        }
+        Ok(TimeControl::new(Duration::from_secs_f64(self.seconds), Duration::from_secs_f64(self.increment)))
+    }
+}
+
+/// A request for a new game.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewGame {
+    x: SeatRequest,
+    o: SeatRequest,
+    #[serde(default)]
+    rules: Rules,
+    clock: Option<ClockRequest>,
+}
+
+impl NewGame {
+    /// The table `id`, with `token` for each person's seat. `keep_model` stores a model whose file may not last.
+    pub fn table(
+        self,
+        id: String,
+        token: &str,
+        opponents: &Opponents,
+        keep_model: KeepModel<'_>,
+    ) -> Result<Table, Refusal> {
+        let clock = self.clock.map(ClockRequest::clock).transpose()?;
+        let seats = [self.x.seat(token, opponents, keep_model)?, self.o.seat(token, opponents, keep_model)?];
+        if seats.contains(&Seat::Invite) && !seats.iter().any(|seat| matches!(seat, Seat::Human { .. })) {
+            return Err(Refusal::bad("an invitation needs a human in the other seat"));
+        }
+        Ok(Table::new(id, self.rules, seats, clock, Instant::now()))
+    }
+}
+
+/// A request for a game's free seat.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Join {
+    name: Option<String>,
+}
+
+impl Join {
+    /// Seats the person, who gets `token`.
+    pub fn make(&self, table: &mut Table, token: &str) -> Result<(), Refusal> {
+        table.join(human(self.name.as_deref(), token)?)
+    }
+}
+
+/// A request to move.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Play {
+    #[serde(rename = "move")]
+    mv: String,
+    number: Option<usize>,
+}
+
+impl Play {
+    /// Makes the move for whoever holds `sides`.
+    pub fn make(&self, table: &mut Table, sides: &[Side], now: Instant) -> Result<(), Refusal> {
+        let mv: Move = self.mv.trim().parse().map_err(Refusal::bad)?;
+        table.play(sides, mv, self.number, now)
+    }
+}

@@ -1,0 +1,55 @@
+//! A game at a table, as the pages and other programs are told of it.
+
+use serde_json::{Value, json};
+use uttt_game::{Move, Side};
+use web_time::Instant;
+
+use crate::frame::frames;
+use crate::table::TimeControl;
+use crate::{SIDES, Seat, Table};
+
+/// The game as it is shown to whoever holds `sides`. No token is part of it.
+pub fn view(table: &Table, sides: &[Side]) -> Value {
+    let now = Instant::now();
+    let [x, o] = SIDES.map(|side| {
+        let seat = &table.seats[side.index()];
+        let (kind, opponent) = match seat {
+            Seat::Human { .. } => ("human", None),
+            Seat::Bot { opponent, .. } => ("bot", Some(opponent)),
+            Seat::Invite => ("invite", None),
+        };
+        json!({
+            "kind": kind,
+            "name": seat.name(),
+            "opponent": opponent,
+            "seconds_left": table.time_left(side, now).map(|left| left.as_secs_f64()),
+            "seconds_to_return": table.return_by[side.index()].map(|limit| (limit - now).as_secs_f64()),
+        })
+    });
+    let clock = |clock: TimeControl| {
+        let seconds = clock.initial.as_secs_f64();
+        let increment = clock.increment.as_secs_f64();
+        json!({ "seconds": seconds, "increment": increment, "running": table.running_clock() })
+    };
+    let status = if table.ending.is_some() {
+        "over"
+    } else if table.is_playing() {
+        "playing"
+    } else {
+        "waiting"
+    };
+    json!({
+        "id": table.id,
+        "version": table.version,
+        "rules": table.game.position().rules(),
+        "status": status,
+        "x": x,
+        "o": o,
+        "you": sides,
+        "moves": table.game.moves().iter().map(Move::to_string).collect::<Vec<_>>(),
+        "positions": frames(&table.game, &table.chances),
+        "clock": table.clock.map(clock),
+        "ending": table.ending,
+        "trouble": table.trouble,
+    })
+}

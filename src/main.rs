@@ -16,9 +16,11 @@ fn release_memory() {
 const PRESETS: &[(&str, &str)] = &[
     ("quick", include_str!("../configs/quick.toml")),
     ("smoke", include_str!("../configs/smoke.toml")),
+    ("blitz", include_str!("../configs/blitz.toml")),
     ("standard", include_str!("../configs/standard.toml")),
     ("champion", include_str!("../configs/champion.toml")),
     ("champion-codingame", include_str!("../configs/champion-codingame.toml")),
+    ("large", include_str!("../configs/large.toml")),
 ];
 
 fn main() -> ExitCode {

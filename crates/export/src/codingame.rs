@@ -79,7 +79,7 @@ mod tests {
     #[test]
     fn a_model_of_the_champions_size_fits() {
         let model =
-            Model::random(Rules::Codingame, Shape::new("boards-1", vec![64, 3]).unwrap(), &mut Rng::new(1));
+            Model::random(Rules::Codingame, Shape::new("cells-1", vec![48, 3]).unwrap(), &mut Rng::new(1));
         assert!(
             codingame(&model, &Book::default(), Rules::Codingame)
                 .is_ok_and(|source| source.len() <= MAX_CHARACTERS)

@@ -102,13 +102,13 @@ fn a_bad_setting_fails_before_any_work() {
         ("learner.reuse=0", "learner.reuse must be"),
         ("generations=0", "generations must be"),
         ("selfplay.games=-1", "selfplay.games"),
-        ("network.width=100", "32 or 64"),
+        ("network.width=100", "a multiple of 16 up to 128"),
         ("generations", "KEY=VALUE"),
     ] {
         sandbox.run(&format!("train --set {setting}")).fails(2, message);
     }
     sandbox.run("train --set selfplay.games=5 --max-time 0s").fails(2, "above zero");
-    sandbox.run("train --config quikc").fails(2, "quick, smoke, standard");
+    sandbox.run("train --config quikc").fails(2, "quick, smoke, blitz");
     sandbox.write("mine.toml", "[selfplay]\nsimulatons = 5\n");
     sandbox.run("train --config mine.toml").fails(1, "selfplay.simulations");
     sandbox.run("train --set 'evaluation.opponents=[\"ugi:./absent\"]'").fails(1, "did not start");

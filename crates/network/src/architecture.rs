@@ -49,6 +49,9 @@ impl fmt::Display for Dimension {
             [first, _, .., last] if last - first + 1 == self.allowed.len() => {
                 write!(f, "from {first} to {last}")
             }
+            [first, _, .., last] if self.allowed.iter().copied().eq((first..=last).step_by(first)) => {
+                write!(f, "a multiple of {first} up to {last}")
+            }
             _ => f.write_str(&self.allowed.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ")),
         }
     }

@@ -8,8 +8,9 @@ use uttt_game::{Book, Game, Position, Rng, Rules};
 use uttt_network::{Model, Network};
 use uttt_search::Search;
 
-use crate::variety::{self, USUAL_VARIETY};
-use crate::{Fault, Level, OptionError, Player, PlayerError, PlayerOption, SearchOptions, champion_book};
+use crate::{
+    Fault, Level, OptionError, Player, PlayerError, PlayerOption, SearchOptions, champion_book, variety,
+};
 
 /// The bundled model for `rules`.
 pub fn champion(rules: Rules) -> Model {
@@ -73,11 +74,8 @@ impl BotKind {
 
     /// Makes it an opponent for a person: one that varies its moves, unless its options say how.
     pub fn face_person(&mut self) {
-        if let BotKind::Network { options, .. } = self
-            && options.temperature == 0.0
-            && options.book != Some(true)
-        {
-            options.variety.get_or_insert(USUAL_VARIETY);
+        if let BotKind::Network { options, .. } = self {
+            options.faces_person = true;
         }
     }
 
@@ -183,7 +181,8 @@ impl Bot {
         let mut analysis = search.analyze(&seen, budget, options.threads, report);
         analysis.candidates.retain(|each| position.legal_moves().contains(each.line[0]));
         analysis.best_move = analysis.candidates[0].line[0];
-        analysis.best_move = variety::draw(&analysis, options.temperature, options.variety(), &mut self.rng);
+        let points = options.variety(nodes != Some(1));
+        analysis.best_move = variety::draw(&analysis, options.temperature, points, &mut self.rng);
         Some(analysis)
     }
 }

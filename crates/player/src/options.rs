@@ -67,8 +67,10 @@ pub struct SearchOptions {
     pub(crate) level: Option<Level>,
     /// The temperature at which its move is drawn; 0 for none.
     pub(crate) temperature: f32,
-    /// The percentage points that a drawn move may give up. With `None`, the usual ones below the highest level.
+    /// The percentage points that a drawn move may give up. With `None`, that depends on its level and its opponent.
     pub(crate) variety: Option<f32>,
+    /// Whether it plays a person.
+    pub(crate) faces_person: bool,
     /// The numbers that tune it.
     pub constants: SearchConstants,
 }
@@ -82,6 +84,7 @@ impl Default for SearchOptions {
             level: None,
             temperature: 0.0,
             variety: None,
+            faces_person: false,
             constants: SearchConstants::default(),
         }
     }
@@ -100,15 +103,16 @@ impl SearchOptions {
         self.level.filter(|&level| level != Level::FULL)
     }
 
-    /// The variety in force.
-    pub(crate) fn variety(&self) -> f32 {
-        let is_usual = self.handicap().is_some() && self.temperature == 0.0;
-        self.variety.unwrap_or(if is_usual { USUAL_VARIETY } else { 0.0 })
+    /// The variety in force. Unless that is stated, a bare policy outside the levels has none.
+    pub(crate) fn variety(&self, searches: bool) -> f32 {
+        let is_wanted = self.handicap().is_some() || self.faces_person && searches;
+        self.variety.unwrap_or(if is_wanted && self.temperature == 0.0 { USUAL_VARIETY } else { 0.0 })
     }
 
     /// Whether it plays from its book. Unless it is told, it does in timed games in which it is to play its best.
     pub(crate) fn uses_book(&self, is_timed_game: bool) -> bool {
-        let plays_its_best = self.handicap().is_none() && self.temperature == 0.0 && self.variety() == 0.0;
+        let plays_its_best =
+            self.handicap().is_none() && self.temperature == 0.0 && self.variety(true) == 0.0;
         self.book.unwrap_or(is_timed_game && plays_its_best)
     }
 

@@ -18,7 +18,7 @@ struct Rung {
     oversight: f32,
 }
 
-/// The champion's levels are evenly spaced: `docs/measurements.md` has their ratings.
+/// The weakest first. Their spacing is not measured.
 const LADDER: [Rung; 12] = [
     Rung { name: "first game", simulations: 1, oversight: 0.9 },
     Rung { name: "beginner", simulations: 1, oversight: 0.7 },

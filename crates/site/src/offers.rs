@@ -9,7 +9,7 @@ use uttt_player::{BotKind, Level, Parts};
 
 use crate::Refusal;
 
-/// The ids `champion-1` and on, which programs and stored games may name. Their parts keep each as strong as it has always been.
+/// The ids `champion-1` and on, which programs and stored games may name. Their parts suit the `boards-1` champion.
 const RETIRED: [(&str, &str); 7] = [
     ("beginner", "1,temperature=6"),
     ("novice", "1,temperature=3"),

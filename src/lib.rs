@@ -16,6 +16,6 @@
 
 pub use uttt_bot::{
     Analysis, Bot, Candidate, Clock, Game, IllegalMove, Limit, LoadError, Move, MoveSet, MovesError,
-    OptionError, Outcome, ParseLimitError, ParseMoveError, Position, PositionError, Rules, Side, Verdict,
-    Wdl,
+    OptionError, Outcome, ParseLimitError, ParseMoveError, Position, PositionError, Rules, RulesClash, Side,
+    Verdict, Wdl,
 };

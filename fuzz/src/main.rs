@@ -38,13 +38,13 @@ fn notation(text: &str) {
         let analysis = Bot::classic(Classic::Rollout, 1).analyze(&position, Limit::Nodes(3));
         assert_eq!(analysis.is_none(), position.is_over());
     }
-    for record in Record::parse_all(text, RULES).unwrap_or_default() {
-        assert_eq!(Record::parse_all(&record.to_string(), RULES).unwrap()[0].game, record.game);
+    for record in Record::parse_all(text, RULES.into()).unwrap_or_default() {
+        assert_eq!(Record::parse_all(&record.to_string(), RULES.into()).unwrap()[0].game, record.game);
     }
     if let Ok(limit) = text.parse::<Limit>() {
         assert_eq!(limit.to_string().parse(), Ok(limit));
     }
-    let _ = (text.parse::<Spec>(), Openings::parse(text.into(), RULES), parse_suite(text, RULES));
+    let _ = (text.parse::<Spec>(), Openings::parse(text.into(), RULES), parse_suite(text, RULES.into()));
     ugi::parse_info(Move::new(4, 4), text);
 }
 
@@ -97,6 +97,6 @@ fn logs(bytes: &[u8]) {
     for (manifest, games) in [(bytes, &[][..]), (sound, bytes)] {
         fs::write(FOLDER.path().join("gauntlet.json"), manifest).unwrap();
         fs::write(FOLDER.path().join("games.txt"), games).unwrap();
-        let _ = Journal::open(FOLDER.path(), &tournament);
+        let _ = Journal::open(FOLDER.path(), &tournament, &Stop::default());
     }
 }

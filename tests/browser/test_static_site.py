@@ -102,6 +102,16 @@ def test_a_model_gives_a_row_for_each_game_and_plays_in_a_bot(site, visitor):
     ]
 
 
+def test_a_given_model_plays_under_any_name_and_other_rules_than_its_own_are_told(site, visitor):
+    body = """const warnings = [];
+        console.warn = (text) => warnings.push(text);
+        const bot = new Bot("randy@20", { model: new Model(new Uint8Array(argument)) });
+        const analysis = await bot.analyze(new Game());
+        return [analysis.wdl !== null, analysis.warning, warnings];"""
+    is_searched, warning, told = in_package(visitor, site, body, list(MODEL.read_bytes()))
+    assert is_searched and "codingame" in warning and told == [warning]
+
+
 def test_the_page_runs_on_while_a_bot_thinks_and_can_end_its_search(site, visitor):
     body = """const bot = new Bot("champion@600s");
         const thinking = bot.choose(new Game()).catch((fault) => fault.message);

@@ -10,7 +10,7 @@ fn built(model: &str, compiler: &str, flags: &[&str]) -> Sandbox {
     sandbox.write("quick.uttt", include_bytes!("../data/format-1/quick.uttt"));
     sandbox.run(&format!("export {model} --format codingame --out bot.rs")).ok();
     let source = sandbox.text("bot.rs");
-    assert!(source.is_ascii() && source.len() <= 100_000);
+    assert!(source.replace('\n', "\r\n").encode_utf16().count() <= 100_000);
     let output =
         Command::new(compiler).args(flags).arg("bot.rs").current_dir(sandbox.path(".")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -57,6 +57,15 @@ fn the_file_plays_like_the_engine() {
     // The file's weights are rounded, which now and then decides between two equal moves.
     let shares = agreement(&built("quick.uttt", "rustc", &["-O"]), "quick.uttt");
     assert!(shares.iter().filter(|&&share| share == 1.0).count() >= 25, "{shares:?}");
+}
+
+#[test]
+fn the_file_plays_with_the_options_and_the_limit_that_it_was_exported_with() {
+    let player = "quick.uttt@30,exploration=30,caution=0";
+    let sandbox = built(player, "rustc", &["-O"]);
+    let file = games(&sandbox, "codingame:./bot", "file");
+    let same = |player, out| games(&sandbox, player, out).iter().zip(&file).filter(|(a, b)| a == b).count();
+    assert!(same(player, "tuned") > 2 * same("quick.uttt@30", "plain") + 5);
 }
 
 #[test]

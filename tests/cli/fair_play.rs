@@ -19,12 +19,10 @@ done"#;
 #[test]
 fn an_engine_that_was_rebuilt_cannot_go_on_with_its_games() {
     let sandbox = Sandbox::new();
-    for (player, out) in [("ugi:./bot --log notes", "a"), ("ugi:sh bot", "b")] {
+    for (player, out) in [("ugi:./bot", "a"), ("ugi:sh bot", "b")] {
         let command = format!("gauntlet '{player}@1' --against greedy --out {out} --games");
-        sandbox.write("notes", "");
         sandbox.write_program("bot", "exec \"$UTTT\" engine randy");
         sandbox.run(&format!("{command} 2")).ok();
-        sandbox.write("notes", "a line of its log");
         sandbox.run(&format!("{command} 4")).ok();
         sandbox.write_program("bot", "exec \"$UTTT\" engine jardinero");
         sandbox.run(&format!("{command} 6")).fails(1, "has changed since its games were played");
@@ -39,19 +37,33 @@ fn an_engine_that_was_rebuilt_cannot_go_on_with_its_games() {
 }
 
 #[test]
-fn a_codingame_engine_is_offered_shuffled_moves_and_its_rules_are_warned_of() {
+fn a_file_that_an_engine_writes_may_change_and_one_that_it_only_reads_may_not_whatever_their_names() {
+    let sandbox = Sandbox::new();
+    sandbox.write_program("bot", "tee -a \"$3\" | \"$UTTT\" engine randy");
+    sandbox.write("out.bin", "first weights");
+    let command = "gauntlet 'ugi:./bot --weights out.bin diary@1' --against greedy --out games --games";
+    for games in [2, 4, 6] {
+        sandbox.run(&format!("{command} {games}")).ok();
+    }
+    sandbox.write("out.bin", "other weights");
+    sandbox.run(&format!("{command} 8")).fails(1, "out.bin differs");
+}
+
+#[test]
+fn a_codingame_engine_is_offered_shuffled_moves_and_plays_its_own_rules() {
     let first_moves = |flags: &str| {
         let sandbox = Sandbox::new();
         sandbox.write("bot.sh", FIRST_OFFER);
         let command =
             "gauntlet 'codingame:sh bot.sh@10s' --against randy --openings none --games 12 --threads 1";
         let ended = sandbox.run(&format!("{command} {flags}")).ok();
-        assert_eq!(ended.log.contains("tie-break"), !flags.contains("--rules"));
+        assert_eq!(ended.log.contains("tie-break"), flags.contains("standard"));
         sandbox.text("first-moves")
     };
     let moves = first_moves("");
     assert!(moves.lines().collect::<HashSet<_>>().len() >= 4, "{moves}");
     assert_eq!(first_moves("--rules standard"), moves);
+    assert_eq!(first_moves("--rules codingame"), moves);
     assert_ne!(first_moves("--rules codingame --seed 2"), moves);
 }
 

@@ -67,3 +67,31 @@ fn each_query_gets_a_response_and_an_engine_is_ready_before_its_first_game() {
     sandbox.run("analyze --player 'ugi:sh bot.sh@1'").ok();
     assert!(sandbox.text("heard").find("isready") < sandbox.text("heard").find("uginewgame"));
 }
+
+#[test]
+fn a_file_of_bare_games_has_each_of_them_and_json_is_no_game() {
+    let sandbox = Sandbox::with_inputs();
+    let review = |text: &str| {
+        sandbox.write("games.txt", text);
+        sandbox.run("analyze --record games.txt --player champion@1 --solver-nodes 0")
+    };
+    review("{\"foo\": 1}").fails(1, "is not a move");
+    review("[]").fails(1, "holds no game");
+    review("e5 d4 b2\ne5 d6\n\na1 b2 e5\n").ok().prints("Game 3 of 3");
+    review("e5 d4 b2\ne5 f4 a1\na1 b2\n").fails(1, "line 2: move 3");
+    review("e5 d4\nb2 f6\nh8 a1\n").fails(1, "move 6");
+    review(&sandbox.text("game-arena.txt").repeat(2)).ok().prints("Game 2 of 2");
+}
+
+#[test]
+fn a_game_that_is_written_board_by_board_is_spelled_out_in_our_form() {
+    let sandbox = Sandbox::with_inputs();
+    for line in sandbox.text("board-by-board.txt").lines() {
+        let (flag, ours) = if line.contains('/') {
+            ("position", "9/x8/9/3o5/2o1x4/9/9/9/9 x 5")
+        } else {
+            ("moves", "e5 d4 a2 c5")
+        };
+        sandbox.run(&format!("analyze --{flag} '{line}'")).fails(2, "board by board").logs(ours);
+    }
+}

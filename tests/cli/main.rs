@@ -13,6 +13,7 @@ mod cluster_access;
 mod cluster_servers;
 mod completions;
 mod engine;
+mod exports;
 mod fair_play;
 mod faulty_engines;
 mod foreign_input;
@@ -29,8 +30,10 @@ mod models;
 mod nats;
 mod options;
 mod play;
+mod proofs;
 #[cfg(feature = "train")]
 mod report;
+mod rules;
 #[cfg(feature = "train")]
 mod run_places;
 #[cfg(feature = "train")]
@@ -38,6 +41,8 @@ mod runs;
 mod sandbox;
 mod serve;
 mod server;
+#[cfg(feature = "train")]
+mod stopped_runs;
 mod structure;
 mod study;
 #[cfg(feature = "train")]

@@ -73,6 +73,15 @@ impl Sandbox {
         Sandbox(tempfile::tempdir().unwrap())
     }
 
+    /// One with the files of `tests/data/inputs`, and two small models: `standard.uttt` and `codingame.uttt`.
+    pub(crate) fn with_inputs() -> Sandbox {
+        let sandbox = Sandbox::new();
+        sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/inputs"), ".");
+        sandbox.write("standard.uttt", include_bytes!("../data/format-2/cells.uttt"));
+        sandbox.write("codingame.uttt", include_bytes!("../data/format-1/quick.uttt"));
+        sandbox
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

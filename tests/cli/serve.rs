@@ -290,3 +290,18 @@ fn a_flipped_bit_in_a_stored_game_is_named() {
     sandbox.write("uttt-games.sqlite", bytes);
     Server::start(&sandbox, "").get(&ticket.route).refused(500, "its checksum is wrong");
 }
+
+#[test]
+fn only_its_owner_can_read_the_file_of_games_or_its_side_files() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::new();
+    sandbox.write("old.sqlite", include_bytes!("../data/format-2/games.sqlite"));
+    std::fs::set_permissions(sandbox.path("old.sqlite"), PermissionsExt::from_mode(0o644)).unwrap();
+    let servers = ["new", "old"].map(|name| Server::start(&sandbox, &format!("--db {name}.sqlite")));
+    servers.iter().for_each(|server| drop(server.create(json!({ "kind": "invite" }))));
+    let files = sandbox.files(".");
+    assert!(files.len() >= 4, "{files:?}");
+    for file in files {
+        assert_eq!(sandbox.path(&file).metadata().unwrap().permissions().mode() & 0o077, 0, "{file}");
+    }
+}

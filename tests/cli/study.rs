@@ -34,12 +34,16 @@ fn a_join_can_be_repeated_by_its_token_alone_and_only_players_see_a_rematch() {
     }
     join("b".repeat(32)).refused(409, "no free seat");
 
-    server.act(&host, "rematch", json!({ "game": "next" })).refused(409, "not over");
+    let id = |ticket: &Ticket| ticket.route.rsplit('/').next().unwrap().to_owned();
+    let [next, later] = [(); 2].map(|()| id(&server.create(json!({ "kind": "invite" }))));
+    let offer = |game: &str| server.act(&host, "rematch", json!({ "game": game }));
+    offer(&next).refused(409, "not over");
     server.act(&host, "abort", json!({})).json();
-    server.act(&host, "rematch", json!({ "game": "../next" })).refused(400, "letters and digits");
-    for offered in ["next", "later"] {
-        let game = server.act(&host, "rematch", json!({ "game": offered })).json();
-        assert_eq!(game["rematch"], json!({ "game": "next", "by": "x" }));
+    offer("../next").refused(400, "letters and digits");
+    offer("absent").refused(404, "no such game");
+    offer(&id(&host)).refused(409, "no free seat");
+    for offered in [&next, &later] {
+        assert_eq!(offer(offered).json()["rematch"], json!({ "game": next, "by": "x" }));
     }
     assert!(server.get(&host.route).json()["rematch"].is_null());
 }

@@ -55,3 +55,24 @@ fn a_bad_sweep_is_refused_before_any_work() {
     }
     assert!(!sandbox.path("s").exists());
 }
+
+#[test]
+fn a_list_is_one_value_and_runs_from_another_start_are_not_reused() {
+    let sandbox = Sandbox::with_inputs();
+    let tiny = "--config smoke --set generations=1 --set selfplay.games=4 --seeds 1 --games 2 --out s --json";
+    let command = format!(
+        r#"sweep {tiny} --vary 'evaluation.opponents=["randy","greedy"],[greedy, champion@2,caution=1]'"#
+    );
+    sandbox.run("train --config smoke --set generations=1 --set selfplay.games=4 --run start").ok();
+    let table = sandbox.run(&format!("{command} --init start")).json();
+    let mut lists = Vec::from_iter(
+        table["rows"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row["settings"]["evaluation.opponents"].to_string()),
+    );
+    lists.sort();
+    assert_eq!(lists, [r#"["greedy","champion@2,caution=1"]"#, r#"["randy","greedy"]"#]);
+    sandbox.run(&command).fails(1, "the same --init");
+}

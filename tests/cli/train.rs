@@ -46,7 +46,9 @@ fn the_thread_count_changes_nothing_and_the_seed_does() {
 fn a_run_says_where_its_time_went() {
     let sandbox = Sandbox::new();
     let flags = "--set generations=2 --set selfplay.simulations=2 --set learner.reuse=100";
-    sandbox.run(&format!("{TINY} --run r --threads 1 {flags}")).ok().prints("the learner limits the run");
+    let ended = sandbox.run(&format!("{TINY} --run r --threads 1 {flags}")).ok();
+    // Which of these is true depends on what else the machine is doing.
+    assert!(["the learner limits the run", "other programs"].iter().any(|advice| ended.out.contains(advice)));
     for row in metrics(&sandbox, "r") {
         let cpu = |stage: &str| row["work"]["cpu_seconds"][stage].as_f64().unwrap();
         assert!(
@@ -157,4 +159,10 @@ fn a_run_moves_between_the_cpu_and_wgpu_with_the_same_losses() {
             assert!((cpu[key].as_f64().unwrap() - wgpu[key].as_f64().unwrap()).abs() < 1e-3, "{cpu} {wgpu}");
         }
     }
+}
+
+#[test]
+fn an_unknown_setting_gets_a_suggestion_only_if_one_is_near() {
+    let ended = Sandbox::new().run("train --set learner.optimizer=x").fails(2, "there are learner.batch");
+    assert!(!ended.log.contains("closest"));
 }

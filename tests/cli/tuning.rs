@@ -20,9 +20,14 @@ fn tuning_mends_a_bad_constant_and_is_the_same_on_any_threads() {
 fn tuning_refuses_what_it_cannot_tune() {
     uttt("tune champion --vary explortion").fails(2, "the closest is `exploration`");
     uttt("tune champion --vary threads").fails(2, "search constants");
-    uttt("tune champion --vary caution=0").fails(2, "above 0");
-    uttt("tune champion --vary caution=nan").fails(2, "above 0");
+    uttt("tune champion --vary caution=0").fails(2, "must be from 0.001");
+    uttt("tune champion --vary caution=nan").fails(2, "must be from 0.001");
     uttt("tune champion --vary caution,CAUTION").fails(2, "twice");
+    uttt("tune champion --vary max_repeats=0.3").fails(2, "lost to rounding");
+    uttt("tune champion --vary virtual_loss").fails(2, "several threads");
+    uttt("tune champion@20ms --vary clock_base").fails(2, "needs a clock");
+    uttt("tune champion@level=3 --vary exploration").fails(2, "cannot change the games");
+    uttt("tune champion@50,solver_effort=0 --vary solver_cells").fails(2, "cannot change the games");
     uttt("tune jardinero --vary caution").fails(2, "frozen");
     uttt("tune ugi:bot --vary caution").fails(2, "has no model");
 }
@@ -44,8 +49,7 @@ fn a_book_is_built_beside_its_model_the_same_on_any_threads_and_goes_with_it() {
     sandbox.run("book mine.uttt@1s --force").fails(2, "simulations");
     sandbox.run("book champion").fails(2, "--out");
     sandbox.run("export mine.uttt --out copy.uttt").ok();
-    assert!(book.ends_with(&sandbox.text("copy.book")));
-    assert_eq!(sandbox.text("copy.book").lines().count(), 40);
+    assert_eq!(sandbox.text("copy.book"), book);
 }
 
 /// A model whose book opens in a corner, which no search does.

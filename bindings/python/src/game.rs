@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use uttt_game::text::join;
-use uttt_game::{Move, Side, parse_game};
+use uttt_game::{Move, RulesChoice, Side};
 
 use crate::refusal;
 
@@ -19,6 +19,8 @@ fn letter(side: Side) -> String {
 }
 
 /// A game of Ultimate Tic-Tac-Toe. `moves` are played from `position`, or from the empty board.
+///
+/// With no `rules`, they are "codingame" for moves in that arena's form, and else "standard".
 #[pyclass(module = "uttt", eq, from_py_object)]
 #[derive(Clone, PartialEq)]
 pub(crate) struct Game(pub(crate) uttt_game::Game);
@@ -26,13 +28,14 @@ pub(crate) struct Game(pub(crate) uttt_game::Game);
 #[pymethods]
 impl Game {
     #[new]
-    #[pyo3(signature = (rules = "standard", moves = Moves::Text(String::new()), position = None))]
-    fn new(rules: &str, moves: Moves, position: Option<&str>) -> PyResult<Game> {
+    #[pyo3(signature = (rules = None, moves = Moves::Text(String::new()), position = None))]
+    fn new(rules: Option<&str>, moves: Moves, position: Option<&str>) -> PyResult<Game> {
         let moves = match moves {
             Moves::Text(text) => text,
             Moves::List(list) => join(list),
         };
-        parse_game(rules.parse().map_err(refusal)?, position, &moves).map(Game).map_err(refusal)
+        let rules = rules.map(str::parse).transpose().map_err(refusal)?;
+        RulesChoice::new(rules, []).read_game(position, &moves).map(Game).map_err(refusal)
     }
 
     /// The squares that may be played; none once the game is over.

@@ -7,9 +7,10 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyByteArray, PyBytes, PyTuple};
 use uttt_network::{Network, load_model};
+use uttt_player::champion_network;
 
 use crate::game::Game;
-use crate::refusal;
+use crate::{refusal, warn};
 
 #[derive(FromPyObject)]
 enum Source {
@@ -62,8 +63,13 @@ impl Model {
         games: Vec<Game>,
     ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
         let positions = Vec::from_iter(games.iter().map(|game| *game.0.position()));
-        let batch = py.detach(|| uttt_player::evaluate(&positions, self.network()));
-        let batch = batch.map_err(refusal)?;
+        // What is made ready only once is made under the interpreter's lock, so that no fork finds it half done.
+        let network = self.network();
+        if network.is_none() {
+            positions.iter().for_each(|position| drop(champion_network(position.rules())));
+        }
+        let batch = py.detach(|| uttt_player::evaluate(&positions, network)).map_err(refusal)?;
+        warn(py, batch.rules_clash)?;
         Ok((array(py, &batch.policy, 81)?, array(py, &batch.wdl, 3)?))
     }
 

@@ -27,8 +27,9 @@ pub(crate) fn solve(py: Python<'_>, game: Game, seconds: f64) -> PyResult<Bound<
     if position.is_over() {
         return Err(refusal("the game is over"));
     }
+    let network = champion_network(position.rules());
     let solution = interruptibly(py, |stop| {
-        let mut solver = Solver::new(TABLE_BYTES, &champion_network(position.rules()), 1)?;
+        let mut solver = Solver::new(TABLE_BYTES, &network, 1)?;
         Some(solver.solve(position, &Budget::new(Limit::Time(time), stop)))
     });
     let solution =

@@ -1,5 +1,8 @@
 """The environments, by their libraries' own checks and by whole games."""
 
+import copy
+import pickle
+
 import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -52,3 +55,36 @@ def test_a_strong_agent_is_paid_and_an_illegal_action_loses(side):
     env.step(action)
     (_, reward, is_over, _, info) = env.step(action)
     assert (reward, is_over) == (-1, True) and "taken" in info["illegal"]
+
+
+@pytest.mark.parametrize("opponent", ["champion@level=3", "champion@50", "greedy"])
+def test_a_copy_in_the_middle_of_a_game_goes_on_alike(opponent):
+    def play(env, turns):
+        for _ in range(turns):
+            if env.game.outcome is None:
+                env.step(env.action_masks().argmax())
+        return env.game.moves
+
+    env = uttt.OpponentEnv(opponent)
+    env.reset(seed=1)
+    play(env, 5)
+    copies = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    assert [play(each, 40) for each in copies] == [play(env, 40)] * 2
+
+
+def test_truncated_agents_retire():
+    env = uttt.env()
+    env.step(40)
+    env.truncations = dict.fromkeys(env.agents, True)
+    for _ in env.agent_iter():
+        env.step(None)
+    assert env.agents == []
+
+
+def test_a_human_is_shown_the_board_and_bad_arguments_are_bad_values(capsys):
+    uttt.env(render_mode="human").step(40)
+    uttt.OpponentEnv(render_mode="human").reset()
+    assert capsys.readouterr().out.count("------+-------+------") == 4
+    for work in (lambda: uttt.env(render_mode="rgb_array"), lambda: uttt.OpponentEnv().reset(seed=-1)):
+        with pytest.raises(ValueError):
+            work()

@@ -4,6 +4,7 @@ import multiprocessing
 import pickle
 import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -112,3 +113,55 @@ def test_a_search_lets_other_threads_run_and_ctrl_c_ends_it():
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         uttt.Bot("champion@600s").choose(uttt.Game())
+
+
+def test_a_given_model_plays_under_any_name(data):
+    model = uttt.Model("champion")
+    expected = uttt.Bot("champion@20").analyze(uttt.Game())
+    for name in ("mine", "jardinero", data / "format-1/run"):
+        assert uttt.Bot(f"{name}@20,caution=1.8", model=model).analyze(uttt.Game()) == expected
+
+
+def test_a_model_under_other_rules_is_warned_of(data):
+    model = uttt.Model(data / "format-1/quick.uttt")
+    with pytest.warns(UserWarning, match="trained for codingame"):
+        assert uttt.Bot("mine@2", model=model).analyze(uttt.Game()).warning
+    with pytest.warns(UserWarning, match="trained for codingame"):
+        model.evaluate([uttt.Game()])
+    assert uttt.Game(moves=(data / "inputs/game-arena.txt").read_text()).outcome == "x"
+
+
+def test_a_seed_out_of_range_is_a_bad_value():
+    for work in (lambda: uttt.Bot(seed=-1), lambda: uttt.Bot(seed=2**64), lambda: uttt.Bot().reset(-1)):
+        with pytest.raises(ValueError, match="seed"):
+            work()
+
+
+def in_a_fork(work):
+    context = multiprocessing.get_context("fork")
+    results = context.Queue()
+    context.Process(target=lambda: results.put(work()), daemon=True).start()
+    return results.get(timeout=60)
+
+
+def test_forked_workers_play_different_games_unless_their_bot_has_a_seed():
+    for seed, count in [(None, 3), (1, 1)]:
+        bot = uttt.Bot("randy", seed=seed)
+        assert len({in_a_fork(lambda bot=bot: tuple(played(bot, bot).moves)) for _ in range(3)}) == count
+
+
+def test_a_bot_that_another_thread_holds_plays_in_a_fork_and_ctrl_c_ends_the_wait_for_it():
+    bot = uttt.Bot("champion@3s")
+    won = played(uttt.Bot("champion@50"), uttt.Bot("randy", seed=1))
+    won.undo()
+    holder = threading.Thread(target=bot.choose, args=[uttt.Game()])
+    before = time.process_time()
+    holder.start()
+    while time.process_time() < before + 0.2:
+        time.sleep(0.01)
+    assert in_a_fork(lambda: bot.choose(won)) in won.legal_moves()
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        bot.choose(won)
+    assert holder.is_alive()
+    holder.join()

@@ -7,7 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._native import Bot, Game
-from .planes import SQUARES, action_mask, drawing, planes, planes_space, reward, square_of
+from .planes import (
+    RENDER_MODES,
+    SQUARES,
+    action_mask,
+    checked_render_mode,
+    planes,
+    planes_space,
+    rendered,
+    reward,
+    square_of,
+)
 
 Planes = NDArray[np.int8]
 
@@ -19,7 +29,7 @@ class OpponentEnv(gymnasium.Env[Planes, SupportsIndex]):
     and `info["illegal"]` says why.
     """
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
     def __init__(
         self,
@@ -33,7 +43,7 @@ class OpponentEnv(gymnasium.Env[Planes, SupportsIndex]):
         self.opponent = Bot(opponent) if isinstance(opponent, str) else opponent
         self.game = Game(rules)
         self.side = "x"
-        self.render_mode = render_mode
+        self.render_mode = checked_render_mode(render_mode)
         self.action_space = gymnasium.spaces.Discrete(len(SQUARES))
         self.observation_space = planes_space()
         self._sides = ["x", "o"] if side == "random" else [side]
@@ -42,8 +52,9 @@ class OpponentEnv(gymnasium.Env[Planes, SupportsIndex]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Planes, dict[str, Any]]:
+        if seed is not None and seed < 0:
+            raise ValueError(f"a seed is a whole number from 0 up, not {seed}")
         super().reset(seed=seed)
-        self.opponent.reset(int(self.np_random.integers(2**63)))
         self.side = str(self.np_random.choice(self._sides))
         self.game = Game(self.game.rules)
         self._is_over = False
@@ -68,11 +79,15 @@ class OpponentEnv(gymnasium.Env[Planes, SupportsIndex]):
         return action_mask(self.game, self.side).astype(np.bool_)
 
     def render(self) -> Any:
-        return drawing(self.game) if self.render_mode == "ansi" else None
+        return rendered(self.game, self.render_mode)
 
     def _let_opponent_move(self) -> None:
         if self.game.outcome is None and self.game.turn != self.side:
+            # The opponent keeps nothing between moves, so a copy of the environment has all of its state.
+            self.opponent.reset(int(self.np_random.integers(2**63)))
             self.game.play(self.opponent.choose(self.game))
+        if self.render_mode == "human":
+            self.render()
 
     def _info(self) -> dict[str, Any]:
         return {"action_mask": action_mask(self.game, self.side)}

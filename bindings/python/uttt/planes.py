@@ -12,6 +12,9 @@ from ._native import Game
 SQUARES = tuple(column + row for row in "123456789" for column in "abcdefghi")
 """The squares row by row. An action, and a column of a policy, is a place in this."""
 
+RENDER_MODES = ["ansi", "human"]
+"""With "ansi", `render` returns the board as text. With "human", it is printed after each step."""
+
 _ACTIONS = {square: action for action, square in enumerate(SQUARES)}
 
 
@@ -59,3 +62,16 @@ def drawing(game: Game) -> str:
     triples = [" ".join(marks[start : start + 3]) for start in range(0, 81, 3)]
     rows = [" | ".join(triples[start : start + 3]) for start in range(0, 27, 3)]
     return "\n------+-------+------\n".join("\n".join(rows[start : start + 3]) for start in (0, 3, 6))
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    if mode is not None and mode not in RENDER_MODES:
+        raise ValueError(f"render_mode must be ansi, human or None, not {mode!r}")
+    return mode
+
+
+def rendered(game: Game, mode: str | None) -> str | None:
+    """What `render` returns, once it has printed what it should."""
+    if mode == "human":
+        print(drawing(game), end="\n\n")
+    return drawing(game) if mode == "ansi" else None

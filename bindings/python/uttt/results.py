@@ -26,7 +26,10 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Analysis:
-    """A bot's move with its reasons. `wdl` is the chances of a win, a draw and a loss."""
+    """A bot's move with its reasons. `wdl` is the chances of a win, a draw and a loss.
+
+    `warning` is set if its model was trained for other rules than the game's.
+    """
 
     position: str
     best_move: str
@@ -36,6 +39,8 @@ class Analysis:
     depth: int
     main_line: list[str]
     moves: list[Candidate]
+    rules: str = "standard"
+    warning: str | None = None
 
     @classmethod
     def from_json(cls, text: str) -> "Analysis":

@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from ._native import Game
-from .planes import SQUARES, action_mask, drawing, planes, planes_space, reward, square_of
+from .planes import (
+    RENDER_MODES,
+    SQUARES,
+    action_mask,
+    checked_render_mode,
+    planes,
+    planes_space,
+    rendered,
+    reward,
+    square_of,
+)
 
 Observation = dict[str, NDArray[np.int8]]
 
@@ -18,11 +28,11 @@ _SIDES = {"player_0": "x", "player_1": "o"}
 class TwoPlayerEnv(AECEnv[str, Any, Any]):
     """player_0 is X, and moves first. An illegal action raises ValueError, and changes nothing."""
 
-    metadata = {"name": "uttt_v0", "render_modes": ["ansi"], "is_parallelizable": False}  # noqa: RUF012
+    metadata = {"name": "uttt_v0", "render_modes": RENDER_MODES, "is_parallelizable": False}  # noqa: RUF012
 
     def __init__(self, rules: str = "standard", render_mode: str | None = None) -> None:
         self.game = Game(rules)
-        self.render_mode = render_mode
+        self.render_mode = checked_render_mode(render_mode)
         self.possible_agents = list(_SIDES)
         self.action_spaces = {agent: spaces.Discrete(len(SQUARES)) for agent in _SIDES}
         self.observation_spaces = {
@@ -56,7 +66,7 @@ class TwoPlayerEnv(AECEnv[str, Any, Any]):
     def step(self, action: int | None) -> None:
         if not self.agents:
             raise ValueError("the game is over; call reset")
-        if self.terminations[self.agent_selection]:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
         if action is None:
@@ -66,9 +76,11 @@ class TwoPlayerEnv(AECEnv[str, Any, Any]):
         self.terminations = dict.fromkeys(_SIDES, self.game.outcome is not None)
         self.agent_selection = self.agents[len(self.game.moves) % 2]
         self._accumulate_rewards()
+        if self.render_mode == "human":
+            self.render()
 
     def render(self) -> str | None:
-        return drawing(self.game) if self.render_mode == "ansi" else None
+        return rendered(self.game, self.render_mode)
 
     def close(self) -> None:
         """It holds nothing to release."""

@@ -9,6 +9,7 @@ export type Chances = [number, number, number];
 export const SQUARES: readonly string[];
 
 export interface GameOptions {
+  /** By default, "codingame" for moves in that arena's form, and else "standard". */
   rules?: Rules;
   /** As "e5 d4" or ["e5", "d4"]. */
   moves?: string | readonly string[];
@@ -59,6 +60,7 @@ export interface Candidate {
 
 export interface Analysis {
   position: string;
+  rules: Rules;
   bestMove: string;
   wdl: Chances | null;
   proof: Verdict | null;
@@ -66,6 +68,8 @@ export interface Analysis {
   depth: number;
   mainLine: string[];
   moves: Candidate[];
+  /** Set if the model was trained for other rules than the game's. The console is told too. */
+  warning: string | null;
 }
 
 export interface BotOptions {

@@ -10,7 +10,7 @@ export const SQUARES = Object.freeze(
   [..."123456789"].flatMap((row) => [..."abcdefghi"].map((column) => column + row)),
 );
 
-/** @type {WeakMap<object, Uint8Array | undefined>} The bytes of each model's file. */
+/** @type {WeakMap<object, Uint8Array>} The bytes of each model's file; none for the champion. */
 const files = new WeakMap();
 
 /**
@@ -28,9 +28,10 @@ function text(value, name) {
  * @param {Types.GameOptions} options
  * @returns {CoreGame}
  */
-function coreGame({ rules = "standard", moves = "", position }) {
+function coreGame({ rules, moves = "", position }) {
   const played = Array.isArray(moves) ? moves.join(" ") : text(moves, "moves");
-  return new CoreGame(text(rules, "rules"), played, position ? text(position, "position") : undefined);
+  const asked = rules === undefined ? undefined : text(rules, "rules");
+  return new CoreGame(asked, played, position ? text(position, "position") : undefined);
 }
 
 /** @implements {Types.Game} */
@@ -108,7 +109,7 @@ export class Model {
       throw new Error('a model is "champion", or the bytes of a .uttt file');
     const bytes = source === "champion" ? undefined : new Uint8Array(source);
     this.#core = new CoreModel(bytes);
-    files.set(this, bytes);
+    files.set(this, bytes ?? new Uint8Array());
   }
 
   /** @param {readonly Types.Game[]} games */
@@ -123,6 +124,7 @@ export class Model {
 /** @implements {Types.Bot} */
 export class Bot {
   #setup;
+  #warned = "";
   #worker = new Caller(() => new Worker(new URL("./bot.js", import.meta.url), { type: "module" }));
 
   /**
@@ -137,6 +139,8 @@ export class Bot {
       seed: BigInt(seed ?? anySeed),
       model: model && files.get(model),
     };
+    if (BigInt.asUintN(64, this.#setup.seed) !== this.#setup.seed)
+      throw new RangeError("a seed is a whole number from 0 to 2**64 - 1");
     // So that a wrong name throws here, and not at the first move.
     new CoreBot(player, this.#setup.seed, this.#setup.model).free();
   }
@@ -152,7 +156,12 @@ export class Bot {
    */
   async analyze(game) {
     const json = await this.#worker.call({ setup: this.#setup, game: game.toJSON() });
-    return JSON.parse(json.replaceAll('"best_move"', '"bestMove"').replaceAll('"main_line"', '"mainLine"'));
+    const analysis = JSON.parse(
+      json.replaceAll('"best_move"', '"bestMove"').replaceAll('"main_line"', '"mainLine"'),
+    );
+    if (analysis.warning && analysis.warning !== this.#warned)
+      console.warn((this.#warned = analysis.warning));
+    return analysis;
   }
 
   close() {

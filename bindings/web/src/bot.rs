@@ -14,10 +14,17 @@ pub struct CoreBot(NamedBot);
 
 #[wasm_bindgen]
 impl CoreBot {
+    /// `model` is a file's bytes, or empty for the champion. Without it, the player's name counts.
     #[wasm_bindgen(constructor)]
     pub fn new(player: &str, seed: u64, model: Option<Vec<u8>>) -> Result<CoreBot, JsError> {
-        let model = model.map(|bytes| Model::from_bytes(&bytes)).transpose().map_err(refusal)?;
-        let bot = NamedBot::new(player, model.as_ref(), seed).map_err(refusal)?;
+        let bot = match model.as_deref() {
+            None => NamedBot::new(player, seed),
+            Some([]) => NamedBot::with_model(player, None, seed),
+            Some(bytes) => {
+                NamedBot::with_model(player, Some(&Model::from_bytes(bytes).map_err(refusal)?), seed)
+            }
+        };
+        let bot = bot.map_err(refusal)?;
         if bot.threads() > 1 {
             return Err(refusal("a search in a browser has one thread"));
         }

@@ -1,6 +1,6 @@
 //! The rules.
 
-use uttt_game::{Move, parse_game};
+use uttt_game::{Move, RulesChoice};
 use wasm_bindgen::prelude::*;
 
 use crate::refusal;
@@ -12,8 +12,9 @@ pub struct CoreGame(pub(crate) uttt_game::Game);
 #[wasm_bindgen]
 impl CoreGame {
     #[wasm_bindgen(constructor)]
-    pub fn new(rules: &str, moves: &str, position: Option<String>) -> Result<CoreGame, JsError> {
-        parse_game(rules.parse().map_err(refusal)?, position.as_deref(), moves).map(CoreGame).map_err(refusal)
+    pub fn new(rules: Option<String>, moves: &str, position: Option<String>) -> Result<CoreGame, JsError> {
+        let rules = rules.map(|rules| rules.parse()).transpose().map_err(refusal)?;
+        RulesChoice::new(rules, []).read_game(position.as_deref(), moves).map(CoreGame).map_err(refusal)
     }
 
     /// Everything that can be asked of it, as JSON.

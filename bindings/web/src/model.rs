@@ -6,6 +6,12 @@ use wasm_bindgen::prelude::*;
 use crate::game::CoreGame;
 use crate::refusal;
 
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = console)]
+    fn warn(text: &str);
+}
+
 /// What `Model` in `index.js` is made of.
 #[wasm_bindgen]
 pub struct CoreModel {
@@ -25,6 +31,7 @@ impl CoreModel {
     pub fn evaluate(&self, games: Vec<CoreGame>) -> Result<Vec<f32>, JsError> {
         let positions = Vec::from_iter(games.iter().map(|game| *game.0.position()));
         let batch = uttt_player::evaluate(&positions, self.own.as_ref()).map_err(refusal)?;
+        batch.rules_clash.iter().for_each(|clash| warn(&clash.to_string()));
         Ok([batch.policy, batch.wdl].concat())
     }
 }

@@ -1,6 +1,6 @@
 //! What a search found.
 
-use uttt_game::{Move, Verdict, Wdl};
+use uttt_game::{Move, RulesClash, Verdict, Wdl};
 
 /// Receives a search's findings so far.
 pub type Report<'a> = &'a mut dyn FnMut(&Analysis);
@@ -21,12 +21,22 @@ pub struct Analysis {
     pub depth: u32,
     /// The moves that the player weighed, the best first.
     pub candidates: Vec<Candidate>,
+    /// Set if the player's model was trained for other rules than the position's. All but proofs are then in doubt.
+    pub rules_clash: Option<RulesClash>,
 }
 
 impl Analysis {
     /// A move that comes with no reasons. A search sets the fields that it knows.
     pub fn bare(best_move: Move) -> Analysis {
-        Analysis { best_move, wdl: None, proof: None, nodes: 0, depth: 0, candidates: Vec::new() }
+        Analysis {
+            best_move,
+            wdl: None,
+            proof: None,
+            nodes: 0,
+            depth: 0,
+            candidates: Vec::new(),
+            rules_clash: None,
+        }
     }
 
     /// The analysis that plays the first of `candidates`, and takes its chances and its proof.
@@ -35,7 +45,8 @@ impl Analysis {
     /// If there is no candidate.
     pub fn from_candidates(candidates: Vec<Candidate>, nodes: u64, depth: u32) -> Analysis {
         let best = &candidates[0];
-        Analysis { best_move: best.line[0], wdl: best.wdl, proof: best.proof, nodes, depth, candidates }
+        let bare = Analysis::bare(best.line[0]);
+        Analysis { wdl: best.wdl, proof: best.proof, nodes, depth, candidates, ..bare }
     }
 
     /// The moves that the player expects from both sides, starting with its own.

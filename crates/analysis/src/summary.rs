@@ -1,7 +1,7 @@
 //! An analysis as the commands and the server give it in JSON.
 
 use serde::Serialize;
-use uttt_game::{Move, Position, Wdl};
+use uttt_game::{Move, Position, Rules, Wdl};
 
 use crate::{Analysis, Candidate};
 
@@ -22,6 +22,7 @@ fn words(moves: &[Move]) -> Vec<String> {
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
     position: String,
+    rules: Rules,
     best_move: Option<String>,
     wdl: Option<[f64; 3]>,
     proof: Option<String>,
@@ -29,6 +30,7 @@ pub struct Summary {
     depth: u32,
     main_line: Vec<String>,
     moves: Vec<MoveSummary>,
+    warning: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -56,6 +58,8 @@ impl Summary {
         };
         Summary {
             position: position.to_string(),
+            rules: position.rules(),
+            warning: analysis.and_then(|analysis| analysis.rules_clash).map(|clash| clash.to_string()),
             best_move: analysis.map(|analysis| analysis.best_move.to_string()),
             wdl: chances(analysis.map_or(result.map(Wdl::from), |analysis| analysis.wdl)),
             proof: analysis.map_or(result, |analysis| analysis.proof).map(|proof| proof.to_string()),

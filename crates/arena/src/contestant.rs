@@ -2,7 +2,7 @@
 
 use uttt_analysis::{Limit, Stop};
 use uttt_classic::Classic;
-use uttt_game::Rules;
+use uttt_game::{Rules, RulesClash};
 use uttt_network::Model;
 use uttt_player::{Bot, BotKind, Name, Player, PlayerError, Spec, SpecError};
 
@@ -30,21 +30,24 @@ pub struct Contestant {
 impl Contestant {
     /// Loads the player that `spec` names. An outside engine is not started yet.
     pub fn load(spec: &Spec, rules: Rules) -> Result<Contestant, SpecError> {
-        let mut fingerprint = None;
         let source = match spec.name() {
-            Name::Classic(classic) => Source::BuiltIn(BotKind::Classic(*classic)),
-            Name::Champion | Name::Path(_) => {
-                let model = spec.model(rules)?;
-                let book = spec.book(&model)?;
-                // The champion's book is part of the build, as its search is. An empty book's checksum is 0.
-                let book_checksum = spec.path().map_or(0, |_| crc32fast::hash(book.to_string().as_bytes()));
-                fingerprint = Some(model.fingerprint() ^ book_checksum);
-                Source::BuiltIn(spec.parts().apply(BotKind::with_book(&model, book))?)
-            }
+            Name::Classic(_) | Name::Champion | Name::Path(_) => Source::BuiltIn(spec.bot_kind(rules)?),
             Name::Ugi(command) => {
-                Source::Ugi { command: EngineCommand::new(command), options: spec.parts().options.clone() }
+                let options = spec.parts().options.clone();
+                Source::Ugi { command: EngineCommand::new(command, &options), options }
             }
-            Name::Codingame(command) => Source::Codingame { command: EngineCommand::new(command) },
+            Name::Codingame(command) => Source::Codingame { command: EngineCommand::new(command, &[]) },
+        };
+        let fingerprint = match &source {
+            Source::BuiltIn(BotKind::Network { network, book, .. }) => {
+                // The champion's book is part of the build, as its search is. An empty book's checksum is 0.
+                let own_book = spec.path().and(book.as_ref().as_ref().ok());
+                Some(
+                    network.fingerprint()
+                        ^ own_book.map_or(0, |book| crc32fast::hash(book.to_string().as_bytes())),
+                )
+            }
+            _ => None,
         };
         let default_limit =
             if let Source::BuiltIn(kind) = &source { kind.default_limit() } else { outside::DEFAULT_LIMIT };
@@ -91,13 +94,26 @@ impl Contestant {
         if let Source::BuiltIn(BotKind::Classic(classic)) = self.source { Some(classic) } else { None }
     }
 
-    /// The rules that its model was trained for, if it has one.
-    pub fn trained_for(&self) -> Option<Rules> {
-        if let Source::BuiltIn(BotKind::Network { network, .. }) = &self.source {
-            Some(network.rules())
-        } else {
-            None
-        }
+    /// What it is, unless it is an outside engine.
+    pub fn kind(&self) -> Option<&BotKind> {
+        if let Source::BuiltIn(kind) = &self.source { Some(kind) } else { None }
+    }
+
+    /// What its user should know before it plays under `rules`: that it was made for others, or that its book is passed over.
+    pub fn warnings(&self, rules: Rules) -> Vec<String> {
+        let clash = match &self.source {
+            Source::BuiltIn(kind) => kind
+                .network()
+                .and_then(|network| RulesClash::between(network.rules(), rules))
+                .map(|clash| clash.to_string()),
+            Source::Codingame { .. } if rules != Rules::Codingame => Some(format!(
+                "a CodinGame engine expects the arena's tie-break by boards won, and is playing {rules} rules"
+            )),
+            _ => None,
+        };
+        let book = self.kind().and_then(|kind| kind.check_book(!self.limit.is_repeatable()).ok()?);
+        let warnings = clash.into_iter().chain(book.map(|fault| fault.to_string()));
+        warnings.map(|warning| format!("{}: {warning}", self.name)).collect()
     }
 
     /// Whether a pause of this process can change its moves, or make it forfeit.

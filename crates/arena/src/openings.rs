@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use uttt_analysis::Limit;
 use uttt_classic::Classic;
-use uttt_game::{Game, Rng, Rules, Symmetry, movetext, parse_game, text};
+use uttt_game::{Game, Rng, Rules, RulesChoice, Symmetry, movetext, text};
 use uttt_player::Bot;
 
 /// The largest openings file.
@@ -61,9 +61,9 @@ fn parse_opening(line: &str, rules: Rules) -> Result<Game, String> {
     let game = if is_position && !movetext::is_link(&line) {
         let (start, moves) = line.split_once(" moves").unwrap_or((&line, ""));
         let start = start.trim_start_matches("position").trim_start().trim_start_matches("fen");
-        parse_game(rules, Some(start), moves)?
+        RulesChoice::from(rules).read_game(Some(start), moves)?
     } else {
-        parse_game(rules, None, &line)?
+        RulesChoice::from(rules).read_game(None, &line)?
     };
     if game.position().is_over() { Err("the game is already over".into()) } else { Ok(game) }
 }

@@ -1,7 +1,10 @@
 //! Test suites: positions with their exact values, to score a player on.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
-use uttt_game::{Game, Move, Rules, Verdict, movetext, parse_game};
+use uttt_analysis::{Alarm, Budget};
+use uttt_game::{Game, Move, Position, Rules, RulesChoice, Verdict, movetext, text};
+use uttt_player::champion_network;
+use uttt_solver::Solver;
 
 /// A position with its solution.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,8 +19,21 @@ pub struct Problem {
     pub best_moves: Vec<Move>,
 }
 
+/// Solved positions under one rule set.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Suite {
+    /// The rules under which their values hold.
+    pub rules: Rules,
+    /// The positions.
+    pub problems: Vec<Problem>,
+}
+
 /// The most rows that may stand above the header.
 const MAX_TITLE_ROWS: usize = 100;
+/// Of a suite that states no rules, this many of the smallest positions are solved to see which it is for.
+const TELLING_POSITIONS: usize = 100;
+/// The solver's nodes for each of them, under each rule set.
+const TELLING_NODES: u64 = 20_000;
 
 /// Where each figure stands in a row.
 struct Columns {
@@ -25,6 +41,7 @@ struct Columns {
     position: Option<usize>,
     value: usize,
     best_moves: usize,
+    rules: Option<usize>,
 }
 
 impl Columns {
@@ -38,21 +55,17 @@ impl Columns {
             position: column("position"),
             value: column("value")?,
             best_moves: column("best_moves")?,
+            rules: column("rules"),
         };
         columns.moves.or(columns.position).map(|_| columns)
     }
 
-    fn problem(
-        &self,
-        line: usize,
-        row: &StringRecord,
-        rules: Rules,
-    ) -> Result<Problem, Box<dyn std::error::Error>> {
+    fn problem(&self, line: usize, row: &StringRecord) -> Result<Problem, Box<dyn std::error::Error>> {
         let field = |column: usize| {
             row.get(column).map(|field| field.trim_matches('"')).ok_or("it has too few columns")
         };
         let start = self.position.map(field).transpose()?.filter(|start| !start.is_empty());
-        let game = parse_game(rules, start, self.moves.map_or(Ok(""), field)?)?;
+        let game = RulesChoice::from(Rules::Standard).read_game(start, self.moves.map_or(Ok(""), field)?)?;
         let best_moves: Vec<Move> =
             movetext::parse(field(self.best_moves)?).into_iter().collect::<Result<_, _>>()?;
         for &mv in &best_moves {
@@ -86,9 +99,36 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)
     })
 }
 
+/// The rules that a line such as `# rules: standard` states, in any cell of a row.
+fn stated_rules(line: &str) -> Option<Result<Rules, String>> {
+    let line = line.to_lowercase().replace(['#', '|'], " ").replace([':', '='], " : ");
+    let ["rules", ":", name] = Vec::from_iter(text::words(&line))[..] else { return None };
+    Some(name.parse())
+}
+
+/// The rules that the values of some small positions hold under, where the other rules give another value.
+fn rules_by_solving(problems: &[Problem]) -> Option<Rules> {
+    let mut smallest = Vec::from_iter(problems);
+    smallest.sort_by_key(|problem| problem.game.position().open_cells());
+    let mut solver = Solver::new(1 << 20, &champion_network(Rules::Standard), 1)?;
+    let no_alarm = Alarm::start(&Budget::default(), &Position::new(Rules::Standard));
+    smallest.into_iter().take(TELLING_POSITIONS).find_map(|problem| {
+        let [standard, codingame] = Rules::ALL.map(|rules| {
+            solver.value(problem.game.clone().with_rules(rules).position(), TELLING_NODES, &no_alarm).0
+        });
+        match (standard? == problem.value, codingame? == problem.value) {
+            (true, false) => Some(Rules::Standard),
+            (false, true) => Some(Rules::Codingame),
+            _ => None,
+        }
+    })
+}
+
 /// Reads a table with the columns `moves` (or `position`), `value` and `best_moves`, in any order and among others.
 /// Its separator is whichever of a tab, a semicolon, a comma and a bar gives such a header.
-pub fn parse_suite(text: &str, rules: Rules) -> Result<Vec<Problem>, String> {
+///
+/// It may state its rules above the header or in a column. Its answers hold for no others, so a `choice` of those is refused.
+pub fn parse_suite(text: &str, choice: RulesChoice) -> Result<Suite, String> {
     let table = b"\t;,|".iter().find_map(|&delimiter| {
         let mut rows = rows(text, delimiter);
         let columns = rows.by_ref().take(MAX_TITLE_ROWS).find_map(|(_, row)| Columns::find(&row))?;
@@ -96,10 +136,30 @@ pub fn parse_suite(text: &str, rules: Rules) -> Result<Vec<Problem>, String> {
     });
     let (columns, rows) =
         table.ok_or("a row near its top must name the columns moves (or position), value and best_moves")?;
-    let problem =
-        |(line, row)| columns.problem(line, &row, rules).map_err(|fault| format!("line {line}: {fault}"));
-    let problems: Vec<Problem> = rows.map(problem).collect::<Result<_, _>>()?;
-    if problems.is_empty() { Err("it has no positions".into()) } else { Ok(problems) }
+    let mut own = text.lines().take(MAX_TITLE_ROWS).find_map(stated_rules).transpose()?;
+    let mut problems = Vec::new();
+    for (line, row) in rows {
+        problems.push(columns.problem(line, &row).map_err(|fault| format!("line {line}: {fault}"))?);
+        if let Some(name) = columns.rules.and_then(|column| row.get(column)).filter(|name| !name.is_empty()) {
+            let rules = name.parse().map_err(|fault| format!("line {line}: {fault}"))?;
+            if *own.get_or_insert(rules) != rules {
+                return Err(format!(
+                    "line {line}: it has other rules than the lines above; make a suite for each"
+                ));
+            }
+        }
+    }
+    if problems.is_empty() {
+        return Err("it has no positions".into());
+    }
+    let own = own.or_else(|| rules_by_solving(&problems));
+    let rules = choice.decide(own);
+    if let Some(own) = own.filter(|&own| own != rules) {
+        return Err(format!("its answers are for {own} rules, and not for {rules} rules; leave out --rules"));
+    }
+    let problems =
+        problems.into_iter().map(|problem| Problem { game: problem.game.with_rules(rules), ..problem });
+    Ok(Suite { rules, problems: problems.collect() })
 }
 
 #[cfg(test)]
@@ -108,7 +168,7 @@ mod tests {
 
     #[test]
     fn a_suite_reads_the_same_from_a_spreadsheet() {
-        let read = |text: &str| parse_suite(text, Rules::Standard);
+        let read = |text: &str| parse_suite(text, RulesChoice::default()).map(|suite| suite.problems);
         let clean = read("moves\topen_cells\tvalue\tbest_moves\ne5 d4\t79\tdraw\ta1 b2\n").unwrap();
         assert_eq!(read("Value, Best Moves,Moves\nDRAW,\"A1, B2\",E5 D4\n,,\n").unwrap(), clean);
         assert_eq!(read("moves;value;best_moves\ne5 d4;draw;a1 b2").unwrap(), clean);

@@ -21,7 +21,7 @@ use std::path::Path;
 pub use uttt_analysis::{Analysis, Candidate, Clock, Limit, ParseLimitError};
 pub use uttt_game::{
     Game, IllegalMove, Move, MoveSet, MovesError, Outcome, ParseMoveError, Position, PositionError, Rules,
-    Side, Verdict, Wdl,
+    RulesClash, Side, Verdict, Wdl,
 };
 use uttt_network::{Model, load_model};
 pub use uttt_player::OptionError;
@@ -48,14 +48,18 @@ impl Bot {
     /// Loads a model file, a checkpoint, or the best model of a run directory, with the opening book beside it.
     pub fn load(path: impl AsRef<Path>) -> Result<Bot, LoadError> {
         let model = load_model(path.as_ref()).map_err(|fault| LoadError(fault.to_string()))?;
-        let book = load_book(path.as_ref(), model.rules()).map_err(|fault| LoadError(fault.to_string()))?;
-        Ok(Bot::new(BotKind::with_book(&model, book)))
+        Ok(Bot::new(BotKind::with_book(&model, load_book(path.as_ref(), &model))))
     }
 
     /// Reads the bytes of a model file, such as those of `include_bytes!`.
     pub fn from_bytes(bytes: &[u8]) -> Result<Bot, LoadError> {
         let model = Model::from_bytes(bytes).map_err(|fault| LoadError(fault.to_string()))?;
         Ok(Bot::new(BotKind::from_model(&model)))
+    }
+
+    /// The rules that its model was trained for. Under others, each analysis has a [`Analysis::rules_clash`].
+    pub fn rules(&self) -> Rules {
+        self.0.kind().network().expect("it has a model").rules()
     }
 
     /// Sets one of the options that follow a player's `@` on the command line, and forgets the tree.

@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use uttt_analysis::{Stop, parse_duration};
 use uttt_arena::{Contestant, Timeouts};
-use uttt_game::{Game, Rules, parse_game};
-use uttt_player::{Name, Player, SearchOptions, Spec, SpecError};
+use uttt_game::{Game, Rules, RulesChoice};
+use uttt_player::{Parts, Player, SearchOptions, Spec, SpecError};
 
 use crate::terminal;
 
@@ -43,30 +43,15 @@ pub(crate) fn usage(message: impl ToString) -> anyhow::Error {
 
 #[derive(clap::Args)]
 pub(crate) struct RulesArg {
-    /// standard, or codingame (a game with no line goes to whoever won more boards) [default: standard]
+    /// standard, or codingame (a game with no line goes to whoever won more boards) [default: the input's own, else the models', else standard]
     #[arg(long)]
-    rules: Option<Rules>,
+    pub(crate) rules: Option<Rules>,
 }
 
 impl RulesArg {
-    pub(crate) fn get(&self) -> Rules {
-        self.rules.unwrap_or_default()
-    }
-
-    /// Warns if one of `players` will take the rules for CodinGame's, and none were chosen.
-    pub(crate) fn check<'a>(&self, players: impl IntoIterator<Item = &'a Spec>) {
-        if self.rules.is_none() {
-            warn_of_tie_break(players);
-        }
-    }
-}
-
-/// Warns if one of `players`, which are to play standard rules, is a CodinGame engine.
-pub(crate) fn warn_of_tie_break<'a>(players: impl IntoIterator<Item = &'a Spec>) {
-    if let Some(engine) = players.into_iter().find(|spec| matches!(spec.name(), Name::Codingame(_))) {
-        terminal::warn(format!(
-            "{engine} will play standard rules, but CodinGame engines expect the arena's tie-break by boards won; give --rules codingame, or --rules standard if you mean it"
-        ));
+    /// What the flag and `players` say of the rules.
+    pub(crate) fn choice<'a>(&self, players: impl IntoIterator<Item = &'a Spec>) -> RulesChoice {
+        RulesChoice::new(self.rules, players.into_iter().filter_map(Spec::own_rules))
     }
 }
 
@@ -83,9 +68,13 @@ pub(crate) struct PositionArgs {
 }
 
 impl PositionArgs {
-    pub(crate) fn game(&self) -> Result<Game> {
-        parse_game(self.rules.get(), self.position.as_deref(), self.moves.as_deref().unwrap_or_default())
-            .map_err(usage)
+    /// The game, for `player` if there is one.
+    pub(crate) fn game(&self, player: Option<&Spec>) -> Result<Game> {
+        self.read(self.rules.choice(player))
+    }
+
+    pub(crate) fn read(&self, rules: RulesChoice) -> Result<Game> {
+        rules.read_game(self.position.as_deref(), self.moves.as_deref().unwrap_or_default()).map_err(usage)
     }
 }
 
@@ -169,16 +158,28 @@ pub(crate) fn spec_error(error: SpecError) -> anyhow::Error {
     }
 }
 
-/// Loads a player, and warns if its model knows other rules.
+/// Loads a player, and warns if it was made for other rules or its book is passed over.
 pub(crate) fn load(spec: &Spec, rules: Rules) -> Result<Contestant> {
     let contestant = Contestant::load(spec, rules).map_err(spec_error)?;
-    if let Some(trained_for) = contestant.trained_for().filter(|&trained_for| trained_for != rules) {
-        terminal::warn(format!(
-            "{} was trained for {trained_for} rules, and is playing {rules} rules",
-            contestant.name
-        ));
-    }
+    contestant.warnings(rules).iter().for_each(terminal::warn);
     Ok(contestant)
+}
+
+/// The rules for a command that has no input, with a note if the players chose them.
+pub(crate) fn rules_for<'a>(flag: &RulesArg, players: impl IntoIterator<Item = &'a Spec>) -> Rules {
+    let rules = flag.choice(players).decide(None);
+    if flag.rules.is_none() && rules != Rules::default() {
+        terminal::log(format!("The rules are {rules}, which the players were made for."));
+    }
+    rules
+}
+
+/// Refuses a limit and options where a command takes only a model. `remedy` says where they belong.
+pub(crate) fn check_no_parts(spec: &Spec, remedy: &str) -> Result<()> {
+    if *spec.parts() == Parts::default() {
+        return Ok(());
+    }
+    Err(usage(format!("`{}` would have no effect here; {remedy}", spec.parts())))
 }
 
 /// Starts one copy of a player, ready for a game.

@@ -177,7 +177,7 @@ fn measure(settings: &Settings, threads: usize) -> Result<Figures> {
 pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     terminal::log("Measuring for about fifteen seconds.");
     let mut settings = assets.presets.defaults();
-    settings.rules = args.rules.get();
+    settings.rules = args.rules.choice([]).decide(None);
     let figures = measure(&settings, args.threads.count())?;
     if args.json {
         return terminal::print_json(&figures);

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use uttt_analysis::Limit;
-use uttt_player::{BotKind, Spec, book_path};
+use uttt_game::RulesClash;
+use uttt_player::{BotKind, Spec, book_path, book_text};
 use uttt_tuning::build_book;
 
-use crate::args::{RulesArg, ThreadsArg, spec_error, usage};
-use crate::{export, signals, terminal};
+use crate::args::{self, RulesArg, ThreadsArg, spec_error, usage};
+use crate::out_file::OutFile;
+use crate::{signals, terminal};
 
 /// The simulations for each position, unless the player has a limit.
 const SIMULATIONS: u64 = 200_000;
@@ -33,30 +35,29 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let model = args.player.model(args.rules.get()).map_err(spec_error)?;
+    let rules = args::rules_for(&args.rules, [&args.player]);
+    let model = args.player.model(rules).map_err(spec_error)?;
+    RulesClash::between(model.rules(), rules).iter().for_each(terminal::warn);
     let Limit::Nodes(simulations) = args.player.limit().unwrap_or(Limit::Nodes(SIMULATIONS)) else {
         return Err(usage("give a book's limit in simulations, such as @200000"));
     };
     let Some(out) = args.out.or(args.player.path().map(book_path)) else {
         return Err(usage("the champion's own book is built in; name a file with --out"));
     };
-    export::check_free(&out, args.force, |_| false)?;
+    let file = OutFile::claim(&out, args.force, |_| false)?;
     let kind = args.player.parts().apply(BotKind::from_model(&model))?;
     let stop = signals::stop()?;
     let bar = terminal::bar("positions", args.positions.into(), "{pos}/{len}  {eta} left");
     let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads.tasks(kind.threads())).build()?;
     let report = |done: usize| bar.set_position(done as u64);
-    let book = pool
-        .install(|| build_book(&kind, model.rules(), args.positions as usize, simulations, &stop, report));
+    let book = pool.install(|| build_book(&kind, rules, args.positions as usize, simulations, &stop, report));
     bar.finish_and_clear();
 
     let count = book.lines().len();
     if stop.is_raised() && (count == 0 || out.exists()) {
         bail!("interrupted; nothing was written");
     }
-    let heading =
-        format!("# Each line ends with the move to play, from a search of {simulations} simulations.");
-    export::write(&out, format!("{heading}\n{book}").as_bytes(), args.force, |_| false)?;
+    file.write(book_text(&book, &model).as_bytes())?;
     if stop.is_raised() {
         bail!("interrupted; {} holds the {count} likeliest positions", out.display());
     }

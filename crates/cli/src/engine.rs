@@ -61,12 +61,18 @@ impl Player for ByRules {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let rules = args.rules.get();
+    let protocols_rules = (args.protocol == Protocol::Codingame).then_some(Rules::Codingame);
+    let rules = args.rules.choice([&args.player]).decide(protocols_rules);
     let stop = signals::stop()?;
-    args.rules.check([&args.player]);
     let contestant = args.threads.load(&args.player, rules)?;
     if args.protocol == Protocol::Codingame && matches!(contestant.limit, Limit::Clock(_)) {
         return Err(usage("CodinGame's protocol has no clock; give a time for each move, such as @90ms"));
+    }
+    // Under UGI, any `go` may bring a time.
+    if let Some(kind) =
+        contestant.kind().filter(|_| args.protocol == Protocol::Ugi && contestant.limit.is_repeatable())
+    {
+        kind.check_book(true)?.iter().for_each(terminal::warn);
     }
     let mut player = args::start(&contestant, rules, &args.timeouts, args.seed, &stop)?;
     if args.protocol == Protocol::Ugi && *args.player.name() == Name::Champion {

@@ -1,14 +1,19 @@
 //! `uttt export`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
-use uttt_game::Rules;
-use uttt_player::{Spec, book_path};
-use uttt_store::write_atomically;
+use anyhow::{Result, anyhow};
+use uttt_export::{ArenaBot, ExportError};
+use uttt_game::{Book, Rules, RulesChoice, RulesClash};
+use uttt_network::Model;
+use uttt_player::{BOOK, BookError, Parts, SearchOptions, Spec, book_path, book_text};
 
-use crate::args::{MAX_TEXT_BYTES, spec_error};
+use crate::args::{check_no_parts, spec_error, usage};
+use crate::out_file::OutFile;
 use crate::{export_games, terminal};
+
+/// The extensions of formats that other programs read and `export` does not write.
+const FOREIGN_EXTENSIONS: &str = "c cpp csv gguf h h5 java js json keras mlmodel npy onnx pb pgn pkl pt pth py safetensors tflite ts wasm zip";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -27,75 +32,120 @@ pub(crate) struct Args {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// What to write
-    #[arg(long, value_enum, default_value = "model", ignore_case = true)]
-    format: Format,
+    /// What to write [default: codingame for a .rs file, npz for a .npz file, and else model]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
     /// Replace the file if it holds something else
     #[arg(long)]
     force: bool,
-    /// The rules to pick a champion for, and that a source file plays by [default: standard, or codingame for that format]
+    /// The rules to pick a champion for, and that a source file plays by [default: codingame for that format, else the model's own, else standard]
     #[arg(long)]
     rules: Option<Rules>,
 }
 
-pub(crate) fn run(args: Args) -> Result<()> {
-    match args.format {
-        Format::Model => export_player(&args, false),
-        Format::Codingame => export_player(&args, true),
-        Format::Npz => export_games::run(&args.source, &args.out, args.force),
-    }
-}
-
-fn export_player(args: &Args, is_for_arena: bool) -> Result<()> {
-    let rules = args.rules.unwrap_or(if is_for_arena { Rules::Codingame } else { Rules::Standard });
-    let model = args.source.model(rules).map_err(spec_error)?;
-    #[cfg(feature = "train")]
-    uttt_train::Reference::check(&model).map_err(anyhow::Error::msg)?;
-    let book = args.source.book(&model).map_err(spec_error)?;
-    let out = &args.out;
-    let shown = args.out.display().to_string();
-    let (bytes, advice) = if is_for_arena {
-        if model.rules() != rules {
-            terminal::warn(format!(
-                "this model was trained for {} rules, and will play {rules} rules",
-                model.rules()
-            ));
+impl Args {
+    fn format(&self) -> Result<Format> {
+        let extension = self.out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match (self.format, extension.as_str()) {
+            (Some(format), _) => Ok(format),
+            (None, "rs") => Ok(Format::Codingame),
+            (None, "npz") => Ok(Format::Npz),
+            (None, _) if FOREIGN_EXTENSIONS.split(' ').any(|foreign| foreign == extension) => {
+                Err(usage(format!(
+                    "uttt writes no .{extension} files; name a .uttt file for a model, .rs for CodinGame or .npz for games, or give --format"
+                )))
+            }
+            (None, _) => Ok(Format::Model),
         }
-        let advice = format!("Paste it into the arena, or build it: rustc -O {}", terminal::quote(&shown));
-        (uttt_export::codingame(&model, &book, rules)?.into_bytes(), advice)
-    } else {
-        (model.to_bytes(), format!("Play it: {}", crate::play::command(out, model.rules())))
-    };
-    // A book that the user has made goes with its model.
-    let has_book = !is_for_arena && args.source.path().is_some() && !book.lines().is_empty();
-    let book_file = has_book.then(|| (book_path(out), book.to_string().into_bytes()));
-    let files = Vec::from_iter([(out.clone(), bytes)].into_iter().chain(book_file));
-    files.iter().try_for_each(|(path, bytes)| check_free(path, args.force, |old| old == bytes))?;
-    files.iter().try_for_each(|(path, bytes)| write(path, bytes, true, |_| true))?;
-    let beside = if has_book { ", and its opening book beside it" } else { "" };
-    terminal::log(format!("Wrote {shown} ({} KiB){beside}. {advice}", files[0].1.len() >> 10));
-    Ok(())
-}
-
-/// Refuses to replace a file, unless what it holds `is_ours` or the user has said `--force`.
-pub(crate) fn check_free(out: &Path, force: bool, is_ours: impl Fn(&[u8]) -> bool) -> Result<()> {
-    let existing = out.metadata().map_or(0, |file| if file.is_file() { file.len() } else { 0 });
-    let may_go = || existing <= MAX_TEXT_BYTES && std::fs::read(out).is_ok_and(|old| is_ours(&old));
-    if existing > 0 && !force && !may_go() {
-        bail!(
-            "{} exists and holds something else; choose another name, or replace it with --force",
-            out.display()
-        );
     }
+
+    /// The source's model, its options, and its book unless that is switched off or is another model's.
+    fn load(&self, rules: Rules) -> Result<(Model, SearchOptions, Book)> {
+        let model = self.source.model(rules).map_err(spec_error)?;
+        #[cfg(feature = "train")]
+        uttt_train::Reference::check(&model).map_err(anyhow::Error::msg)?;
+        let mut options = SearchOptions::default();
+        self.source.parts().options.iter().try_for_each(|(key, value)| options.set(key, value))?;
+        let book = match self.source.book(&model) {
+            _ if options.book == Some(false) => Book::new(rules),
+            Err(fault @ BookError::OtherModel(_)) if options.book.is_none() => {
+                terminal::warn(fault);
+                Book::new(rules)
+            }
+            book => book?,
+        };
+        Ok((model, options, book))
+    }
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    match args.format()? {
+        Format::Model => export_model(&args),
+        Format::Codingame => export_for_arena(&args),
+        Format::Npz => {
+            check_no_parts(&args.source, "name the run alone")?;
+            export_games::run(&args.source, args.rules, &args.out, args.force)
+        }
+    }
+}
+
+fn export_model(args: &Args) -> Result<()> {
+    let Parts { limit, options } = args.source.parts();
+    if limit.is_some()
+        || options
+            .iter()
+            .any(|(key, value)| !key.eq_ignore_ascii_case(BOOK) || !value.eq_ignore_ascii_case("off"))
+    {
+        let player = format!("{}{}", args.out.display(), args.source.parts());
+        check_no_parts(
+            &args.source,
+            &format!(
+                "a model file holds no limit or option, so export the model alone, and play it as {player}"
+            ),
+        )?;
+    }
+    let (model, _, book) = args.load(args.rules.unwrap_or_default())?;
+    if let Some(rules) = args.rules.filter(|&rules| rules != model.rules()) {
+        return Err(usage(format!(
+            "this model was trained for {} rules; to get one for {rules} rules, use `train --init MODEL --rules {rules}`",
+            model.rules()
+        )));
+    }
+    let has_book = !book.lines().is_empty();
+    let book_file = has_book.then(|| (book_path(&args.out), book_text(&book, &model).into_bytes()));
+    let files = Vec::from_iter([(args.out.clone(), model.to_bytes())].into_iter().chain(book_file));
+    let places = files.iter().map(|(path, bytes)| OutFile::claim(path, args.force, |old| old == bytes));
+    for (place, (_, bytes)) in places.collect::<Result<Vec<_>>>()?.iter().zip(&files) {
+        place.write(bytes)?;
+    }
+    terminal::log(format!(
+        "Wrote {} ({} KiB){}. Play it: {}",
+        args.out.display(),
+        files[0].1.len() >> 10,
+        if has_book { ", and its opening book beside it" } else { "" },
+        crate::play::command(&args.out)
+    ));
     Ok(())
 }
 
-/// Writes the file of `--out`, if [`check_free`] allows.
-pub(crate) fn write(out: &Path, bytes: &[u8], force: bool, is_ours: impl Fn(&[u8]) -> bool) -> Result<()> {
-    check_free(out, force, is_ours)?;
-    let write = || {
-        std::fs::create_dir_all(out.parent().unwrap_or(out))?;
-        write_atomically(out, bytes)
-    };
-    write().with_context(|| format!("cannot write {}", out.display()))
+fn export_for_arena(args: &Args) -> Result<()> {
+    let rules = RulesChoice::new(args.rules, []).decide(Some(Rules::Codingame));
+    let (model, options, mut book) = args.load(rules)?;
+    RulesClash::between(model.rules(), rules).iter().for_each(terminal::warn);
+    if book.rules() != rules && !book.lines().is_empty() {
+        terminal::warn(format!("its opening book is for {} rules, so it is left out", book.rules()));
+        book = Book::new(rules);
+    }
+    let bot = ArenaBot { model: &model, book: &book, rules, limit: args.source.limit(), options };
+    let source = uttt_export::codingame(&bot).map_err(|fault| {
+        if let ExportError::Unsupported(_) = fault { usage(fault) } else { anyhow!(fault) }
+    })?;
+    OutFile::claim(&args.out, args.force, |old| old == source.as_bytes())?.write(source.as_bytes())?;
+    let shown = args.out.display().to_string();
+    terminal::log(format!(
+        "Wrote {shown} ({} KiB). Paste it into the arena, or build it: rustc -O {}",
+        source.len() >> 10,
+        terminal::quote(&shown)
+    ));
+    Ok(())
 }

@@ -5,16 +5,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use uttt_export::Arrays;
+use uttt_game::Rules;
 use uttt_player::Spec;
 use uttt_run::RunDir;
 use uttt_selfplay::Shard;
 use uttt_store::{LoadError, write_atomically_from};
 
 use crate::args::usage;
-use crate::export::check_free;
+use crate::out_file::OutFile;
 use crate::{signals, terminal};
 
-pub(crate) fn run(source: &Spec, out: &Path, force: bool) -> Result<()> {
+pub(crate) fn run(source: &Spec, rules: Option<Rules>, out: &Path, force: bool) -> Result<()> {
     let Some(dir) = source.path().filter(|path| !path.is_file()).map(RunDir::new) else {
         return Err(usage(format!("{source} has no games; name a run's directory")));
     };
@@ -25,14 +26,13 @@ pub(crate) fn run(source: &Spec, out: &Path, force: bool) -> Result<()> {
             dir.path().display()
         );
     };
-    check_free(out, force, |_| false)?;
+    let file = OutFile::claim(out, force, |_| false)?;
     let stop = signals::stop()?;
     let goes_on = || if stop.is_raised() { Err(io::Error::other("stopped")) } else { Ok(()) };
-    let cannot_write = || format!("cannot write {}", out.display());
+    let cannot_write = || file.refusal();
 
     // The system's folder for temporary files may be in memory.
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    std::fs::create_dir_all(folder).with_context(cannot_write)?;
     let scratch = || tempfile::tempfile_in(folder).with_context(cannot_write);
     let mut arrays = Arrays::new(scratch()?);
     for path in generations.into_iter().map(|generation| dir.games(generation)) {
@@ -41,6 +41,9 @@ pub(crate) fn run(source: &Spec, out: &Path, force: bool) -> Result<()> {
             Err(LoadError::Io(fault)) if fault.kind() == ErrorKind::NotFound => continue,
             shard => shard.with_context(|| format!("cannot read {}", path.display()))?,
         };
+        if rules.is_some_and(|rules| rules != shard.rules) {
+            return Err(usage(format!("this run's games have {} rules; leave out --rules", shard.rules)));
+        }
         goes_on().and_then(|()| arrays.add(&shard)).with_context(cannot_write)?;
     }
     let mut archive = scratch()?;

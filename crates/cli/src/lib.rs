@@ -13,6 +13,7 @@ mod export_games;
 mod gauntlet;
 #[cfg(any(feature = "nats", feature = "train"))]
 mod nats;
+mod out_file;
 mod play;
 mod record_file;
 mod report;
@@ -34,6 +35,7 @@ use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
+use uttt_game::Rules;
 pub use uttt_settings::Presets;
 
 use crate::args::{PLAYERS_HELP, Usage};
@@ -173,7 +175,10 @@ pub fn main(assets: &Assets) -> ExitCode {
         Command::Analyze(args) => analyze::run(args),
         Command::Solve(args) => solve::run(args),
         Command::Perft { depth, position } => {
-            position.game().and_then(|game| terminal::print(game.position().perft(depth)))
+            // Both rule sets have the same moves.
+            position
+                .read(Rules::Standard.into())
+                .and_then(|game| terminal::print(game.position().perft(depth)))
         }
         Command::Bench(args) => bench::run(args, assets),
         Command::Serve(args) => serve::run(args, assets),

@@ -7,7 +7,7 @@ use std::time::{Instant, SystemTime};
 use anyhow::{Result, anyhow, bail};
 use uttt_analysis::{Analysis, Budget, Limit, Stop};
 use uttt_arena::Contestant;
-use uttt_game::{Game, Move, Outcome, Record, Rules, Side, movetext, text};
+use uttt_game::{Game, Move, Outcome, Record, Side, movetext, text};
 use uttt_player::{Fault, Player, PlayerError, Spec};
 use uttt_protocol::read_line;
 
@@ -41,12 +41,11 @@ pub(crate) struct Args {
 }
 
 /// The command that plays the model at `path`.
-pub(crate) fn command(path: &Path, rules: Rules) -> String {
+pub(crate) fn command(path: &Path) -> String {
     let path = path.display().to_string();
     // A bare name might be a bot's, and a leading dash a flag's.
     let prefix = if path.starts_with('-') || !path.contains(['/', '.']) { "./" } else { "" };
-    let flag = if rules == Rules::Standard { String::new() } else { format!(" --rules {rules}") };
-    format!("{} play {}{flag}", terminal::program(), terminal::quote(&format!("{prefix}{path}")))
+    format!("{} play {}", terminal::program(), terminal::quote(&format!("{prefix}{path}")))
 }
 
 struct TerminalGame {
@@ -60,10 +59,9 @@ struct TerminalGame {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let game = args.position.game()?;
-    let rules = args.position.rules.get();
+    let game = args.position.game(Some(&args.player))?;
+    let rules = game.position().rules();
     let stop = signals::stop()?;
-    args.position.rules.check([&args.player]);
     let mut opponent = args.threads.load(&args.player, rules)?;
     opponent.face_person();
     if let Some(path) = &args.record {
@@ -81,7 +79,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     record.tag(&human.to_string().to_lowercase(), "human");
     record.tag(&human.other().to_string().to_lowercase(), &opponent.name);
 
-    print(format!("You are {human}, against {}. {HELP}", opponent.name))?;
+    print(format!("You are {human}, against {}, under {rules} rules. {HELP}", opponent.name))?;
     let mut session = TerminalGame {
         record,
         files: RecordFiles::default(),

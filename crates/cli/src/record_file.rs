@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use uttt_game::{Record, Rules, text};
-use uttt_store::write_atomically;
+use uttt_game::{Record, Rules, RulesChoice, text};
+use uttt_store::{check_writable, write_atomically};
 
 use crate::args::MAX_TEXT_BYTES;
 
@@ -21,17 +21,13 @@ fn refusal(path: &Path) -> String {
 /// The contents of a file that a record may be added to.
 pub(crate) fn earlier_records(path: &Path) -> Result<Vec<u8>> {
     let read = || {
+        check_writable(path)?;
         let bytes = match text::read_bytes(path, MAX_TEXT_BYTES) {
-            Err(missing) if missing.kind() == io::ErrorKind::NotFound => {
-                path.parent()
-                    .filter(|folder| *folder != Path::new(""))
-                    .unwrap_or(Path::new("."))
-                    .metadata()?;
-                Vec::new()
-            }
+            Err(missing) if missing.kind() == io::ErrorKind::NotFound => Vec::new(),
             bytes => bytes?,
         };
-        Record::parse_all(&text::decode(&bytes), Rules::Standard)
+        // The rules of its games do not matter here.
+        Record::parse_all(&text::decode(&bytes), RulesChoice::new(None, [Rules::Standard]))
             .context("it holds something other than game records")?;
         anyhow::Ok(text::appendable(&bytes).into_owned())
     };

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use serde_json::{Value, json};
 use uttt_arena::Event;
 use uttt_rating::{Comparison, LinkOptions, RatingError, Run, link};
+use uttt_store::check_writable;
 
 use crate::args::{ThreadsArg, parse_games, usage};
+use crate::out_file::OutFile;
 use crate::table::{self, table};
-use crate::{export, signals, terminal};
+use crate::{signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -47,16 +49,21 @@ pub(crate) fn run(args: Args) -> Result<()> {
         .map(|(name, dir)| Run::read(name, dir))
         .collect::<Result<Vec<_>, _>>()
         .map_err(explain)?;
+    let is_report = |old: &[u8]| old.starts_with(uttt_web::REPORT_START.as_bytes());
+    let out = args.out.as_ref().map(|out| OutFile::claim(out, args.force, is_report)).transpose()?;
     if args.play {
+        for (_, dir) in &found {
+            let links = dir.links();
+            check_writable(&links).with_context(|| format!("cannot write {}", links.display()))?;
+        }
         play(&mut runs, LinkOptions { pairs: args.games / 2, threads: args.threads.count() })?;
     }
     let comparison = Comparison::new(runs);
     let findings = comparison.findings();
-    if let Some(out) = &args.out {
+    if let Some(out) = out {
         let page = uttt_web::report(&comparison);
-        let is_report = |old: &[u8]| old.starts_with(uttt_web::REPORT_START.as_bytes());
-        export::write(out, page.as_bytes(), args.force, is_report)?;
-        terminal::log(format!("Wrote {} ({} KiB).", out.display(), page.len() >> 10));
+        out.write(page.as_bytes())?;
+        terminal::log(format!("Wrote {} ({} KiB).", out.path().display(), page.len() >> 10));
     }
     if args.json {
         return terminal::print_json(&as_json(&comparison, &findings));

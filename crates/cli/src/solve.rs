@@ -31,7 +31,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let game = args.position.game()?;
+    let game = args.position.game(None)?;
     let stop = signals::stop()?;
     let start = Instant::now();
     let position = game.position();
@@ -45,7 +45,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     if args.json {
         let best_moves: Vec<String> = solution.best_moves.iter().map(ToString::to_string).collect();
         return terminal::print_json(
-            &json!({ "value": value, "best_moves": best_moves, "complete": solution.complete, "nodes": nodes }),
+            &json!({ "rules": position.rules(), "value": value, "best_moves": best_moves, "complete": solution.complete, "nodes": nodes }),
         );
     }
     let answer = match solution.value {
@@ -61,5 +61,10 @@ pub(crate) fn run(args: Args) -> Result<()> {
         ),
     };
     terminal::log(format!("{nodes} positions in {:.2?}", start.elapsed()));
-    terminal::print(format!("{}\n\nValue for {}: {answer}", board::draw(&game), position.side_to_move()))
+    terminal::print(format!(
+        "{}\n\nRules: {}\nValue for {}: {answer}",
+        board::draw(&game),
+        position.rules(),
+        position.side_to_move()
+    ))
 }

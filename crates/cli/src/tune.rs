@@ -9,7 +9,7 @@ use uttt_player::{OptionError, SearchOptions, Spec};
 use uttt_search::SearchConstants;
 use uttt_tuning::{Parameter, Tuning};
 
-use crate::args::{RulesArg, ThreadsArg, parse_games, spec_error, usage};
+use crate::args::{self, RulesArg, ThreadsArg, parse_games, usage};
 use crate::{signals, terminal};
 
 /// Off a terminal, the time between lines of progress.
@@ -38,8 +38,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let rules = args.rules.get();
-    let kind = args.player.bot_kind(rules).map_err(spec_error)?;
+    let rules = args::rules_for(&args.rules, [&args.player]);
+    let player = args::load(&args.player, rules)?;
+    let Some(kind) = player.kind() else {
+        return Err(usage(format!("{} has no model to tune", player.name)));
+    };
     let Some(options) = kind.options() else {
         return Err(usage("the classic bots are frozen; name a model"));
     };
@@ -52,14 +55,20 @@ pub(crate) fn run(args: Args) -> Result<()> {
         parameters.push(parameter);
     }
     let mut tuning = Tuning {
-        limit: args.player.limit().unwrap_or(kind.default_limit()),
+        limit: player.limit,
         threads: args.threads.tasks(kind.threads()),
-        kind,
+        kind: kind.clone(),
         parameters,
         pairs: args.games / 2,
         rules,
         seed: args.seed,
     };
+    for parameter in &tuning.parameters {
+        if let Some(obstacle) = tuning.obstacle(parameter) {
+            let name = parameter.constant.name;
+            return Err(usage(format!("{name} cannot change the games of {}: {obstacle}", player.name)));
+        }
+    }
     let bar = terminal::bar("games", args.games.into(), "{pos}/{len}  {eta} left");
     let mut last_line = Instant::now();
     let games = 2 * tuning.run(&signals::stop()?, |pairs, parameters| {
@@ -105,11 +114,15 @@ fn parse_parameter(text: &str, options: &SearchOptions) -> Result<Parameter> {
             OptionError::unknown(&key, constants.map(|each| each.name))
         )));
     };
+    let least = constant.finest_step;
     let most = constant.range.end() - constant.range.start();
     let step = step.map_or(Some(constant.step), |step| step.trim().parse().ok());
-    let step = step
-        .filter(|&step| step > 0.0 && step <= most)
-        .ok_or_else(|| usage(format!("the step in {} must be above 0, and at most {most}", excerpt(text))))?;
+    let step = step.filter(|&step| step >= least && step <= most).ok_or_else(|| {
+        usage(format!(
+            "the step in {} must be from {least} to {most}; a smaller one would be lost to rounding",
+            excerpt(text)
+        ))
+    })?;
     Ok(Parameter { constant, value: constant.get(options.constants), step })
 }
 

@@ -17,9 +17,8 @@ use std::time::{Duration, Instant};
 
 /// Undoes `packing::weights`.
 fn read_weights() -> Vec<f32> {
-    let pairs =
-        DIGITS.as_bytes().chunks(2).map(|two| 91 * i32::from(two[0] - b'#') + i32::from(two[1] - b'#'));
-    let mut bits = pairs.flat_map(|pair| (0..13).map(move |bit| pair >> bit & 1));
+    let mut bits =
+        DIGITS.chars().flat_map(|digit| (0..14).map(move |bit| (digit as i32 - 0x4e00) >> bit & 1));
     let mut weights = Vec::new();
     for &(length, step, low_bits) in MATRICES {
         for _ in 0..length {
@@ -31,18 +30,15 @@ fn read_weights() -> Vec<f32> {
     weights
 }
 
-/// The search's memory. The arena allows 768 MB.
-const MEMORY: usize = 256 << 20;
-
 /// Each word is a line: the number of moves that it shares with the last, and its other moves.
 fn read_book() -> Book {
-    let mut book = Book::default();
+    let mut book = Book::new(RULES);
     let mut line = Vec::new();
     for word in BOOK.split_whitespace() {
         let mut numbers = word.bytes().map(|digit| usize::from(digit - b'#'));
         line.truncate(numbers.next().unwrap_or(0));
         line.extend(numbers.map(|index| Move::new(index / 9, index % 9)));
-        book.add(RULES, &line);
+        book.add(&line);
     }
     book
 }
@@ -59,8 +55,8 @@ fn solve_plain(ours: u16, theirs: u16) -> (i32, usize) {
 fn main() {
     let limit = std::env::args().nth(1).unwrap_or_default();
     let fixed_time = limit.strip_suffix("ms").and_then(|time| time.parse().ok());
-    let simulations = limit.parse().unwrap_or(u64::MAX);
-    let mut searcher = Searcher::new(load_evaluator(), SearchConstants::default());
+    let simulations = limit.parse().unwrap_or(if fixed_time.is_some() { u64::MAX } else { SIMULATIONS });
+    let mut searcher = Searcher::new(load_evaluator(), CONSTANTS);
     let mut graph = Graph::new(MEMORY);
     let book = read_book();
     let mut position = Position::new(RULES);
@@ -104,7 +100,8 @@ fn main() {
         } else {
             let is_timed = simulations == u64::MAX;
             let is_late = || is_timed && Instant::now() >= deadline;
-            let known = book.answer(&position).filter(|mv| is_timed && offered.contains(mv));
+            let known =
+                book.answer(&position).filter(|mv| (is_timed || ALWAYS_USES_BOOK) && offered.contains(mv));
             let known = known.or((offered.len() == 1).then_some(first));
             // The arena stops a bot between its turns, so the time of a known move goes to the position after it.
             let after = known.map(|mv| advance(position, mv)).filter(|after| is_timed && !after.is_over());

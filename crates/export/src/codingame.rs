@@ -4,10 +4,14 @@
 //! as those need. So the exported bot cannot drift from the engine.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
+use uttt_analysis::Limit;
 use uttt_game::{Book, Rules};
 use uttt_network::Model;
 use uttt_network::source::Portable;
+use uttt_player::SearchOptions;
+use uttt_search::SearchConstants;
 
 use crate::{minify, packing, prune, sensitivity, tokens};
 
@@ -24,16 +28,90 @@ const MAIN: &str = include_str!("../arena/main.rs");
 /// Its stand-in for the engine's vector library.
 const SIMD: &str = include_str!("../arena/simd.rs");
 
-/// A model with too many weights for the arena.
+/// Why a player cannot be made into the arena's file.
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "this model makes a file of {0} characters, and CodinGame allows {MAX_CHARACTERS}; \
-     train a smaller one, as with the preset quick, standard or champion"
-)]
-pub struct TooLarge(usize);
+pub enum ExportError {
+    /// Its weights make a file of this many characters.
+    #[error(
+        "this model makes a file of {0} characters, and CodinGame allows {MAX_CHARACTERS}; \
+         train a smaller one, as with the preset quick, standard or champion"
+    )]
+    TooLarge(usize),
+    /// The file cannot play in this way.
+    #[error("the CodinGame file {0}")]
+    Unsupported(&'static str),
+}
 
-/// The source of a bot that plays `model` under `rules`, with as many of the first lines of `book` as fit.
-pub fn codingame(model: &Model, book: &Book, rules: Rules) -> Result<String, TooLarge> {
+/// The player that the file is to be.
+pub struct ArenaBot<'a> {
+    /// Its model.
+    pub model: &'a Model,
+    /// Its book. As many of the first lines are kept as fit.
+    pub book: &'a Book,
+    /// The rules that it plays by.
+    pub rules: Rules,
+    /// Its limit, in place of the arena's times.
+    pub limit: Option<Limit>,
+    /// How it searches.
+    pub options: SearchOptions,
+}
+
+/// The length of `source` as the arena counts it, once an editor has given it Windows's line ends.
+fn characters(source: &str) -> usize {
+    source.encode_utf16().count() + source.matches('\n').count()
+}
+
+impl ArenaBot<'_> {
+    /// The constants at the top of the file, which its user may edit.
+    fn limits(&self) -> Result<String, ExportError> {
+        let milliseconds = |time: Duration| time.as_millis().max(1);
+        let (first_turn, later_turns, simulations) = match self.limit {
+            None => (700, 80, "u64::MAX".into()),
+            Some(Limit::Time(time)) => (milliseconds(time), milliseconds(time), "u64::MAX".into()),
+            Some(Limit::Nodes(simulations @ 2..)) => (700, 80, simulations.to_string()),
+            Some(_) => {
+                return Err(ExportError::Unsupported(
+                    "takes a time for each move or 2 or more simulations, such as @90ms or @800",
+                ));
+            }
+        };
+        Ok(format!(
+            "// The milliseconds to think on the first turn and on later ones. The arena allows 1,000 and 100.\n\
+             const FIRST_TURN: u64 = {first_turn};\n\
+             const LATER_TURNS: u64 = {later_turns};\n\
+             // Any other number of simulations replaces those times.\n\
+             const SIMULATIONS: u64 = {simulations};\n"
+        ))
+    }
+
+    /// The constants that hold its rules and options.
+    fn settings(&self) -> Result<String, ExportError> {
+        let ArenaBot { rules, options, .. } = self;
+        if options.threads > 1 || !options.plays_its_best() {
+            return Err(ExportError::Unsupported(
+                "plays its best move on one thread; leave out level, temperature, variety and threads",
+            ));
+        }
+        let changed = SearchConstants::ALL.iter().filter_map(|constant| {
+            let value = constant.get(options.constants);
+            (value != constant.get(SearchConstants::default()))
+                .then(|| format!("{}: {value:?},", constant.name))
+        });
+        Ok(format!(
+            "const RULES: Rules = Rules::{rules:?};
+             const MEMORY: usize = {} << 20;
+             const ALWAYS_USES_BOOK: bool = {};
+             const CONSTANTS: SearchConstants = SearchConstants {{ {} ..SearchConstants::DEFAULT }};",
+            options.memory,
+            options.book == Some(true),
+            String::from_iter(changed)
+        ))
+    }
+}
+
+/// The source of `bot`.
+pub fn codingame(bot: &ArenaBot<'_>) -> Result<String, ExportError> {
+    let ArenaBot { model, book, .. } = bot;
     let Portable { files, constructor } = model.shape().architecture().portable();
     let parts = [
         uttt_game::source::PORTABLE,
@@ -44,34 +122,31 @@ pub fn codingame(model: &Model, book: &Book, rules: Rules) -> Result<String, Too
     ]
     .concat();
     let load = format!(
-        "const RULES: Rules = Rules::{rules:?};
-         fn load_evaluator() -> Box<dyn Evaluator> {{ {constructor}(&{:?}, &read_weights()) }}",
+        "fn load_evaluator() -> Box<dyn Evaluator> {{ {constructor}(&{:?}, &read_weights()) }}",
         model.shape().dimensions()
     );
-    let program = prune::program(&[MAIN, &load], SIMD, uttt_game::source::GRID, &parts);
+    let program = prune::program(&[MAIN, &bot.settings()?, &load], SIMD, uttt_game::source::GRID, &parts);
     let code = format!(
         "// An Ultimate Tic-Tac-Toe bot, written by `uttt export`. It builds with `rustc -O`.\n\
          #![allow(warnings)]\n\
-         // The milliseconds to think on the first turn and on later ones. The arena allows 1,000 and 100.\n\
-         const FIRST_TURN: u64 = 700;\n\
-         const LATER_TURNS: u64 = 80;\n\
-         {}\n",
+         {}{}\n",
+        bot.limits()?,
         tokens::print(minify::shorten_names(program))
     );
     let lines = book.lines();
-    let reserved = packing::book(lines).len().min(BOOK_CHARACTERS);
+    let reserved = characters(&packing::book(lines)).min(BOOK_CHARACTERS);
     let factors = sensitivity::fineness_factors(model);
     let with_weights = |fineness: u8| {
         code.clone() + &packing::weights(model, factors.iter().map(|factor| factor * f32::from(fineness)))
     };
     let choices = Vec::from_iter(FINENESS);
     let fitting =
-        choices.partition_point(|&fineness| with_weights(fineness).len() + reserved <= MAX_CHARACTERS);
+        choices.partition_point(|&fineness| characters(&with_weights(fineness)) + reserved <= MAX_CHARACTERS);
     let source = with_weights(choices[fitting.saturating_sub(1)]);
-    let length_with = |count: usize| source.len() + packing::book(&lines[..count]).len();
+    let length_with = |count: usize| characters(&source) + characters(&packing::book(&lines[..count]));
     let counts = Vec::from_iter(0..=lines.len());
     match counts.partition_point(|&count| length_with(count) <= MAX_CHARACTERS) {
-        0 => Err(TooLarge(length_with(0))),
+        0 => Err(ExportError::TooLarge(length_with(0))),
         too_many => Ok(source + &packing::book(&lines[..too_many - 1])),
     }
 }
@@ -83,25 +158,26 @@ mod tests {
 
     use super::*;
 
+    fn export(architecture: &str, dimensions: [usize; 2]) -> Result<String, ExportError> {
+        let rules = Rules::Codingame;
+        let model =
+            &Model::random(rules, Shape::new(architecture, dimensions.into()).unwrap(), &mut Rng::new(1));
+        codingame(&ArenaBot {
+            model,
+            book: &Book::new(rules),
+            rules,
+            limit: None,
+            options: SearchOptions::default(),
+        })
+    }
+
     #[test]
     fn a_model_of_the_champions_size_fits() {
-        let model =
-            Model::random(Rules::Codingame, Shape::new("cells-1", vec![48, 3]).unwrap(), &mut Rng::new(1));
-        assert!(
-            codingame(&model, &Book::default(), Rules::Codingame)
-                .is_ok_and(|source| source.len() <= MAX_CHARACTERS)
-        );
+        assert!(characters(&export("cells-1", [48, 3]).unwrap()) <= MAX_CHARACTERS);
     }
 
     #[test]
     fn a_model_that_is_too_large_is_told_which_preset_fits() {
-        let model =
-            Model::random(Rules::Codingame, Shape::new("boards-1", vec![64, 4]).unwrap(), &mut Rng::new(1));
-        assert!(
-            codingame(&model, &Book::default(), Rules::Codingame)
-                .unwrap_err()
-                .to_string()
-                .contains("preset quick")
-        );
+        assert!(export("cells-1", [96, 4]).unwrap_err().to_string().contains("preset quick"));
     }
 }

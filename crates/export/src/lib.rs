@@ -9,4 +9,4 @@ mod sensitivity;
 mod tokens;
 
 pub use arrays::Arrays;
-pub use codingame::{TooLarge, codingame};
+pub use codingame::{ArenaBot, ExportError, codingame};

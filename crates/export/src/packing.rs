@@ -1,14 +1,15 @@
 //! Weights and opening lines as text, which `arena/main.rs` reads back.
-//!
-//! A digit is a character from `#` on, so that all 92 fit in a raw string.
 
 use uttt_game::Move;
 use uttt_network::Model;
 
-/// Two digits hold 13 bits.
-const BASE: usize = 91;
-const PAIR_BITS: usize = 13;
+/// The arena counts UTF-16 units, so weights are written in CJK ideographs, from this one on.
+/// No editor's normalisation changes those.
+const FIRST_IDEOGRAPH: u32 = 0x4e00;
+/// The bits that each ideograph holds.
+const IDEOGRAPH_BITS: usize = 14;
 
+/// A digit of the book: a character from `#` on, so that all fit in a raw string.
 fn digit(number: usize) -> char {
     char::from(b'#' + number as u8)
 }
@@ -43,9 +44,9 @@ pub(crate) fn weights(model: &Model, fineness: impl Iterator<Item = f32>) -> Str
         bits.extend(rice_code(&numbers, low_bits));
         matrices.push(format!("({},{step:e},{low_bits})", weights.len()));
     }
-    let pairs =
-        bits.chunks(PAIR_BITS).map(|bits| bits.iter().rfold(0, |pair, &bit| 2 * pair + usize::from(bit)));
-    let digits = String::from_iter(pairs.flat_map(|pair| [digit(pair / BASE), digit(pair % BASE)]));
+    let digits = String::from_iter(bits.chunks(IDEOGRAPH_BITS).filter_map(|bits| {
+        char::from_u32(FIRST_IDEOGRAPH + bits.iter().rfold(0, |number, &bit| 2 * number + u32::from(bit)))
+    }));
     format!(
         "const MATRICES: &[(usize, f32, u32)] = &[{}];\n\
          const DIGITS: &str = r\"{digits}\";\n",

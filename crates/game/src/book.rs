@@ -8,29 +8,37 @@ use crate::{Game, Move, Position, Rules, Symmetry, text};
 /// Lines from the empty board, each of which ends with the move to play. A line also holds for its seven images.
 #[derive(Clone, Debug, Default)]
 pub struct Book {
+    rules: Rules,
     lines: Vec<Vec<Move>>,
     /// By a position's key.
     moves: HashMap<u64, Move>,
 }
 
 impl Book {
+    /// An empty book for games under `rules`. It answers no others.
+    pub fn new(rules: Rules) -> Book {
+        Book { rules, lines: Vec::new(), moves: HashMap::new() }
+    }
+
     /// Reads a line of moves from each line of `text`.
     pub fn from_text(rules: Rules, text: &str) -> Result<Book, String> {
-        let mut book = Book::default();
+        let mut book = Book::new(rules);
         for (number, line) in text::lines(text) {
             let moves = line.split('#').next().unwrap_or(line);
-            book.add(
-                rules,
-                Game::parse(rules, moves).map_err(|fault| format!("line {number}: {fault}"))?.moves(),
-            );
+            book.add(Game::parse(rules, moves).map_err(|fault| format!("line {number}: {fault}"))?.moves());
         }
         Ok(book)
     }
 
+    /// The rules of the games that it is for.
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
     /// Adds a line of legal moves. Of two that answer one position, the first holds.
-    pub fn add(&mut self, rules: Rules, line: &[Move]) {
+    pub fn add(&mut self, line: &[Move]) {
         let Some((&answer, before)) = line.split_last() else { return };
-        let position = before.iter().fold(Position::new(rules), |position, &mv| position.play(mv));
+        let position = before.iter().fold(Position::new(self.rules), |position, &mv| position.play(mv));
         if self.answer(&position).is_none() {
             self.moves.insert(position.key(), answer);
             self.lines.push(line.to_vec());

@@ -1,7 +1,7 @@
 //! A game as a starting position and the moves made from it.
 
 use crate::text::join;
-use crate::{IllegalMove, Move, MoveSet, ParseMoveError, Position, Rules, movetext};
+use crate::{IllegalMove, Move, MoveSet, ParseMoveError, Position, Rules, movetext, other_readings};
 
 /// A sequence of legal moves, finished or not.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,13 +21,9 @@ pub enum MovesError {
     /// The move of this number is against the rules.
     #[error("move {0}: {1} is illegal: {2}")]
     Illegal(usize, Move, IllegalMove),
-}
-
-/// Reads a game from the text of its start, if that is not the empty board, and of its moves.
-pub fn parse_game(rules: Rules, start: Option<&str>, moves: &str) -> Result<Game, String> {
-    let start = start.map_or(Ok(Position::new(rules)), |text| Position::parse(rules, text));
-    let game = Game::from_position(start.map_err(|fault| fault.to_string())?).with_moves(moves);
-    game.map_err(|fault| fault.to_string())
+    /// The moves have this fault, but make a game in another notation. The text names that, and spells the game out.
+    #[error("{0}; {1}")]
+    OtherNotation(Box<MovesError>, String),
 }
 
 /// Reads one or more moves that are each legal in `position`.
@@ -59,8 +55,29 @@ impl Game {
     }
 
     /// Continues the game with moves written as for [`Game::parse`].
-    pub fn with_moves(mut self, moves: &str) -> Result<Game, MovesError> {
-        for mv in movetext::parse(moves) {
+    pub fn with_moves(self, moves: &str) -> Result<Game, MovesError> {
+        let position = self.position;
+        self.with_parsed(movetext::parse(moves)).map_err(|fault| {
+            match other_readings::hint(&position, moves) {
+                Some(hint) => MovesError::OtherNotation(Box::new(fault), hint),
+                None => fault,
+            }
+        })
+    }
+
+    /// The same game under `rules`, which change no legal move.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_rules(self, rules: Rules) -> Game {
+        Game {
+            start: Position { rules, ..self.start },
+            position: Position { rules, ..self.position },
+            ..self
+        }
+    }
+
+    fn with_parsed(mut self, moves: movetext::Moves) -> Result<Game, MovesError> {
+        for mv in moves {
             let number = self.moves.len() + 1;
             let mv = mv.map_err(|fault| MovesError::Unreadable(number, fault))?;
             self.play(mv).map_err(|fault| MovesError::Illegal(number, mv, fault))?;

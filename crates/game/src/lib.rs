@@ -8,6 +8,7 @@
 //! # Ok::<(), uttt_game::MovesError>(())
 //! ```
 
+mod bare_games;
 mod book;
 mod game;
 pub mod grid;
@@ -15,10 +16,12 @@ pub mod hashing;
 mod moves;
 pub mod movetext;
 mod notation;
+mod other_readings;
 mod position;
 mod record;
 mod rng;
 mod rules;
+mod rules_choice;
 mod setup;
 pub mod source;
 mod symmetry;
@@ -27,12 +30,13 @@ pub mod text;
 mod wdl;
 
 pub use book::Book;
-pub use game::{Game, MovesError, parse_choices, parse_game};
+pub use game::{Game, MovesError, parse_choices};
 pub use moves::{Move, MoveSet, ParseMoveError};
 pub use position::{IllegalMove, Position};
 pub use record::{Record, RecordError};
 pub use rng::Rng;
 pub use rules::{Outcome, Rules, Side, Verdict};
+pub use rules_choice::{RulesChoice, RulesClash};
 pub use setup::PositionError;
 pub use symmetry::Symmetry;
 pub use wdl::Wdl;

@@ -40,6 +40,11 @@ impl Move {
         (row < 9 && column < 9).then(|| Move::new(row / 3 * 3 + column / 3, row % 3 * 3 + column % 3))
     }
 
+    /// The move in `cell` of `board`, if both are from 0 to 8.
+    pub(crate) fn in_board(board: usize, cell: usize) -> Option<Move> {
+        (board < 9 && cell < 9).then(|| Move::new(board, cell))
+    }
+
     /// The local board of this move.
     #[inline]
     pub const fn board(self) -> usize {

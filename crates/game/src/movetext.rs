@@ -1,7 +1,7 @@
 //! Lists of moves, as people and other programs write them.
 
 use crate::text::{excerpt, words};
-use crate::{Move, Outcome, ParseMoveError};
+use crate::{Move, Outcome, ParseMoveError, Rules};
 
 /// What precedes the moves in a link from uttt.ai.
 const LINK_KEY: &str = "actions=";
@@ -17,8 +17,23 @@ pub fn is_link(text: &str) -> bool {
 /// Reads squares such as `e5`, with or without PGN's numbers, comments, tags and result;
 /// or CodinGame's pairs of a row and a column; or a link from uttt.ai.
 pub fn parse(text: &str) -> Moves {
+    let (moves, _) = parse_with_rules(text);
+    // Braces hold comments, but a text with no move outside them is something else, such as JSON.
+    if moves.is_empty() && text.contains('{') {
+        vec![Err(ParseMoveError(excerpt(text.trim())))]
+    } else {
+        moves
+    }
+}
+
+/// The rules of the program whose form `text` is in, if it is in one such.
+pub(crate) fn implied_rules(text: &str) -> Option<Rules> {
+    parse_with_rules(text).1
+}
+
+fn parse_with_rules(text: &str) -> (Moves, Option<Rules>) {
     if let Some((_, actions)) = text.to_ascii_lowercase().split_once(LINK_KEY) {
-        return link(actions);
+        return (link(actions), Some(Rules::Standard));
     }
     let text = without_brackets(text, '{', '}');
     let text: Vec<&str> = text.lines().filter(|line| tag(line).is_none()).collect();
@@ -28,7 +43,11 @@ pub fn parse(text: &str) -> Moves {
     // Among squares, round brackets hold a side line. Among numbers, they hold a pair.
     let text = if has_squares { without_brackets(&text, '(', ')') } else { text.replace('(', " ") };
     let words: Vec<&str> = words(&text).filter_map(|word| bare(word, has_squares)).collect();
-    if has_squares { squares(&words) } else { pairs(&words) }
+    if has_squares || words.is_empty() {
+        (squares(&words), None)
+    } else {
+        (pairs(&words), Some(Rules::Codingame))
+    }
 }
 
 /// The key and the value of a line such as `[Event "Club night"]`.

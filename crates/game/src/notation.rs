@@ -112,12 +112,27 @@ fn own(rules: Rules, text: &str) -> Result<Position, PositionError> {
     let [rows, side, forced] = joined.split_whitespace().collect::<Vec<_>>()[..] else {
         return unreadable("expected three parts: the rows, the side to move, and the forced board or `-`");
     };
-    let forced = match forced.parse() {
-        Ok(board @ 0..=8) => Some(board),
-        _ if forced == "-" => None,
-        _ => return unreadable(format!("the forced board is {}, not 0 to 8 or `-`", excerpt(forced))),
+    let side = side_to_move(side)?;
+    let read = |locate: fn(usize, usize) -> Option<Move>, first_board: usize| {
+        let forced = match forced.parse::<usize>().map(|board| board.checked_sub(first_board)) {
+            Ok(Some(board @ 0..=8)) => Some(board),
+            _ if forced == "-" => None,
+            _ => return unreadable(format!("the forced board is {}, not 0 to 8 or `-`", excerpt(forced))),
+        };
+        setup::build(rules, marks(rows, "row", locate)?, side, forced)
     };
-    setup::build(rules, marks(rows, "row", Move::at)?, side_to_move(side)?, forced)
+    read(Move::at, 0).map_err(|fault| {
+        // Other programs write the same shape with other meanings. A mistyped position may fit one too, so none is taken unasked.
+        let readings = [
+            ("board by board", read(Move::in_board, 0)),
+            ("board by board, with the boards numbered from 1", read(Move::in_board, 1)),
+            ("with the boards numbered from 1", read(Move::at, 1)),
+        ];
+        readings.into_iter().fold(fault, |fault, (notation, position)| match position {
+            Ok(position) => fault.with_hint(&format!("if it is written {notation}, give it as `{position}`")),
+            Err(_) => fault,
+        })
+    })
 }
 
 fn ultimattt(rules: Rules, text: &str) -> Result<Position, PositionError> {
@@ -130,7 +145,7 @@ fn ultimattt(rules: Rules, text: &str) -> Result<Position, PositionError> {
     if states.matches('@').count() > 1 {
         return Err(PositionError::Impossible("more than one board is forced".into()));
     }
-    let marks = marks(boards, "board", |board, cell| (cell < 9).then(|| Move::new(board, cell)))?;
+    let marks = marks(boards, "board", Move::in_board)?;
     let position = setup::build(rules, marks, side_to_move(side)?, states.find('@'))?;
     check_states(&position, states.chars().map(|state| ".xo#".find(state).unwrap_or(0)))?;
     Ok(position)

@@ -172,6 +172,12 @@ impl Position {
         })
     }
 
+    /// The result by the count of boards, if the game has ended with no three in a row.
+    pub(crate) fn tie_break(&self) -> Option<Outcome> {
+        let has_row = self.won.into_iter().any(grid::has_line);
+        Position { rules: Rules::Codingame, ..*self }.outcome().filter(|_| !has_row)
+    }
+
     /// Returns the position after `mv`, or the reason it is not allowed.
     pub fn try_play(self, mv: Move) -> Result<Position, IllegalMove> {
         if self.legal_moves().contains(mv) {

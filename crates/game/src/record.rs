@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use crate::bare_games::{self, Line};
 use crate::text::{self, excerpt, printable};
-use crate::{Game, Outcome, Position, Rules, movetext};
+use crate::{Game, Outcome, Position, Rules, RulesChoice, movetext};
 
 /// The key of a record's first line. Its value is the format's version.
 const HEADER: &str = "uttt-record";
@@ -13,10 +14,10 @@ const VERSION: u32 = 1;
 /// A game with its players and result.
 ///
 /// ```
-/// use uttt_game::{Record, Rules};
+/// use uttt_game::{Record, RulesChoice};
 ///
 /// let text = "uttt-record: 1\nrules: standard\nx: champion\nmoves: e5 d4\n";
-/// let records = Record::parse_all(text, Rules::Standard)?;
+/// let records = Record::parse_all(text, RulesChoice::default())?;
 /// assert_eq!(records[0].tags["x"], "champion");
 /// assert_eq!(records[0].to_string(), text);
 /// # Ok::<(), uttt_game::RecordError>(())
@@ -29,6 +30,8 @@ pub struct Record {
     pub result: Option<Outcome>,
     /// Every other line, such as the players `x` and `o`, by lower-case key.
     pub tags: BTreeMap<String, String>,
+    /// The rules that its text stated, if others were asked for.
+    pub overruled: Option<Rules>,
 }
 
 /// The first fault in a file of records.
@@ -104,7 +107,7 @@ impl Record {
 
     /// The record of `game`, with its result if it has ended.
     pub fn new(game: Game) -> Record {
-        Record { result: game.position().outcome(), game, tags: BTreeMap::new() }
+        Record { result: game.position().outcome(), game, tags: BTreeMap::new(), overruled: None }
     }
 
     /// Adds or replaces a tag.
@@ -112,18 +115,28 @@ impl Record {
         self.tags.insert(key.to_owned(), printable(value.to_string().trim()));
     }
 
+    /// What its reader should know, if it was read under other rules than it states.
+    pub fn warning(&self) -> Option<String> {
+        let rules = self.game.position().rules();
+        self.overruled
+            .map(|own| format!("the record states {own} rules, and is read under {rules} rules as asked"))
+    }
+
     /// How many of the first moves were given to the players, who did not choose them.
     pub fn imposed_moves(&self) -> usize {
         self.tags.get(Record::IMPOSED_MOVES).and_then(|count| count.parse().ok()).unwrap_or(0)
     }
 
-    /// Reads every record in `text`, in our form or in PGN's. A bare list of moves is one record,
-    /// and so is each link. `rules` serve where none are stated.
-    pub fn parse_all(text: &str, rules: Rules) -> Result<Vec<Record>, RecordError> {
+    /// Reads every record in `text`, in our form or in PGN's. Each link is a record, and so is each game among bare moves.
+    pub fn parse_all(text: &str, rules: RulesChoice) -> Result<Vec<Record>, RecordError> {
+        let lines = Vec::from_iter(text::lines(text));
+        if lines.iter().all(|&(_, line)| Field::parse(line).is_none()) {
+            return Record::from_bare_moves(&lines, rules);
+        }
         let mut records = Vec::new();
         let mut fields = Fields::new();
         let mut is_in_comment = false;
-        for (number, line) in text::lines(text) {
+        for (number, line) in lines {
             let field = Field::parse(line).filter(|_| !is_in_comment);
             let Some(Field { key, value, follows_game }) = field else {
                 // Moves may run over several lines.
@@ -152,6 +165,19 @@ impl Record {
         Ok(records)
     }
 
+    fn from_bare_moves(lines: &[Line<'_>], rules: RulesChoice) -> Result<Vec<Record>, RecordError> {
+        if movetext::parse(&bare_games::joined(lines)).is_empty() {
+            return Ok(Vec::new());
+        }
+        let record = |lines: &[Line<'_>]| {
+            Record::from_fields(
+                Fields::from([("moves".into(), (lines[0].0, bare_games::joined(lines)))]),
+                rules,
+            )
+        };
+        bare_games::split(lines).into_iter().map(record).collect()
+    }
+
     /// The record with this number, from 1, or else the last; with its number. The error continues "the file…".
     pub fn pick(records: Vec<Record>, number: Option<usize>) -> Result<(usize, Record), String> {
         let count = records.len();
@@ -163,7 +189,7 @@ impl Record {
         }
     }
 
-    fn from_fields(mut fields: Fields, mut rules: Rules) -> Result<Record, RecordError> {
+    fn from_fields(mut fields: Fields, choice: RulesChoice) -> Result<Record, RecordError> {
         let first_line = fields.values().map(|(line, _)| *line).min().unwrap_or(1);
         if let Some((line, version)) = fields.remove(HEADER) {
             match version.parse::<u32>() {
@@ -177,17 +203,19 @@ impl Record {
                 _ => return Err(fault(line, format!("{} is not a format version", excerpt(&version)))),
             }
         }
-        if let Some((line, name)) = fields.remove("rules") {
-            rules = name.parse().map_err(|reason: String| fault(line, reason))?;
-        }
+        let stated_rules = fields
+            .remove("rules")
+            .map(|(line, name)| name.parse().map_err(|reason: String| fault(line, reason)));
+        let stated_rules: Option<Rules> = stated_rules.transpose()?;
         let start = match fields.remove("start").filter(|(_, start)| start != "startpos") {
-            Some((line, start)) => Position::parse(rules, &start).map_err(|reason| fault(line, reason))?,
-            None => Position::new(rules),
+            Some((line, start)) => {
+                Position::parse(Rules::Standard, &start).map_err(|reason| fault(line, reason))?
+            }
+            None => Position::new(Rules::Standard),
         };
         let (line, moves) =
             fields.remove("moves").ok_or_else(|| fault(first_line, "this record has no `moves:` line"))?;
-        let mut record =
-            Record::new(Game::from_position(start).with_moves(&moves).map_err(|reason| fault(line, reason))?);
+        let game = Game::from_position(start).with_moves(&moves).map_err(|reason| fault(line, reason))?;
         // PGN writes a game that has no result yet as `*`.
         let stated = match fields.remove("result").filter(|(_, stated)| stated != "*") {
             Some((line, stated)) => {
@@ -195,6 +223,16 @@ impl Record {
             }
             None => movetext::result(&moves).map(|stated| (line, stated)),
         };
+        // Where the rule sets disagree on the result, a stated one tells them apart.
+        let by_result = match (game.position().tie_break(), stated) {
+            (Some(Outcome::Win(_)), Some((_, Outcome::Draw))) => Some(Rules::Standard),
+            (Some(Outcome::Win(_)), Some(_)) => Some(Rules::Codingame),
+            _ => None,
+        };
+        let own_rules = stated_rules.or(by_result).or(movetext::implied_rules(&moves));
+        let mut record = Record::new(choice.apply(game, own_rules).map_err(|reason| fault(line, reason))?);
+        let rules = record.game.position().rules();
+        record.overruled = stated_rules.filter(|&stated| stated != rules);
         if let Some((line, stated)) = stated {
             if let Some(actual) = record.result.filter(|&actual| actual != stated) {
                 return Err(fault(

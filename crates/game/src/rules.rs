@@ -51,6 +51,11 @@ pub enum Rules {
     Codingame,
 }
 
+impl Rules {
+    /// Both rule sets.
+    pub const ALL: [Rules; 2] = [Rules::Standard, Rules::Codingame];
+}
+
 impl fmt::Display for Rules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -15,6 +15,14 @@ pub enum PositionError {
     Impossible(String),
 }
 
+impl PositionError {
+    pub(crate) fn with_hint(mut self, hint: &str) -> PositionError {
+        let (PositionError::Unreadable(reason) | PositionError::Impossible(reason)) = &mut self;
+        reason.extend(["; ", hint]);
+        self
+    }
+}
+
 const SIDES: [Side; 2] = [Side::X, Side::O];
 
 pub(crate) fn board_name(board: usize) -> String {

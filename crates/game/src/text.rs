@@ -81,11 +81,17 @@ pub fn excerpt(text: &str) -> String {
     format!("`{}{}`", printable(&shown), if shown.len() < text.len() { "…" } else { "" })
 }
 
-/// The one of `known` that is most like `typed`, for an error message.
+/// The one of `known` that `typed` may have been meant for: it is a few slips away, or one is the start of the other.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.to_lowercase().chars().take(80).collect();
-    let likeness = |word: &str| strsim::jaro_winkler(&word.to_lowercase(), &typed);
-    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    let slips = |word: &'a str| {
+        let lower = word.to_lowercase();
+        let shorter = lower.len().min(typed.len());
+        let slips = strsim::damerau_levenshtein(&lower, &typed);
+        let is_cut = shorter >= 3 && (lower.starts_with(&typed) || typed.starts_with(&lower));
+        (is_cut || slips <= shorter.div_ceil(4)).then_some((slips, word))
+    };
+    known.into_iter().filter_map(slips).min().map(|(_, word)| word)
 }
 
 #[cfg(test)]

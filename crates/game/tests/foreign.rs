@@ -22,7 +22,7 @@ fn every_form_of_a_game_gives_its_moves_as_a_list_and_as_a_record() {
         "uttt.ai/init?mode=1&ACTIONS=X40O36X4O44&side=o#top",
     ] {
         assert_eq!(Game::parse(RULES, text).map(|game| game.notation()), Ok("e5 d4 b2 f6".into()), "{text}");
-        let records = Record::parse_all(text, RULES).unwrap();
+        let records = Record::parse_all(text, RULES.into()).unwrap();
         assert_eq!(
             Vec::from_iter(records.iter().map(|record| record.game.notation())),
             ["e5 d4 b2 f6"],
@@ -51,7 +51,7 @@ fn a_file_of_tagged_games_keeps_each_ones_players_and_result() {
     let text = "[X \"First\"]\n[O \"Second \\\"2\\\"\"]\n[Result \"*\"]\n\n1. e5 *\n\n\
         [White \"Third\"]\n[Result \"0-1\"]\n1. a1 0-1\n[FEN \"9/9/9/5x3/9/9/9/9/9 o 2\"]\n1... g1 1/2-1/2\n\
         https://uttt.ai/init?actions=x40\n";
-    let records = Record::parse_all(text, RULES).unwrap();
+    let records = Record::parse_all(text, RULES.into()).unwrap();
     let results: Vec<_> = records.iter().map(|record| record.result).collect();
     assert_eq!(results, [None, Some(Outcome::Win(Side::O)), Some(Outcome::Draw), None]);
     assert_eq!(
@@ -64,7 +64,7 @@ fn a_file_of_tagged_games_keeps_each_ones_players_and_result() {
 #[test]
 fn a_title_above_a_record_is_passed_over_and_moves_there_are_not() {
     let count = |above: &str| {
-        Record::parse_all(&format!("{above}\nuttt-record: 1\nmoves: e5"), RULES).map(|all| all.len())
+        Record::parse_all(&format!("{above}\nuttt-record: 1\nmoves: e5"), RULES.into()).map(|all| all.len())
     };
     assert_eq!([count("My games of 2026"), count("e5 d4")], [Ok(1), Ok(2)]);
     assert!(count("e5 oops").is_err());

@@ -103,12 +103,15 @@ fn records_round_trip_with_any_name() {
             .unwrap(),
     );
     second.result = Some(Outcome::Win(Side::O));
-    assert_eq!(Record::parse_all(&format!("{first}\n{second}"), Rules::Standard), Ok(vec![first, second]));
+    assert_eq!(
+        Record::parse_all(&format!("{first}\n{second}"), uttt_game::RulesChoice::default()),
+        Ok(vec![first, second])
+    );
 }
 
 #[test]
 fn an_edited_record_reads_like_a_clean_one() {
-    let read = |text| Record::parse_all(text, Rules::Standard).unwrap();
+    let read = |text| Record::parse_all(text, Rules::Standard.into()).unwrap();
     let clean = read("uttt-record: 1\nrules: codingame\nmoves: e5 d4 a1\n");
     assert_eq!(read("# mine\n\n UTTT Record : 1\r\nRules:CodinGame\r\n\r\nMOVES: E5,\r\n  d4\r\na1"), clean);
     assert_eq!(read("e5 d4\na1")[0].game.moves(), clean[0].game.moves());
@@ -126,7 +129,7 @@ fn a_bad_record_names_its_line() {
         ("moves: e5\nmoves: d4", "line 2: `moves` is given twice"),
         (&format!("moves: {}\nresult: {wrong}", finished.game.notation()), "line 2: the result is given as"),
     ] {
-        let message = Record::parse_all(text, Rules::Standard).unwrap_err().to_string();
+        let message = Record::parse_all(text, Rules::Standard.into()).unwrap_err().to_string();
         assert!(message.contains(reason), "{message}");
     }
 }

@@ -54,6 +54,7 @@ pub trait Evaluator: Send + Sync {
 /// A model made ready for play.
 pub struct Network {
     rules: Rules,
+    fingerprint: u32,
     evaluator: Box<dyn Evaluator>,
 }
 
@@ -62,12 +63,17 @@ impl Network {
     pub fn new(model: &Model) -> Network {
         let shape = model.shape();
         let evaluator = shape.architecture().evaluator(shape.dimensions(), model.weights());
-        Network { rules: model.rules(), evaluator }
+        Network { rules: model.rules(), fingerprint: model.fingerprint(), evaluator }
     }
 
     /// The rules that the model was trained for.
     pub fn rules(&self) -> Rules {
         self.rules
+    }
+
+    /// The [fingerprint](Model::fingerprint) of its model.
+    pub fn fingerprint(&self) -> u32 {
+        self.fingerprint
     }
 
     /// An evaluator for one thread. It copies no weights.

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use uttt_analysis::{Analysis, Budget, Limit, Report, Stop};
 use uttt_classic::{Classic, ClassicBot};
-use uttt_game::{Book, Game, Position, Rng, Rules};
+use uttt_game::{Book, Game, Position, Rng, Rules, RulesClash};
 use uttt_network::{Model, Network};
 use uttt_search::Search;
 
 use crate::champion::ready_champion;
-use crate::{Fault, Level, OptionError, Player, PlayerError, PlayerOption, SearchOptions, variety};
+use crate::{
+    BookError, Fault, FoundBook, Level, OptionError, Player, PlayerError, PlayerOption, SearchOptions,
+    variety,
+};
 
 /// Which built-in player to make. Clones share a network's weights.
 #[derive(Clone)]
@@ -21,7 +24,7 @@ pub enum BotKind {
         /// What guides it.
         network: Arc<Network>,
         /// Its opening book, which may be empty.
-        book: Arc<Book>,
+        book: Arc<FoundBook>,
         /// How it plays.
         options: SearchOptions,
     },
@@ -30,11 +33,16 @@ pub enum BotKind {
 impl BotKind {
     /// The tree search with `model`, no book, and the default options.
     pub fn from_model(model: &Model) -> BotKind {
-        BotKind::with_book(model, Book::default())
+        BotKind::from_network(Arc::new(Network::new(model)))
     }
 
-    /// The same with a book.
-    pub fn with_book(model: &Model, book: Book) -> BotKind {
+    /// The tree search with a network that is ready, no book, and the default options.
+    pub fn from_network(network: Arc<Network>) -> BotKind {
+        BotKind::Network { network, book: Arc::new(Ok(Book::default())), options: SearchOptions::default() }
+    }
+
+    /// The tree search with `model`, `book` and the default options.
+    pub fn with_book(model: &Model, book: FoundBook) -> BotKind {
         let network = Arc::new(Network::new(model));
         BotKind::Network { network, book: Arc::new(book), options: SearchOptions::default() }
     }
@@ -48,6 +56,22 @@ impl BotKind {
     /// The options of its search, unless it is a classic bot.
     pub fn options(&self) -> Option<&SearchOptions> {
         if let BotKind::Network { options, .. } = self { Some(options) } else { None }
+    }
+
+    /// The network that guides it, unless it is a classic bot.
+    pub fn network(&self) -> Option<&Network> {
+        if let BotKind::Network { network, .. } = self { Some(network) } else { None }
+    }
+
+    /// Fails if the book that it would play from is damaged, or is asked for and belongs to another model.
+    /// If such a book is only passed over, that is returned as a warning.
+    pub fn check_book(&self, is_timed_game: bool) -> Result<Option<BookError>, BookError> {
+        let BotKind::Network { book, options, .. } = self else { return Ok(None) };
+        match book.as_ref().as_ref().err().filter(|_| options.uses_book(is_timed_game)).cloned() {
+            Some(fault @ BookError::OtherModel(_)) if options.book.is_none() => Ok(Some(fault)),
+            Some(fault) => Err(fault),
+            None => Ok(None),
+        }
     }
 
     /// The limit for a player named without one. It is never a time, so ratings mean the same on any machine.
@@ -163,16 +187,24 @@ impl Bot {
         if handicap.is_some() {
             self.forget_search();
         }
-        let (search, book, options) = match (&mut self.method, &self.kind) {
+        let (search, network, book, options) = match (&mut self.method, &self.kind) {
             (Method::Classic(bot), _) => return bot.search(position, budget, report),
-            (Method::Network(search), BotKind::Network { book, options, .. }) => (search, book, options),
+            (Method::Network(search), BotKind::Network { network, book, options }) => {
+                (search, network, book, options)
+            }
             (Method::Network(_), BotKind::Classic(_)) => unreachable!("the method is made from the kind"),
         };
         let nodes = budget.nodes.into_iter().chain(handicap.map(Level::simulations)).min();
         let budget = &Budget { nodes, ..budget.clone() };
-        let uses_book = options.uses_book(is_timed_game) && budget.only.is_none();
-        if let Some(mv) = uses_book.then(|| book.answer(position)).flatten() {
-            return Some(search.prepare(position, mv, budget, options.threads, report));
+        let rules_clash = RulesClash::between(network.rules(), position.rules());
+        if options.uses_book(is_timed_game)
+            && budget.only.is_none()
+            && let Ok(book) = &**book
+            && let Some(mv) = book.answer(position)
+        {
+            let mut analysis = search.prepare(position, mv, budget, options.threads, report);
+            analysis.rules_clash = rules_clash;
+            return Some(analysis);
         }
         let seen = handicap.map_or(*position, |level| level.sight(position, &mut self.rng));
         let mut analysis = search.analyze(&seen, budget, options.threads, report);
@@ -180,6 +212,7 @@ impl Bot {
         analysis.best_move = analysis.candidates[0].line[0];
         let points = options.variety(nodes != Some(1));
         analysis.best_move = variety::draw(&analysis, options.temperature, points, &mut self.rng);
+        analysis.rules_clash = rules_clash;
         Some(analysis)
     }
 }
@@ -203,8 +236,10 @@ impl Player for Bot {
 
     /// What was searched under the old options is forgotten.
     fn set_option(&mut self, key: &str, value: &str) -> Result<(), OptionError> {
-        self.kind.set_option(key, value)?;
-        self.reset(self.seed);
+        let mut kind = self.kind.clone();
+        kind.set_option(key, value)?;
+        kind.check_book(false).map_err(|fault| OptionError(fault.to_string()))?;
+        *self = Bot::new(kind, self.seed);
         Ok(())
     }
 }

@@ -1,11 +1,13 @@
 //! The bundled models.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use uttt_game::{Book, Rules};
+use uttt_game::Rules;
 use uttt_network::{Model, Network};
 
-use crate::champion_book;
+use crate::FoundBook;
+use crate::books::parse_book;
 
 /// The bundled model for `rules`.
 pub fn champion(rules: Rules) -> Model {
@@ -16,18 +18,31 @@ pub fn champion(rules: Rules) -> Model {
     Model::from_bytes(bytes).expect("the bundled models are sound")
 }
 
-/// The same with its book, made ready for play when it is first needed.
-pub(crate) fn ready_champion(rules: Rules) -> (Arc<Network>, Arc<Book>) {
-    static STANDARD: OnceLock<(Arc<Network>, Arc<Book>)> = OnceLock::new();
-    static CODINGAME: OnceLock<(Arc<Network>, Arc<Book>)> = OnceLock::new();
+/// The book of `model`, which is a bundled one.
+pub(crate) fn champion_book(model: &Model) -> FoundBook {
+    let text = match model.rules() {
+        Rules::Standard => uttt_models::BOOK,
+        Rules::Codingame => uttt_models::BOOK_CODINGAME,
+    };
+    parse_book(text, Path::new("of the champion"), model)
+}
+
+/// The bundled model for `rules` with its book, made ready for play when it is first needed.
+pub(crate) fn ready_champion(rules: Rules) -> (Arc<Network>, Arc<FoundBook>) {
+    static STANDARD: OnceLock<(Arc<Network>, Arc<FoundBook>)> = OnceLock::new();
+    static CODINGAME: OnceLock<(Arc<Network>, Arc<FoundBook>)> = OnceLock::new();
     let ready = match rules {
         Rules::Standard => &STANDARD,
         Rules::Codingame => &CODINGAME,
     };
-    ready.get_or_init(|| (Arc::new(Network::new(&champion(rules))), Arc::new(champion_book(rules)))).clone()
+    let prepare = || {
+        let model = champion(rules);
+        (Arc::new(Network::new(&model)), Arc::new(champion_book(&model)))
+    };
+    ready.get_or_init(prepare).clone()
 }
 
-/// Its network alone.
+/// The network of the bundled model for `rules`.
 pub fn champion_network(rules: Rules) -> Arc<Network> {
     ready_champion(rules).0
 }

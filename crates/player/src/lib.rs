@@ -24,7 +24,7 @@ mod spec;
 mod variety;
 
 pub use batch::{Batch, evaluate};
-pub use books::{BookError, book_path, champion_book, load_book};
+pub use books::{BookError, FoundBook, book_path, book_text, load_book};
 pub use bot::{Bot, BotKind};
 pub use champion::{champion, champion_network};
 pub use level::Level;

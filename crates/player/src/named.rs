@@ -4,7 +4,7 @@ use uttt_analysis::{Analysis, Budget, Stop};
 use uttt_game::{Game, Rules};
 use uttt_network::Model;
 
-use crate::{Bot, BotKind, Name, Parts, Player, Spec, SpecError};
+use crate::{BookError, Bot, BotKind, Name, Parts, Player, Spec, SpecError};
 
 /// It takes the rules from each game, and keeps its search's findings for as long as one game goes on.
 pub struct NamedBot {
@@ -16,19 +16,36 @@ pub struct NamedBot {
 }
 
 impl NamedBot {
-    /// The player that `player` names; or `model` with those parts, whatever the name.
-    pub fn new(player: &str, model: Option<&Model>, seed: u64) -> Result<NamedBot, SpecError> {
+    /// The player that `player` names.
+    pub fn new(player: &str, seed: u64) -> Result<NamedBot, SpecError> {
         let spec: Spec = player.parse()?;
-        let parts = spec.parts().clone();
-        let kind = match (spec.name(), model) {
-            (_, Some(model)) => parts.apply(BotKind::from_model(model))?,
-            (Name::Ugi(_) | Name::Codingame(_), None) => {
-                return Err(SpecError::Unsuitable("only the uttt command can play an outside engine".into()));
-            }
-            (_, None) => spec.bot_kind(Rules::Standard)?,
-        };
-        let is_champion = model.is_none() && *spec.name() == Name::Champion;
-        Ok(NamedBot { parts, is_champion, bot: Bot::new(kind, seed), game: Game::new(Rules::Standard) })
+        if matches!(spec.name(), Name::Ugi(_) | Name::Codingame(_)) {
+            return Err(SpecError::Unsuitable("only the uttt command can play an outside engine".into()));
+        }
+        let kind = spec.bot_kind(Rules::Standard)?;
+        Ok(NamedBot::of(kind, spec.parts().clone(), *spec.name() == Name::Champion, seed))
+    }
+
+    /// `model`, or else the champion, with the limit and options of `player`. The name before those means nothing.
+    pub fn with_model(player: &str, model: Option<&Model>, seed: u64) -> Result<NamedBot, SpecError> {
+        let parts = Parts::after_name(player)?;
+        let kind =
+            parts.apply(model.map_or_else(|| BotKind::champion(Rules::Standard), BotKind::from_model))?;
+        Ok(NamedBot::of(kind, parts, model.is_none(), seed))
+    }
+
+    fn of(kind: BotKind, parts: Parts, is_champion: bool, seed: u64) -> NamedBot {
+        NamedBot { parts, is_champion, bot: Bot::new(kind, seed), game: Game::new(Rules::Standard) }
+    }
+
+    /// Whether it plays the bundled model for each game's rules.
+    pub fn is_champion(&self) -> bool {
+        self.is_champion
+    }
+
+    /// Why the book beside its model is passed over, if it is.
+    pub fn warning(&self) -> Option<BookError> {
+        self.bot.kind().check_book(self.parts.is_timed()).ok().flatten()
     }
 
     /// The threads that one of its searches uses.

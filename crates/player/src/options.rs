@@ -31,17 +31,18 @@ const BOOK_USES: [(&str, Option<bool>); 3] = [("on", Some(true)), ("off", Some(f
 /// Why an option cannot be set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct OptionError(String);
+pub struct OptionError(pub(crate) String);
 
 impl OptionError {
     /// The error for a key that is none of the `known` ones.
     pub fn unknown<'a>(key: &str, known: impl IntoIterator<Item = &'a str>) -> OptionError {
-        OptionError(match nearest(key, known) {
-            Some(nearest) => {
-                format!("there is no option {}; the closest is `{}`", excerpt(key), printable(nearest))
-            }
-            None => format!("there is no option {}; this player takes none", excerpt(key)),
-        })
+        let known = Vec::from_iter(known);
+        let advice = match nearest(key, known.iter().copied()) {
+            Some(nearest) => format!("the closest is `{}`", printable(nearest)),
+            None if known.is_empty() => "this player takes none".into(),
+            None => format!("there are {}", printable(&known.join(", "))),
+        };
+        OptionError(format!("there is no option {}; {advice}", excerpt(key)))
     }
 }
 
@@ -62,7 +63,7 @@ pub struct SearchOptions {
     /// The cap on its memory, in MiB.
     pub memory: usize,
     /// Whether it plays from its book. With `None`, it does in timed games.
-    pub(crate) book: Option<bool>,
+    pub book: Option<bool>,
     /// How well it plays. With `None`, as well as its limit allows.
     pub(crate) level: Option<Level>,
     /// The temperature at which its move is drawn; 0 for none.
@@ -111,9 +112,12 @@ impl SearchOptions {
 
     /// Whether it plays from its book. Unless it is told, it does in timed games in which it is to play its best.
     pub(crate) fn uses_book(&self, is_timed_game: bool) -> bool {
-        let plays_its_best =
-            self.handicap().is_none() && self.temperature == 0.0 && self.variety(true) == 0.0;
-        self.book.unwrap_or(is_timed_game && plays_its_best)
+        self.book.unwrap_or(is_timed_game && self.plays_its_best())
+    }
+
+    /// Whether it plays the best move that it finds, with no level, temperature or variety to hold it back.
+    pub fn plays_its_best(&self) -> bool {
+        self.handicap().is_none() && self.temperature == 0.0 && self.variety(true) == 0.0
     }
 
     /// Every option.

@@ -6,12 +6,13 @@ use std::str::FromStr;
 
 use uttt_analysis::{Limit, ParseLimitError};
 use uttt_classic::Classic;
-use uttt_game::text::{excerpt, printable};
-use uttt_game::{Book, Rules};
+use uttt_game::Rules;
+use uttt_game::text::{excerpt, nearest, printable};
 use uttt_network::{Model, ModelFileError, load_model};
 use uttt_store::LoadError;
 
-use crate::{BookError, BotKind, OptionError, SearchOptions, champion, champion_book, load_book};
+use crate::champion::champion_book;
+use crate::{BookError, BotKind, FoundBook, OptionError, SearchOptions, champion, load_book};
 
 /// Why text does not name a player.
 #[derive(Debug, thiserror::Error)]
@@ -132,6 +133,16 @@ impl fmt::Display for Parts {
 }
 
 impl Parts {
+    /// What follows the last `@` of `player`, whatever stands before it.
+    pub fn after_name(player: &str) -> Result<Parts, SpecError> {
+        player.rsplit_once('@').map_or(Ok(Parts::default()), |(_, tail)| tail.parse())
+    }
+
+    /// Whether the limit is a time or a clock.
+    pub fn is_timed(&self) -> bool {
+        self.limit.is_some_and(|limit| !limit.is_repeatable())
+    }
+
     /// `kind` with these options.
     pub fn apply(&self, mut kind: BotKind) -> Result<BotKind, OptionError> {
         self.options.iter().try_for_each(|(key, value)| kind.set_option(key, value))?;
@@ -210,6 +221,25 @@ impl Spec {
         Spec { text, name: Name::Path(path), parts: self.parts.clone() }
     }
 
+    /// The same player, with this option of a model's search unless it states one. It is shown as before.
+    #[must_use]
+    pub fn with_default(&self, key: &str, value: &str) -> Spec {
+        let mut spec = self.clone();
+        if matches!(self.name, Name::Champion | Name::Path(_)) {
+            spec.parts.options.insert(0, (key.into(), value.into()));
+        }
+        spec
+    }
+
+    /// The rules that it was made for, if it has one rule set and can be read. The champion and the classic bots have both.
+    pub fn own_rules(&self) -> Option<Rules> {
+        match &self.name {
+            Name::Path(path) => load_model(path).ok().map(|model| model.rules()),
+            Name::Codingame(_) => Some(Rules::Codingame),
+            _ => None,
+        }
+    }
+
     /// What it names.
     pub fn name(&self) -> &Name {
         &self.name
@@ -251,21 +281,22 @@ impl Spec {
     }
 
     /// The opening book of `model`, which this names.
-    pub fn book(&self, model: &Model) -> Result<Book, SpecError> {
-        Ok(self
-            .path()
-            .map_or_else(|| Ok(champion_book(model.rules())), |path| load_book(path, model.rules()))?)
+    pub fn book(&self, model: &Model) -> FoundBook {
+        self.path().map_or_else(|| champion_book(model), |path| load_book(path, model))
     }
 
     /// The built-in player that this names, with its options.
     pub fn bot_kind(&self, rules: Rules) -> Result<BotKind, SpecError> {
-        match self.name {
-            Name::Classic(classic) => Ok(BotKind::Classic(classic)),
+        let kind = self.parts.apply(match self.name {
+            Name::Classic(classic) => BotKind::Classic(classic),
+            Name::Champion => BotKind::champion(rules),
             _ => {
                 let model = self.model(rules)?;
-                Ok(self.parts.apply(BotKind::with_book(&model, self.book(&model)?))?)
+                BotKind::with_book(&model, self.book(&model))
             }
-        }
+        })?;
+        kind.check_book(self.parts.is_timed())?;
+        Ok(kind)
     }
 }
 
@@ -281,11 +312,7 @@ fn is_program(path: &Path) -> bool {
 
 fn unknown(name: &str) -> SpecError {
     let known = Classic::ALL.map(Classic::name).into_iter().chain(["champion"]);
-    let typed: String = name.to_lowercase().chars().take(20).collect();
-    let closest = known.map(|known| (strsim::damerau_levenshtein(known, &typed), known)).min();
-    let hint = closest
-        .filter(|(distance, _)| *distance <= 2)
-        .map_or(String::new(), |(_, known)| format!(" (did you mean {known}?)"));
+    let hint = nearest(name, known).map_or(String::new(), |known| format!(" (did you mean {known}?)"));
     SpecError::Unknown { name: format!("`{}`", printable(name)), hint }
 }
 

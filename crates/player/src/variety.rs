@@ -19,8 +19,13 @@ pub(crate) fn draw(analysis: &Analysis, temperature: f32, variety: f32, rng: &mu
     let support =
         |each: &Candidate| if is_searched { each.visits.map(|count| count as f32) } else { each.prior };
     let least = analysis.candidates.first().and_then(worth).map(|best| best - variety / 100.0);
-    let is_eligible =
-        |each: &&Candidate| each.proof != Some(Verdict::Loss) && (variety == 0.0 || worth(each) >= least);
+    // Beside a proven draw, any move that is not proven may lose. Only the search's own choice is worth that risk.
+    let has_sure_draw = analysis.candidates.iter().any(|each| each.proof == Some(Verdict::Draw));
+    let is_safe = |each: &Candidate| match each.proof {
+        Some(verdict) => verdict != Verdict::Loss,
+        None => !has_sure_draw || each.line[0] == analysis.best_move,
+    };
+    let is_eligible = |each: &&Candidate| is_safe(each) && (variety == 0.0 || worth(each) >= least);
 
     // The largest logit after Gumbel noise is a draw from their softmax.
     let temperature = if temperature > 0.0 { temperature } else { VARIETY_TEMPERATURE };
@@ -83,6 +88,8 @@ mod tests {
         let mut analysis = analysis(97);
         analysis.candidates[1].proof = Some(Verdict::Loss);
         assert_drawn(&analysis, 1.0, 0.0, [4.0, 0.0, 1.0, 0.0]);
+        analysis.candidates[1].proof = Some(Verdict::Draw);
+        assert_drawn(&analysis, 1.0, 0.0, [4.0, 1.0, 0.0, 0.0]);
         analysis.proof = Some(Verdict::Win);
         assert_drawn(&analysis, 1.0, 100.0, [1.0, 0.0, 0.0, 0.0]);
     }

@@ -202,7 +202,11 @@ impl Comparison {
                 let fitted = |generation: u32| ratings.get(&scale.model(&runs, place, generation)).copied();
                 curves[place] = points(&runs[place], scale, fitted);
             }
-            let best = |place: usize| scale.model(&runs, place, runs[place].best_generation());
+            let best = |place: usize| {
+                let [best, selected] = [Run::best_generation, Run::selected_generation]
+                    .map(|generation| scale.model(&runs, place, generation(&runs[place])));
+                if ratings.contains_key(&best) { best } else { selected }
+            };
             let mut order: Vec<(usize, f64)> = scale
                 .runs
                 .iter()

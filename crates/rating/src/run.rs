@@ -120,6 +120,13 @@ impl Run {
         self.history.last().map_or(0, |last| last.best_generation)
     }
 
+    /// The newest generation that won an evaluation. A best model from between evaluations has no rating, and this stands for it.
+    pub fn selected_generation(&self) -> u32 {
+        let has_won =
+            |metrics: &&Metrics| metrics.evaluation.as_ref().is_some_and(|evaluation| evaluation.promoted);
+        self.history.iter().rfind(has_won).map_or(0, |metrics| metrics.generation)
+    }
+
     /// Its rules, if its settings are known.
     pub fn rules(&self) -> Option<Rules> {
         self.settings.as_ref().map(|settings| settings.rules)

@@ -160,6 +160,10 @@ impl<'a> Review<'a> {
 /// Gives the move that was played its one score, in the analysis of the position before it.
 fn amend(analysis: &mut Analysis, mv: Move, played: &Worth) {
     let Some(place) = analysis.candidates.iter().position(|each| each.line[0] == mv) else { return };
+    if analysis.candidates[place].proof != played.proof {
+        // The search did not see this value, so its line need not lead there.
+        analysis.candidates[place].line.truncate(1);
+    }
     analysis.candidates[place].wdl = Some(played.wdl);
     analysis.candidates[place].proof = played.proof;
     match played.proof {

@@ -26,6 +26,10 @@ pub struct Metrics {
     pub drift: f32,
     /// Its matches, if it played any.
     pub evaluation: Option<Evaluation>,
+    /// A running mean of the newest models' scores against the last one that an evaluation selected.
+    /// Between evaluations, the newest is `best.uttt` while this is at least a half. Older runs lack it.
+    #[serde(default)]
+    pub form: Option<f64>,
     /// The generation that made `best.uttt`.
     pub best_generation: u32,
     /// The CPU time of the run so far, without that of outside engines and workers. Older runs lack it, and what follows.
@@ -47,6 +51,9 @@ pub struct Metrics {
 pub struct Work {
     /// The trainer's threads, or the machine's cores if those are fewer.
     pub cores: usize,
+    /// Whether workers played the games.
+    #[serde(default)]
+    pub workers: bool,
     /// The CPU time of the longest chain of work that had to run in turn.
     pub chain_seconds: f64,
     /// The CPU time of each stage.

@@ -46,7 +46,12 @@ impl Request {
             return at(&own);
         }
         let usual = [&self.dir, &named];
-        let takes_it = |dir: &&RunDir| dir.is_run() && !matches!(at(dir).start(), Err(RunError::Conflict(_)));
+        let takes_it = |dir: &&RunDir| {
+            let request = at(dir);
+            dir.is_run()
+                && request.has_same_origin()
+                && !matches!(request.start(), Err(RunError::Conflict(_)))
+        };
         let chosen = usual.into_iter().find(takes_it).or(usual.into_iter().find(|dir| !dir.is_run()));
         at(chosen.unwrap_or(&own))
     }

@@ -127,6 +127,14 @@ impl Request {
         }
     }
 
+    /// Whether the run in its directory, if there is one, began as this request would: from the same model, or from none.
+    pub fn has_same_origin(&self) -> bool {
+        match (newest_checkpoint(&self.dir, &mut Vec::new()), self.fresh_start()) {
+            (Ok(Some(checkpoint)), Ok(fresh)) => checkpoint.init == fresh.checkpoint.init,
+            _ => true,
+        }
+    }
+
     /// The start that this request would have in an empty directory.
     pub fn fresh_start(&self) -> Result<Start, RunError> {
         let config = self.config.as_ref().map(|config| self.presets.layer(config)).transpose()?;

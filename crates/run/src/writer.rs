@@ -61,8 +61,10 @@ impl RunWriter {
         self.change(|dir| save_if_changed(&dir.config(), toml.as_bytes()))
     }
 
-    /// Saves the winner.
-    pub fn save_best(&self, model: &Model) -> Result<(), RunError> {
+    /// Saves the best model of `checkpoint`: its newest if that generation's `metrics` say so, and else the selected one.
+    pub fn save_best(&self, checkpoint: &Checkpoint, metrics: Option<&Metrics>) -> Result<(), RunError> {
+        let is_newest = metrics.is_some_and(|metrics| metrics.best_generation == checkpoint.generation);
+        let model = if is_newest { &checkpoint.model } else { &checkpoint.best };
         self.change(|dir| save_if_changed(&dir.best(), &model.to_bytes()))
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use uttt_analysis::{Alarm, Analysis, Budget, Candidate, Report};
-use uttt_game::{Move, Position};
+use uttt_game::{Move, Position, Verdict};
 use web_time::Instant;
 
 use crate::choice::Choice;
@@ -83,9 +83,10 @@ impl Search {
                 next_report = Instant::now() + LATER_REPORTS;
             }
         }
-        match self.searchers[0].hardest_move(&self.graph, max_simulations.saturating_sub(done), &is_late) {
+        let left = max_simulations.saturating_sub(done);
+        match self.searchers[0].hardest_move(&self.graph, left, &is_late) {
             Some((mv, more)) => self.findings(done + more, Some(mv)),
-            None => self.findings(done, None),
+            None => self.findings(done, self.quickest_win(left, &is_late)),
         }
     }
 
@@ -111,9 +112,16 @@ impl Search {
 
     fn candidate(&self, first: &Choice, prior: f32) -> Candidate {
         let mut position = self.graph.root;
+        let mut value = first.verdict();
         let reply = |&mv: &Move| {
             position = position.play(mv);
-            let best = self.graph.moves(&position).into_iter().max_by(Choice::preference)?;
+            value = value.map(Verdict::for_opponent).or(self.graph.peek(&position)?.0.stats.verdict());
+            // The solver proves a position without its moves. A line ends where none is known to keep the value.
+            let keeps_value =
+                |choice: &Choice| matches!(value, None | Some(Verdict::Loss)) || choice.verdict() == value;
+            let best =
+                self.graph.moves(&position).into_iter().filter(keeps_value).max_by(Choice::preference)?;
+            value = value.or(best.verdict());
             best.wdl().map(|_| best.mv)
         };
         let mut candidate = Candidate::bare(std::iter::successors(Some(first.mv), reply).collect());

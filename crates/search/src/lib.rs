@@ -11,6 +11,7 @@ mod node;
 mod only;
 mod parallel;
 mod puct;
+mod quickest;
 mod searcher;
 pub mod source;
 mod stats;
@@ -77,7 +78,7 @@ impl Search {
         analysis
     }
 
-    /// The same when `mv` is to be played whatever is found. A move's own time still serves the next, and a clock is spared.
+    /// Searches `position`, and plays `mv` unless that gives up a proven result. A move's own time still serves the next, and a clock is spared.
     pub fn prepare(
         &mut self,
         position: &Position,
@@ -90,7 +91,10 @@ impl Search {
         let nodes = budget.nodes.map(|nodes| nodes.max(2));
         let simulations =
             self.analyze(position, &Budget { time, nodes, ..budget.clone() }, threads, report).nodes;
-        self.findings(simulations, Some(mv))
+        let gives_up_proof = self.graph.verdict().is_some_and(|value| {
+            self.graph.root_moves().iter().any(|each| each.mv == mv && each.verdict() != Some(value))
+        });
+        self.findings(simulations, (!gives_up_proof).then_some(mv))
     }
 
     /// The network's own opinion, without even the one-move proofs that a node starts with.

@@ -12,6 +12,6 @@ mod settings;
 
 pub use error::SettingsError;
 pub use layer::{Config, Layer, is_network, normalise};
-pub use overlay::Difference;
+pub use overlay::{Difference, split_values};
 pub use presets::Presets;
 pub use settings::Settings;

@@ -2,7 +2,7 @@
 
 use toml::{Table, Value};
 use uttt_analysis::Limit;
-use uttt_game::text::excerpt;
+use uttt_game::text::{excerpt, nearest};
 use uttt_network::Shape;
 
 use crate::layer::{flatten, normalise};
@@ -22,20 +22,37 @@ pub struct Difference {
     pub theirs: Value,
 }
 
-/// The players in a list with commas between them. A comma also stands before each of a player's options.
-fn split_players(list: &str) -> Vec<String> {
-    let mut players: Vec<String> = Vec::new();
-    for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+/// `list` cut at each comma that is outside quotes and square brackets.
+fn outer_items(list: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    let mut quote = None;
+    let is_outer_comma = move |symbol: char| {
+        match symbol {
+            '"' | '\'' if quote.is_none() => quote = Some(symbol),
+            _ if quote == Some(symbol) => quote = None,
+            '[' if quote.is_none() => depth += 1,
+            ']' if quote.is_none() => depth -= 1,
+            _ => {}
+        }
+        symbol == ',' && depth <= 0 && quote.is_none()
+    };
+    list.split(is_outer_comma).map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// The values in a list with commas between them. A list in square brackets is one value, and so is a player with its options.
+pub fn split_values(list: &str) -> Vec<String> {
+    let mut values: Vec<String> = Vec::new();
+    for item in outer_items(list) {
         let is_option = item.split_once('=').is_some_and(|(key, _)| !key.contains(['@', ':', '/', '.']));
         let is_limit = item.parse::<Limit>().is_ok();
-        match players.last_mut() {
+        match values.last_mut() {
             Some(last) if last.contains('@') && (is_option || is_limit && last.contains('=')) => {
                 last.extend([",", item])
             }
-            _ => players.push(item.into()),
+            _ => values.push(item.into()),
         }
     }
-    players
+    values
 }
 
 impl Settings {
@@ -114,7 +131,10 @@ impl Settings {
         };
         let complaint = format!("{key} must be {expected}, not {}", excerpt(&value.to_string()));
         *slot = match (&slot, value) {
-            (Value::Array(_), Value::String(list)) => split_players(&list).into(),
+            (Value::Array(_), Value::String(list)) => {
+                let inner = list.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+                split_values(inner.unwrap_or(&list)).into()
+            }
             (Value::Integer(_), Value::String(number)) => {
                 number.trim().parse::<i64>().map_err(|_| complaint.clone())?.into()
             }
@@ -142,20 +162,28 @@ impl Settings {
         Ok(settings)
     }
 
+    /// The error for `key`, with the setting that it may have been meant for, or else those of its table.
     fn unknown(&self, key: &str) -> String {
-        let last =
-            |key: &str| key.rsplit('.').next().unwrap_or_default().chars().take(40).collect::<String>();
-        let typed: String = key.chars().take(80).collect();
-        let likeness = |known: &String| {
-            strsim::jaro_winkler(&last(known), &last(key)) + 0.3 * strsim::jaro_winkler(known, &typed)
+        let entries = self.entries();
+        let (table, name) = table_and_name(key);
+        let mut known = Vec::from_iter(entries.iter().map(|(key, _)| key.as_str()));
+        // Of two settings with one name, that of the nearer table is meant.
+        known.sort_by_key(|known| nearest(table, [table_and_name(known).0]).is_none());
+        let closest = nearest(name, known.iter().map(|known| table_and_name(known).1))
+            .and_then(|name| known.iter().find(|known| table_and_name(known).1 == name));
+        let siblings = Vec::from_iter(known.iter().copied().filter(|known| table_and_name(known).0 == table));
+        let advice = match closest {
+            Some(closest) => format!("the closest is `{closest}`"),
+            None if table.is_empty() || siblings.is_empty() => "configs/quick.toml lists them all".into(),
+            None => format!("there are {}", siblings.join(", ")),
         };
-        let closest = self
-            .entries()
-            .into_iter()
-            .map(|(known, _)| known)
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        format!("there is no setting {}; the closest is `{}`", excerpt(key), closest.unwrap_or_default())
+        format!("there is no setting {}; {advice}", excerpt(key))
     }
+}
+
+/// The two parts of a dotted key. The table of one at the top is empty.
+fn table_and_name(key: &str) -> (&str, &str) {
+    key.rsplit_once('.').unwrap_or(("", key))
 }
 
 #[cfg(test)]
@@ -164,7 +192,7 @@ mod tests {
 
     #[test]
     fn a_players_options_stay_with_it_in_a_list() {
-        let players = split_players("greedy, champion@5,caution=2,champion@caution=3,7,, ugi:bot a=b");
+        let players = split_values("greedy, champion@5,caution=2,champion@caution=3,7,, ugi:bot a=b");
         assert_eq!(players, ["greedy", "champion@5,caution=2", "champion@caution=3,7", "ugi:bot a=b"]);
     }
 }

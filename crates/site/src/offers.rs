@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use uttt_classic::Classic;
-use uttt_network::{Model, load_model};
+use uttt_game::Rules;
+use uttt_network::{Model, Network, load_model};
 use uttt_player::{BotKind, Level, Parts};
 
 use crate::Refusal;
@@ -76,6 +77,14 @@ impl Offer {
     fn of_champion(id: String, name: String, about: &str, parts: &str) -> Offer {
         let parts = parts.parse().expect("our own parts are sound");
         Offer { about: about.into(), ..Offer::new(id, name, "The champion", Source::Champion, parts) }
+    }
+
+    /// The rules that its model was trained for. The champion and the classic bots have both rule sets.
+    pub(crate) fn own_rules(&self) -> Result<Option<Rules>, Refusal> {
+        match &self.source {
+            Source::Ready(kind) => Ok(kind.network().map(Network::rules)),
+            _ => Ok(self.passing_model()?.map(|model| model.rules())),
+        }
     }
 
     /// Its model as it is now, if that is a file which may not last.

@@ -32,6 +32,7 @@ pub struct Opponent {
 impl Opponent {
     fn new(kind: BotKind, parts: &Parts) -> Result<Opponent, Refusal> {
         let kind = parts.apply(kind).map_err(Refusal::bad)?;
+        kind.check_book(false).map_err(Refusal::internal)?;
         Ok(Opponent { limit: parts.limit.unwrap_or(kind.default_limit()), kind })
     }
 
@@ -171,7 +172,7 @@ impl Opponents {
             return Ok(kind.clone());
         }
         let model = load_model(&key.0).map_err(Refusal::internal)?;
-        let kind = BotKind::with_book(&model, load_book(&key.0, model.rules()).map_err(Refusal::internal)?);
+        let kind = BotKind::with_book(&model, load_book(&key.0, &model));
         let mut cache = cache();
         cache.insert(0, (key, kind.clone()));
         cache.truncate(CACHED_MODELS);

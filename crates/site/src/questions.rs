@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uttt_analysis::{Limit, Stop, Summary};
-use uttt_game::{Game, Move, Rules, parse_game, text};
+use uttt_game::{Game, Move, Rules, RulesChoice, text};
 
 use crate::frame::frames;
 use crate::limits::{self, budget};
@@ -28,21 +28,20 @@ enum LimitText {
     Text(String),
 }
 
-pub(crate) fn game(rules: Rules, start: Option<&str>, moves: Option<&Moves>) -> Result<Game, Refusal> {
+pub(crate) fn game(rules: RulesChoice, start: Option<&str>, moves: Option<&Moves>) -> Result<Game, Refusal> {
     let moves = match moves {
         Some(Moves::Text(text)) => text.clone(),
         Some(Moves::List(list)) => text::join(list),
         None => String::new(),
     };
-    parse_game(rules, start, &moves).map_err(Refusal::bad)
+    rules.read_game(start, &moves).map_err(Refusal::bad)
 }
 
 /// A request for a bot's move.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MoveRequest {
-    #[serde(default)]
-    rules: Rules,
+    rules: Option<Rules>,
     position: Option<String>,
     moves: Option<Moves>,
     opponent: Option<String>,
@@ -63,9 +62,11 @@ impl LimitText {
 impl MoveRequest {
     /// Searches. `seed` serves if the request has none.
     pub fn answer(&self, opponents: &Opponents, seed: u64, stop: &Stop) -> Result<Value, Refusal> {
-        let position = *game(self.rules, self.position.as_deref(), self.moves.as_ref())?.position();
+        let id = self.opponent.as_deref().unwrap_or("champion");
+        let rules = RulesChoice::new(self.rules, opponents.find(id)?.own_rules()?);
+        let position = *game(rules, self.position.as_deref(), self.moves.as_ref())?.position();
         let limit = self.limit.as_ref().map(LimitText::limit).transpose()?;
-        let opponent = opponents.load(self.opponent.as_deref().unwrap_or("champion"), self.rules)?;
+        let opponent = opponents.load(id, position.rules())?;
         let budget = budget(limit.unwrap_or(opponent.limit), stop);
         let analysis = opponent.analyze(&position, &budget, self.seed.unwrap_or(seed));
         Ok(json!(Summary::new(&position, analysis.as_ref(), TOP_MOVES)))
@@ -76,8 +77,7 @@ impl MoveRequest {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PositionsRequest {
-    #[serde(default)]
-    rules: Rules,
+    rules: Option<Rules>,
     position: Option<String>,
     moves: Option<Moves>,
 }
@@ -85,8 +85,8 @@ pub struct PositionsRequest {
 impl PositionsRequest {
     /// Plays the moves.
     pub fn answer(&self) -> Result<Value, Refusal> {
-        let game = game(self.rules, self.position.as_deref(), self.moves.as_ref())?;
+        let game = game(RulesChoice::new(self.rules, []), self.position.as_deref(), self.moves.as_ref())?;
         let moves = Vec::from_iter(game.moves().iter().map(Move::to_string));
-        Ok(json!({ "moves": moves, "positions": frames(&game, &[]) }))
+        Ok(json!({ "rules": game.position().rules(), "moves": moves, "positions": frames(&game, &[]) }))
     }
 }

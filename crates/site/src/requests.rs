@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::Deserialize;
-use uttt_game::{Move, Rules, Side, parse_game};
+use uttt_game::{Move, Rules, RulesChoice, Side};
 use uttt_network::Model;
 use web_time::Instant;
 
@@ -54,7 +54,8 @@ impl SeatRequest {
                     Ok::<_, Refusal>(ModelCopy { id: keep_model(&model)?, parts: offer.parts.to_string() })
                 };
                 let copy = offer.passing_model()?.map(keep).transpose()?;
-                Ok(Seat::Bot { name: offer.name, opponent: offer.id, copy })
+                let trained_for = offer.own_rules()?;
+                Ok(Seat::Bot { name: offer.name, opponent: offer.id, copy, trained_for })
             }
             SeatRequest::Invite {} => Ok(Seat::Invite),
         }
@@ -86,8 +87,7 @@ impl ClockRequest {
 pub struct NewGame {
     x: SeatRequest,
     o: SeatRequest,
-    #[serde(default)]
-    rules: Rules,
+    rules: Option<Rules>,
     position: Option<String>,
     clock: Option<ClockRequest>,
 }
@@ -102,11 +102,15 @@ impl NewGame {
         keep_model: KeepModel<'_>,
     ) -> Result<Table, Refusal> {
         let clock = self.clock.map(ClockRequest::clock).transpose()?;
-        let start = *parse_game(self.rules, self.position.as_deref(), "").map_err(Refusal::bad)?.position();
+        let seats = [self.x.seat(token, opponents, keep_model)?, self.o.seat(token, opponents, keep_model)?];
+        let rules = RulesChoice::new(self.rules, seats.iter().filter_map(Seat::trained_for)).decide(None);
+        let start = *RulesChoice::from(rules)
+            .read_game(self.position.as_deref(), "")
+            .map_err(Refusal::bad)?
+            .position();
         if start.is_over() {
             return Err(Refusal::bad("the game is over in that position"));
         }
-        let seats = [self.x.seat(token, opponents, keep_model)?, self.o.seat(token, opponents, keep_model)?];
         if seats.contains(&Seat::Invite) && !seats.iter().any(|seat| matches!(seat, Seat::Human { .. })) {
             return Err(Refusal::bad("an invitation needs a human in the other seat"));
         }
@@ -140,10 +144,14 @@ pub struct RematchOffer {
 }
 
 impl RematchOffer {
-    /// Makes the offer for the player of `side`.
-    pub fn make(&self, table: &mut Table, side: Side) -> Result<(), Refusal> {
-        check_word("a game's id", &self.game, ID_LENGTHS)?;
-        table.offer_rematch(side, &self.game, self.replaces.as_deref())
+    /// The id of the game on offer.
+    pub fn game(&self) -> Result<&str, Refusal> {
+        check_word("a game's id", &self.game, ID_LENGTHS).map(|()| &*self.game)
+    }
+
+    /// Offers the game `next` for the player of `side`.
+    pub fn make(&self, table: &mut Table, side: Side, next: &Table) -> Result<(), Refusal> {
+        table.offer_rematch(side, next, self.replaces.as_deref())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Who plays a side at a table.
 
 use serde::{Deserialize, Serialize};
+use uttt_game::Rules;
 
 /// Who plays a side.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,9 @@ pub enum Seat {
         /// For a model of a run, which its trainer may replace or delete in the middle of the game.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         copy: Option<ModelCopy>,
+        /// The rules that its model was trained for, unless it has both rule sets.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        trained_for: Option<Rules>,
     },
     /// Free for the first who follows the game's link.
     Invite,
@@ -37,6 +41,10 @@ pub struct ModelCopy {
 }
 
 impl Seat {
+    pub(crate) fn trained_for(&self) -> Option<Rules> {
+        if let Seat::Bot { trained_for, .. } = self { *trained_for } else { None }
+    }
+
     pub(crate) fn name(&self) -> Option<&str> {
         match self {
             Seat::Human { name, .. } | Seat::Bot { name, .. } => Some(name),

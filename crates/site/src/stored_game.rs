@@ -2,7 +2,7 @@
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use uttt_game::{Game, Rules, parse_game};
+use uttt_game::{Game, Rules, RulesChoice};
 
 #[derive(Serialize, Deserialize)]
 struct Stored(Rules, String, #[serde(default, skip_serializing_if = "Option::is_none")] Option<String>);
@@ -15,5 +15,5 @@ pub(crate) fn serialize<S: Serializer>(game: &Game, serializer: S) -> Result<S::
 /// The moves are checked again.
 pub(crate) fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Game, D::Error> {
     let Stored(rules, moves, start) = Stored::deserialize(deserializer)?;
-    parse_game(rules, start.as_deref(), &moves).map_err(D::Error::custom)
+    RulesChoice::from(rules).read_game(start.as_deref(), &moves).map_err(D::Error::custom)
 }

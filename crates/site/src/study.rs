@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uttt_analysis::{Limit, Stop, Summary};
-use uttt_game::{Position, Record, Rules, text};
+use uttt_game::{Position, Record, Rules, RulesChoice, text};
 use uttt_review::{Examiner, Puzzle, REVIEW_NODES, Review};
 
 use crate::frame::{self, Frame, frames};
@@ -20,8 +20,7 @@ const NODES_PER_SIMULATION: u64 = 50;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LinesRequest {
-    #[serde(default)]
-    rules: Rules,
+    rules: Option<Rules>,
     position: Option<String>,
     moves: Option<Moves>,
     simulations: Option<u32>,
@@ -30,7 +29,9 @@ pub struct LinesRequest {
 impl LinesRequest {
     /// Searches, and then tries the solver.
     pub fn answer(&self, opponents: &Opponents, stop: &Stop) -> Result<Value, Refusal> {
-        let position = *game(self.rules, self.position.as_deref(), self.moves.as_ref())?.position();
+        let position =
+            *game(RulesChoice::new(self.rules, []), self.position.as_deref(), self.moves.as_ref())?
+                .position();
         let simulations = u64::from(self.simulations.unwrap_or(20_000).max(2));
         let budget = budget(Limit::Nodes(simulations), stop);
         let mut analysis = opponents.judge(&position, &budget);
@@ -47,8 +48,7 @@ impl LinesRequest {
 #[serde(deny_unknown_fields)]
 pub struct ReviewRequest {
     record: String,
-    #[serde(default)]
-    rules: Rules,
+    rules: Option<Rules>,
     /// Which game of the text, from 1; the last if none.
     game: Option<usize>,
 }
@@ -57,7 +57,7 @@ impl ReviewRequest {
     /// Searches each position, and solves as many as it can.
     pub fn answer(&self, opponents: &Opponents, stop: &Stop) -> Result<Value, Refusal> {
         let text = text::tidy(&self.record);
-        let records = Record::parse_all(&text, self.rules).map_err(Refusal::bad)?;
+        let records = Record::parse_all(&text, RulesChoice::new(self.rules, [])).map_err(Refusal::bad)?;
         let count = records.len();
         let (number, record) =
             Record::pick(records, self.game).map_err(|reason| Refusal::bad(format!("the text {reason}")))?;
@@ -81,7 +81,8 @@ impl ReviewRequest {
             "game": number,
             "games": count,
             "rules": game.position().rules(),
-            "tags": record.tags,
+            "warning": record.warning(),
+        "tags": record.tags,
             "result": record.result.map(|result| result.to_string()),
             "record": record.to_string(),
             "moves": moves,

@@ -264,18 +264,22 @@ impl Table {
         Ok(())
     }
 
-    /// Notes an offer of the game `id`. An earlier offer stands, unless it is the one that this `replaces`.
+    /// Notes an offer of the game `next`. An earlier offer stands, unless it is the one that this `replaces`.
     pub(crate) fn offer_rematch(
         &mut self,
         by: Side,
-        id: &str,
+        next: &Table,
         replaces: Option<&str>,
     ) -> Result<(), Refusal> {
         if !self.is_over() {
             return Err(Refusal::conflict("the game is not over"));
         }
+        let is_repeat = self.rematch.as_ref().is_some_and(|offer| offer.game == next.id);
+        if !is_repeat && (next.is_over() || !next.seats.contains(&Seat::Invite)) {
+            return Err(Refusal::conflict("the game on offer has no free seat"));
+        }
         self.rematch.take_if(|offer| replaces == Some(&offer.game));
-        self.rematch.get_or_insert(Rematch { game: id.into(), by });
+        self.rematch.get_or_insert(Rematch { game: next.id.clone(), by });
         Ok(())
     }
 
@@ -382,7 +386,8 @@ mod tests {
         for (spent, left, ended) in [(3, 9, None), (10, 0, ending(Some(Side::O), Reason::Time))] {
             let mut table = table(&["e5", "d4"], now);
             let late = now + 100 * SECOND;
-            table.seats[0] = Seat::Bot { name: "Randy".into(), opponent: "randy".into(), copy: None };
+            table.seats[0] =
+                Seat::Bot { name: "Randy".into(), opponent: "randy".into(), copy: None, trained_for: None };
             table.tick([None; 2], late);
             table.play_for_bot("b2".parse().unwrap(), spent * SECOND, late).unwrap();
             assert_eq!((table.time_left(Side::X, late), table.ending), (Some(left * SECOND), ended));

@@ -1,7 +1,7 @@
 //! A game at a table, as the pages and other programs are told of it.
 
 use serde_json::{Value, json};
-use uttt_game::{Move, Side};
+use uttt_game::{Move, RulesClash, Side};
 use web_time::Instant;
 
 use crate::frame::frames;
@@ -38,10 +38,13 @@ pub fn view(table: &Table, sides: &[Side]) -> Value {
     } else {
         "waiting"
     };
+    let rules = table.game.position().rules();
+    let clash = table.seats.iter().find_map(|seat| RulesClash::between(seat.trained_for()?, rules));
     json!({
         "id": table.id,
         "version": table.version,
-        "rules": table.game.position().rules(),
+        "rules": rules,
+        "warning": clash.map(|clash| clash.to_string()),
         "status": status,
         "x": x,
         "o": o,

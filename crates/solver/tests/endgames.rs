@@ -15,7 +15,9 @@ fn the_solver_gets_every_reference_endgame_right_on_any_number_of_threads() {
     let rows: Vec<&str> = include_str!("data/endgames.tsv").lines().skip(1).collect();
     assert_eq!(rows.len(), 400);
     for row in rows {
-        let [moves, _, value, best_moves] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let [moves, _, value, best_moves, _] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
         let game = Game::parse(Rules::Standard, moves).unwrap();
         let mut expected: Vec<Move> = best_moves.split(' ').map(|mv| mv.parse().unwrap()).collect();
         expected.sort();

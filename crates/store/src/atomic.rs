@@ -28,6 +28,29 @@ fn target(path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other("its symbolic links go round in a circle"))
 }
 
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn temporary_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    folder.metadata()?;
+    // `create_new` gives the usual permissions; tempfile's own are for the owner alone.
+    tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))
+}
+
+/// Fails if [`write_atomically`] would for a lasting reason, so that long work can be refused before it starts.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    match path.metadata() {
+        Ok(existing) if existing.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(existing) if !existing.is_file() => Ok(()),
+        Err(fault) if fault.kind() != io::ErrorKind::NotFound => Err(fault),
+        _ if path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) => {
+            Err(io::ErrorKind::IsADirectory.into())
+        }
+        _ => temporary_in(folder_of(&target(path)?)).map(drop),
+    }
+}
+
 /// As [`write_atomically`], with bytes that need not fit in memory.
 pub fn write_atomically_from(path: &Path, mut contents: impl Read) -> io::Result<()> {
     let existing = path.metadata().ok();
@@ -36,11 +59,8 @@ pub fn write_atomically_from(path: &Path, mut contents: impl Read) -> io::Result
         return io::copy(&mut contents, &mut File::create(path)?).map(drop);
     }
     let path = &target(path)?;
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    folder.metadata()?;
-    // `create_new` gives the usual permissions; tempfile's own are for the owner alone.
-    let mut file =
-        tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))?;
+    let folder = folder_of(path);
+    let mut file = temporary_in(folder)?;
     if let Some(existing) = existing {
         // Some file systems have no permissions to set.
         let _ = file.as_file().set_permissions(existing.permissions());

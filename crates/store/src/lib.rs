@@ -5,7 +5,7 @@ mod format;
 #[cfg(any(unix, windows))]
 mod lock;
 
-pub use atomic::{TEMPORARY_PREFIX, write_atomically, write_atomically_from};
+pub use atomic::{TEMPORARY_PREFIX, check_writable, write_atomically, write_atomically_from};
 pub use format::{Format, LoadError};
 #[cfg(any(unix, windows))]
 pub use lock::{Lock, LockError};

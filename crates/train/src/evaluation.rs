@@ -23,7 +23,7 @@ type OnMatch<'a> = &'a (dyn Fn(Event<'_>) + Sync);
 
 pub(crate) struct Matches {
     settings: Settings,
-    opponents: Vec<Contestant>,
+    pub(crate) opponents: Vec<Contestant>,
     threads: usize,
 }
 

@@ -1,8 +1,8 @@
 //! A generation's self-play on the trainer's own threads, which also help the learner to keep up.
 
 use std::cell::Cell;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rayon::Yield;
@@ -17,7 +17,7 @@ use crate::cpu::{CpuAccount, Longest, Stage};
 pub(crate) struct GameQueue {
     pub(crate) job: Job,
     pub(crate) model: Model,
-    network: Network,
+    network: Arc<Network>,
     games: Mutex<Vec<Option<SelfPlayGame>>>,
     taken: AtomicUsize,
     /// The number of games that the learner has kept up with.
@@ -26,12 +26,12 @@ pub(crate) struct GameQueue {
 }
 
 impl GameQueue {
-    pub(crate) fn new(job: Job, model: &Model) -> GameQueue {
+    pub(crate) fn new(job: Job, model: &Model, network: Arc<Network>) -> GameQueue {
         GameQueue {
             games: Mutex::new(vec![None; job.games.len()]),
             job,
             model: model.clone(),
-            network: Network::new(model),
+            network,
             taken: AtomicUsize::new(0),
             learner_pace: AtomicUsize::new(usize::MAX),
             longest_game: Longest::default(),

@@ -3,13 +3,13 @@
 //! Generation g plays its games with the model of g − 1. Meanwhile the learner trains on the games up to g − 1,
 //! and generation g − 1 is checked, evaluated and saved. None of the three looks at another, so the thread count changes nothing.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::available_parallelism;
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
 use uttt_analysis::Stop;
-use uttt_network::Model;
+use uttt_network::{Model, Network};
 use uttt_run::{ByStage, Work};
 use uttt_selfplay::{Remote, Shard, Watcher};
 use uttt_settings::Settings;
@@ -60,7 +60,7 @@ impl<I, F: FnOnce(I) -> R, R> Duty<I, F, R> {
 
 impl Context<'_> {
     /// Plays the games of `queue`, here or remotely. Each of the pool's threads first calls `duties`.
-    /// Returns when those are done too, with the games, unless `stop` came first, and the time until the last of them.
+    /// Returns when those are done too, with the games, unless `stop` came first, and the time that they took.
     fn play_beside(
         &self,
         queue: &GameQueue,
@@ -68,10 +68,11 @@ impl Context<'_> {
         duties: &(dyn Fn() + Sync),
     ) -> (Option<Shard>, Duration) {
         let Context { cpu, on_event, .. } = *self;
-        let start = Instant::now();
+        // Threads turn to the games after their duties.
+        let start = OnceLock::new();
         let last_game = Longest::default();
         let on_game = || {
-            last_game.offer(start.elapsed());
+            last_game.offer(start.get().map_or(Duration::ZERO, Instant::elapsed));
             on_event(Event::Game);
         };
         let is_local = self.remote.is_none();
@@ -80,11 +81,15 @@ impl Context<'_> {
                 cpu.settle();
                 duties();
                 if is_local {
+                    start.get_or_init(Instant::now);
                     queue.play(cpu, stop, &on_game);
                 }
             });
             let watcher = Watcher { on_game: &on_game, on_note: &|note| on_event(Event::Note(note)) };
-            self.remote.map(|remote| remote.play(&queue.job, &queue.model, stop, watcher))
+            self.remote.map(|remote| {
+                start.get_or_init(Instant::now);
+                remote.play(&queue.job, &queue.model, stop, watcher)
+            })
         });
         cpu.charge(Stage::SelfPlay);
         (remote_shard.unwrap_or_else(|| queue.take_shard()), last_game.get())
@@ -92,7 +97,8 @@ impl Context<'_> {
 
     /// The games of `generation`, as `model` plays them; `None` after a stop.
     pub(crate) fn play(&self, generation: u32, model: &Model) -> Option<Shard> {
-        self.play_beside(&GameQueue::new(self.settings.job(generation), model), self.stop, &|| {}).0
+        let queue = GameQueue::new(self.settings.job(generation), model, Arc::new(Network::new(model)));
+        self.play_beside(&queue, self.stop, &|| {}).0
     }
 
     /// Records `previous`, and makes the generation after it; `None` after a stop. The new games join the replay window.
@@ -107,7 +113,10 @@ impl Context<'_> {
         let start = Instant::now();
         let generation = recorder.state.generation + 1 + u32::from(previous.is_some());
         let model = previous.as_ref().map_or(&recorder.state.model, |previous| &previous.learned.model);
-        let queue = GameQueue::new(settings.job(generation), model);
+        let network = previous
+            .as_ref()
+            .map_or_else(|| Arc::new(Network::new(model)), |previous| Arc::clone(&previous.network));
+        let queue = GameQueue::new(settings.job(generation), model, network);
         let mut between_generations = cpu.charge(Stage::Other);
 
         // Any failure ends the new generation's work, but the learner's does not end the recording.
@@ -140,11 +149,14 @@ impl Context<'_> {
         let learned = learned.map_or_else(|| self.pool.install(|| learn(replay)), Ok)?;
         let Some((learned, learn_time)) = learned.filter(|_| !stop.is_raised()) else { return Ok(None) };
         self.pool.broadcast(|_| cpu.settle());
+        let network = Arc::new(Network::new(&learned.model));
+        between_generations += cpu.charge(Stage::SelfPlay);
         let work = Work {
             cores: self
                 .pool
                 .current_num_threads()
                 .min(available_parallelism().map_or(usize::MAX, usize::from)),
+            workers: self.remote.is_some(),
             chain_seconds: (between_generations + learned.chain.max(queue.longest_game.get())).as_secs_f64(),
             cpu_seconds: ByStage {
                 self_play: cpu.take(Stage::SelfPlay),
@@ -158,6 +170,6 @@ impl Context<'_> {
             },
         };
         let games_per_second = shard.games.len() as f64 / start.elapsed().as_secs_f64();
-        Ok(Some(Trained { shard, learned, has_seen_shard, games_per_second, work }))
+        Ok(Some(Trained { shard, learned, network, has_seen_shard, games_per_second, work }))
     }
 }

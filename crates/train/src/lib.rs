@@ -5,6 +5,7 @@ mod device;
 mod error;
 mod evaluation;
 mod event;
+mod form;
 mod games;
 mod generation;
 mod learner;

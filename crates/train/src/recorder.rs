@@ -1,5 +1,6 @@
 //! The end of each generation: checking its model, evaluating it, and saving it all.
 
+use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use uttt_analysis::Stop;
@@ -13,7 +14,7 @@ use crate::cpu::{CpuAccount, Longest, Stage};
 use crate::evaluation::{Field, Matches};
 use crate::event::OnEvent;
 use crate::learner::Learned;
-use crate::{Event, Reference, TrainError, replay, unseen};
+use crate::{Event, Reference, TrainError, form, replay, unseen};
 
 /// The most rated models that a run keeps.
 const MAX_RATED_MODELS: usize = 24;
@@ -22,6 +23,8 @@ const MAX_RATED_MODELS: usize = 24;
 pub(crate) struct Trained {
     pub(crate) shard: Shard,
     pub(crate) learned: Learned,
+    /// The learned model, ready for play.
+    pub(crate) network: Arc<Network>,
     /// Whether the learner drew on `shard`, as it does when there are no earlier games.
     pub(crate) has_seen_shard: bool,
     pub(crate) games_per_second: f64,
@@ -35,7 +38,9 @@ pub(crate) struct Recorder {
     pub(crate) writer: RunWriter,
     /// The last whole generation.
     pub(crate) state: Checkpoint,
-    matches: Matches,
+    /// The model that an evaluation last selected, ready for play.
+    selected: Arc<Network>,
+    pub(crate) matches: Matches,
     /// The generations that were evaluated, as far back as a fit looks, and then the last generation if it was not.
     recent: Vec<Metrics>,
     /// When the wall time of the last generation was taken.
@@ -53,6 +58,7 @@ impl Recorder {
         let mut recorder = Recorder {
             settings: settings.clone(),
             writer,
+            selected: Arc::new(Network::new(&state.best)),
             state,
             matches,
             recent: Vec::new(),
@@ -82,15 +88,15 @@ impl Recorder {
         stop: &Stop,
         on_event: OnEvent<'_>,
     ) -> Result<(), TrainError> {
-        let Trained { shard, learned, has_seen_shard, games_per_second, mut work } = trained;
+        let Trained { shard, learned, network, has_seen_shard, games_per_second, mut work } = trained;
         let Learned { model, optimizer, figures: learning, .. } = learned;
         let start = Instant::now();
         cpu.settle();
         let generation = self.state.generation + 1;
-        let drift =
-            Reference::check_quickly(&model).map_err(|reason| TrainError::Diverged(generation, reason))?;
+        let drift = Reference::check_quickly(&model, &network)
+            .map_err(|reason| TrainError::Diverged(generation, reason))?;
         let value_blend = self.settings.learner.value_blend as f32;
-        let unseen = (!has_seen_shard).then(|| unseen::losses(&Network::new(&model), &shard, value_blend));
+        let unseen = (!has_seen_shard).then(|| unseen::losses(&network, &shard, value_blend));
         let self_play = replay::describe(&shard);
         let mut chain = cpu.charge(Stage::Other);
 
@@ -110,6 +116,12 @@ impl Recorder {
             played.cpu_seconds = Some(cpu.take(Stage::Evaluation));
             evaluation = Some(played);
         }
+        let form = match &evaluation {
+            Some(evaluation) => Some(evaluation.against_best.score),
+            None => form::update(self.form(), [&network, &self.selected], &self.settings, generation, stop)?,
+        };
+        let Some(form) = form else { return Ok(()) };
+        chain += cpu.charge(Stage::Other);
         let mut next = Checkpoint {
             generation,
             settings: self.settings.to_toml(),
@@ -120,6 +132,7 @@ impl Recorder {
         if evaluation.as_ref().is_some_and(|evaluation| evaluation.promoted) {
             next.best = next.model.clone();
             next.best_generation = generation;
+            self.selected = network;
         }
 
         let last = self.recent.last();
@@ -142,7 +155,8 @@ impl Recorder {
             learning,
             drift,
             evaluation,
-            best_generation: next.best_generation,
+            form: Some(form),
+            best_generation: if form >= form::EVEN { generation } else { next.best_generation },
             // A run whose first generations have no CPU time on record has no total.
             cpu_seconds: last
                 .map_or(Some(0.0), |last| last.cpu_seconds)
@@ -159,6 +173,13 @@ impl Recorder {
         }
         cpu.charge(Stage::Other);
         Ok(())
+    }
+
+    /// The form that the last generation left.
+    fn form(&self) -> f64 {
+        let has_same_settings = self.state.settings == self.settings.to_toml();
+        let form = self.recent.last().and_then(|last| last.form).unwrap_or(form::EVEN);
+        if has_same_settings { form } else { form.min(form::AFTER_A_CHANGE) }
     }
 
     /// `metrics` with the rating that all games so far give. It joins the recent ones.
@@ -191,7 +212,7 @@ impl Recorder {
         self.writer.append_metrics(metrics)?;
         self.writer.save_checkpoint(&next)?;
         self.state = next;
-        self.writer.save_best(&self.state.best)?;
+        self.writer.save_best(&self.state, Some(metrics))?;
         self.writer.prune_checkpoints(|generation| self.settings.keeps_checkpoint(generation, newest))?;
         self.writer.prune_games(|generation| self.settings.keeps_games(generation, newest))?;
         let surplus = most_crowded(&self.writer.dir().rated_models());

@@ -1,13 +1,23 @@
 //! The network computed wholly by burn, in floats: the standard that the playing network is held to.
 
+use std::iter::zip;
+
 use burn_tensor::Device;
 use burn_tensor::activation::softmax;
 use uttt_game::{Position, Rng};
 use uttt_network::training::{Logits, Weights, values};
 use uttt_network::{Model, Network, Prediction};
 
-/// The largest gap in any probability that a playing network may have.
+/// The largest gap in any probability that a playing network may have, beyond what rounding the weights explains.
 const MAX_DRIFT: f32 = 0.1;
+/// The largest mean of the positions' gaps, whatever explains them.
+const MAX_MEAN_DRIFT: f32 = 0.03;
+/// About how far rounding to 16 bits moves a weight, as a share of its size.
+const ROUNDING: f32 = 1.0 / 512.0;
+/// The trial roundings that show how sensitive a position is.
+const TRIALS: u64 = 4;
+/// A gap is explained up to this many times the largest that those trials give.
+const TRIAL_MARGIN: f32 = 4.0;
 
 /// A model in burn, with some positions already encoded for it.
 pub struct Reference(Box<dyn Fn() -> Logits>);
@@ -27,30 +37,84 @@ impl Reference {
     /// The largest gap between a probability from the playing network and the same from burn, over 1,000 positions.
     /// A gap that is too large is an error.
     pub fn check(model: &Model) -> Result<f32, String> {
-        drift(model, |positions| model.shape().definition().predict(model.weights(), positions))
+        let positions = checked_positions(model);
+        let exact = model.shape().definition().predict(model.weights(), &positions);
+        Drift::new(model, &Network::new(model), &positions, &exact).check()
     }
 
     /// The same against the CPU learner's own floats, which tests hold to burn's, and which are far faster.
-    pub(crate) fn check_quickly(model: &Model) -> Result<f32, String> {
-        drift(model, |positions| model.shape().definition().cpu_predict(model.weights(), positions))
+    pub(crate) fn check_quickly(model: &Model, network: &Network) -> Result<f32, String> {
+        let positions = checked_positions(model);
+        let exact = model.shape().definition().cpu_predict(model.weights(), &positions);
+        Drift::new(model, network, &positions, &exact).check()
     }
 }
 
-fn drift(model: &Model, predict: impl Fn(&[Position]) -> Vec<Prediction>) -> Result<f32, String> {
-    let positions: Vec<Position> = Rng::new(0).positions(model.rules()).take(1000).collect();
-    let mut playing = Network::new(model).evaluator();
-    let played: Vec<Prediction> = positions.iter().map(|position| playing.predict(position)).collect();
-    match largest_gap(&played, &predict(&positions)) {
-        drift @ ..=MAX_DRIFT => Ok(drift),
-        drift => Err(format!("the playing network differs from the trained one by {drift}")),
+fn checked_positions(model: &Model) -> Vec<Position> {
+    Rng::new(0).positions(model.rules()).take(1000).collect()
+}
+
+/// How far a playing network is from its floats.
+struct Drift {
+    largest: f32,
+    mean: f32,
+    /// The largest gap less its allowance. A deep network has a few positions where the floats themselves
+    /// move far if the weights move at all, and no integers could follow those.
+    unexplained: f32,
+}
+
+impl Drift {
+    fn new(model: &Model, network: &Network, positions: &[Position], exact: &[Prediction]) -> Drift {
+        let mut playing = network.evaluator();
+        let played = Vec::from_iter(positions.iter().map(|position| playing.predict(position)));
+        let own = gaps(&played, exact);
+        let mut unexplained = own.clone();
+        for trial in 0..TRIALS {
+            if largest(&unexplained) <= MAX_DRIFT {
+                break;
+            }
+            let moved = rounding_gaps(model, positions, exact, trial);
+            for (rest, (gap, moved)) in zip(&mut unexplained, zip(&own, moved)) {
+                *rest = rest.min(gap - TRIAL_MARGIN * moved);
+            }
+        }
+        Drift { largest: largest(&own), mean: mean(&own), unexplained: largest(&unexplained) }
+    }
+
+    fn check(self) -> Result<f32, String> {
+        if self.unexplained <= MAX_DRIFT && self.mean <= MAX_MEAN_DRIFT {
+            return Ok(self.largest);
+        }
+        Err(format!(
+            "the playing network's probabilities differ from the trained one's by up to {:.2}, and by {:.3} on average",
+            self.largest, self.mean
+        ))
     }
 }
 
-fn largest_gap(ours: &[Prediction], theirs: &[Prediction]) -> f32 {
+/// How far each position's floats move when the weights are rounded at random.
+fn rounding_gaps(model: &Model, positions: &[Position], exact: &[Prediction], seed: u64) -> Vec<f32> {
+    let mut rng = Rng::new(seed);
+    let rounded = model.weights().iter().map(|weight| weight * (1.0 + ROUNDING * (2.0 * rng.unit() - 1.0)));
+    gaps(&model.shape().definition().cpu_predict(&Vec::from_iter(rounded), positions), exact)
+}
+
+fn mean(gaps: &[f32]) -> f32 {
+    gaps.iter().sum::<f32>() / gaps.len() as f32
+}
+
+/// In this order a NaN is the largest.
+fn largest(gaps: &[f32]) -> f32 {
+    gaps.iter().copied().max_by(f32::total_cmp).unwrap_or(0.0)
+}
+
+/// For each position, the largest gap in any of its probabilities.
+fn gaps(ours: &[Prediction], theirs: &[Prediction]) -> Vec<f32> {
     let chances = |prediction: &Prediction| [prediction.policy(), &prediction.wdl.to_array()].concat();
-    let pairs = ours.iter().flat_map(chances).zip(theirs.iter().flat_map(chances));
-    // In this order a NaN is the largest.
-    pairs.map(|(ours, theirs)| (ours - theirs).abs()).max_by(f32::total_cmp).unwrap_or(0.0)
+    let gap = |(ours, theirs)| {
+        largest(&Vec::from_iter(zip(chances(ours), chances(theirs)).map(|(a, b)| (a - b).abs())))
+    };
+    zip(ours, theirs).map(gap).collect()
 }
 
 #[cfg(test)]
@@ -76,7 +140,44 @@ mod tests {
             let model = Model::random(Rules::Standard, shape, &mut Rng::new(1));
             let ours = definition.cpu_predict(model.weights(), &positions);
             assert_eq!(ours.len(), positions.len());
-            assert!(largest_gap(&ours, &definition.predict(model.weights(), &positions)) < 1e-4);
+            assert!(largest(&gaps(&ours, &definition.predict(model.weights(), &positions))) < 1e-4);
+        }
+    }
+
+    /// Each matrix is from an eighth to three times its usual size. That makes some networks chaotic,
+    /// so the integers may stray twice as far as the floats do when their weights are rounded.
+    #[test]
+    fn integer_play_follows_the_floats_for_random_shapes_and_weights() {
+        let mut rng = Rng::new(1);
+        let mut steady = 0;
+        for _ in 0..60 {
+            let shape = Shape::new("cells-1", vec![16 * (1 + rng.below(8)), 1 + rng.below(8)]).unwrap();
+            let mut weights = Model::random(Rules::Standard, shape.clone(), &mut rng).weights().to_vec();
+            for matrix in shape.matrices() {
+                let scale = (4.6 * rng.unit().sqrt() - 3.0).exp2();
+                weights[matrix.range()].iter_mut().for_each(|weight| *weight *= scale);
+            }
+            let model = Model::new(Rules::Standard, shape, weights).unwrap();
+            let positions = &checked_positions(&model)[..200];
+            let exact = model.shape().definition().cpu_predict(model.weights(), positions);
+            let drift = Drift::new(&model, &Network::new(&model), positions, &exact);
+            let moved = rounding_gaps(&model, positions, &exact, 0);
+            let is_explained = drift.largest <= MAX_DRIFT.max(2.0 * largest(&moved))
+                && drift.mean <= 0.001 + 2.0 * mean(&moved);
+            assert!(is_explained, "{:?}: {} and {}", model.shape(), drift.largest, drift.mean);
+            steady += usize::from(drift.largest <= MAX_DRIFT);
+        }
+        assert!(steady >= 30, "{steady}");
+    }
+
+    #[test]
+    fn untrained_networks_of_any_depth_are_followed() {
+        for dimensions in [[32, 3], [32, 6], [48, 5], [32, 8]] {
+            for seed in 1..=12 {
+                let shape = Shape::new("cells-1", dimensions.into()).unwrap();
+                let model = Model::random(Rules::Standard, shape, &mut Rng::new(seed));
+                Reference::check_quickly(&model, &Network::new(&model)).unwrap();
+            }
         }
     }
 
@@ -85,6 +186,9 @@ mod tests {
         let model = Model::random(Rules::Standard, Shape::smallest(), &mut Rng::new(1));
         let huge = model.weights().iter().map(|weight| 20.0 * weight).collect();
         let model = Model::new(Rules::Standard, Shape::smallest(), huge).unwrap();
-        assert!(Reference::check(&model).is_err() && Reference::check_quickly(&model).is_err());
+        assert!(
+            Reference::check(&model).is_err()
+                && Reference::check_quickly(&model, &Network::new(&model)).is_err()
+        );
     }
 }

@@ -101,16 +101,25 @@ impl Trainer {
         writer.save_config(&settings.to_toml())?;
         if checkpoint.generation == 0 {
             writer.save_checkpoint(checkpoint)?;
-        } else {
-            writer.save_best(&checkpoint.best)?;
         }
         writer.prune_rated_models(|generation| generation <= checkpoint.generation)?;
-        writer.rewind_metrics(checkpoint.generation).map(drop)
+        let last = writer.rewind_metrics(checkpoint.generation)?;
+        if checkpoint.generation > 0 { writer.save_best(checkpoint, last.as_ref()) } else { Ok(()) }
     }
 
     /// The settings in force.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// What the user should know of the opponents that rate the run.
+    pub fn warnings(&self) -> Vec<String> {
+        self.recorder
+            .matches
+            .opponents
+            .iter()
+            .flat_map(|opponent| opponent.warnings(self.settings.rules))
+            .collect()
     }
 
     /// The generations that are done.

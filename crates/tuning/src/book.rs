@@ -38,7 +38,7 @@ pub fn build_book(
     mut report: impl FnMut(usize),
 ) -> Book {
     let builder = Builder { kind, simulations, stop };
-    let mut book = Book::default();
+    let mut book = Book::new(rules);
     let mut waiting: BTreeMap<u64, Visit> = BTreeMap::new();
     let mut searched = HashSet::new();
     let start = Visit { game: Game::new(rules), chance: 1.0 };
@@ -62,7 +62,7 @@ pub fn build_book(
             return book;
         }
         for (line, replies) in answers {
-            book.add(rules, line.moves());
+            book.add(line.moves());
             found.extend(replies);
         }
         report(book.lines().len());

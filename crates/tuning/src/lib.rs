@@ -1,6 +1,7 @@
 //! More strength for a model with no training: tuned constants for its search, and an opening book.
 
 mod book;
+mod effect;
 mod spsa;
 
 pub use book::build_book;

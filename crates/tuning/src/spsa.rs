@@ -27,7 +27,7 @@ pub struct Parameter {
 }
 
 impl Parameter {
-    fn moved(self, steps: f32) -> Parameter {
+    pub(crate) fn moved(self, steps: f32) -> Parameter {
         let range = &self.constant.range;
         Parameter { value: (self.value + steps * self.step).clamp(*range.start(), *range.end()), ..self }
     }
@@ -79,15 +79,20 @@ impl Tuning {
         self.parameters.iter().zip(signs).map(|(parameter, sign)| parameter.moved(sign * steps)).collect()
     }
 
+    /// The player with these values.
+    pub(crate) fn kind_with(&self, parameters: &[Parameter]) -> BotKind {
+        let mut kind = self.kind.clone();
+        for Parameter { constant, value, .. } in parameters {
+            kind.set_option(constant.name, &value.to_string()).expect("it is within its range");
+        }
+        kind
+    }
+
     /// A pair of games for each trial, between the players on either side of it.
     fn tournament(&self, trials: &[Vec<f32>], seed: u64) -> Tournament {
         let sides = trials.iter().flat_map(|signs| [1.0, -1.0].map(|steps| self.moved(signs, steps)));
         let contestants = sides.enumerate().map(|(number, parameters)| {
-            let mut kind = self.kind.clone();
-            for Parameter { constant, value, .. } in parameters {
-                kind.set_option(constant.name, &value.to_string()).expect("it is within its range");
-            }
-            Contestant::from_kind(number.to_string(), kind, self.limit)
+            Contestant::from_kind(number.to_string(), self.kind_with(&parameters), self.limit)
         });
         let pairings = (0..trials.len()).map(|trial| (2 * trial, 2 * trial + 1)).collect();
         Tournament::new(contestants.collect(), pairings, 1, self.rules, seed, self.threads)

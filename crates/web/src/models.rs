@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use uttt_game::Rules;
-use uttt_player::{BotKind, Parts, Spec};
+use uttt_player::{BotKind, Parts, Spec, SpecError};
 use uttt_rating::short_names;
 use uttt_run::RunDir;
 use uttt_site::{Offer, Opponents};
@@ -34,7 +34,9 @@ pub(crate) fn opponents(models: &[Spec], max_threads: usize) -> Result<Opponents
             runs.push((id, RunDir::new(path), parts));
         } else {
             let model = spec.model(Rules::Standard)?;
-            opponents.add_model(id, BotKind::with_book(&model, spec.book(&model)?), parts);
+            let kind = BotKind::with_book(&model, spec.book(&model));
+            parts.apply(kind.clone()).map_err(SpecError::from)?.check_book(false).map_err(SpecError::from)?;
+            opponents.add_model(id, kind, parts);
         }
     }
     opponents.follow(move || runs.iter().flat_map(|(id, dir, parts)| run_offers(id, dir, parts)).collect());

@@ -1,18 +1,24 @@
 //! `gauntlet.json`: what must not change when a tournament is resumed.
 
 use std::collections::BTreeMap;
+use std::iter::zip;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use uttt_analysis::{Limit, Stop};
+use uttt_classic::Classic;
 use uttt_game::Rules;
+use uttt_player::BotKind;
 
-use crate::Tournament;
+use crate::outside::stamp;
+use crate::{Contestant, Tournament};
 
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
     version: u32,
-    rules: Rules,
+    pub(super) rules: Rules,
     seed: u64,
     openings: String,
     /// Each player that has played here, with its model's fingerprint.
@@ -43,8 +49,13 @@ impl Manifest {
         }
     }
 
-    /// Takes in the players of an earlier start, unless its games would not be comparable.
-    pub(super) fn continue_from(&mut self, json: &str) -> Result<(), String> {
+    /// Takes in the players of an earlier start of `tournament`, unless its games would not be comparable.
+    pub(super) fn continue_from(
+        &mut self,
+        json: &str,
+        tournament: &Tournament,
+        stop: &Stop,
+    ) -> Result<(), String> {
         let version =
             serde_json::from_str::<serde_json::Value>(json).ok().and_then(|value| value["version"].as_u64());
         if version > Some(VERSION.into()) {
@@ -73,16 +84,38 @@ impl Manifest {
             }
         }
         for (name, then) in old.engines {
-            let has_changed = |now: &BTreeMap<String, u32>| {
-                then.iter().find(|(file, checksum)| now.get(*file).is_some_and(|own| own != *checksum))
-            };
-            if let Some((file, _)) = self.engines.get(&name).and_then(has_changed) {
+            let now = self.engines.entry(name.clone()).or_insert_with(|| then.clone());
+            let changed = Vec::from_iter(then.keys().filter(|&file| now.get(file) != then.get(file)));
+            if let Some(file) = first_input(&changed, &name, tournament, stop) {
                 return Err(format!(
                     "the engine {name} has changed since its games were played: {file} differs; choose another --out"
                 ));
             }
-            self.engines.insert(name, then);
         }
         Ok(())
     }
+}
+
+/// The first of `files` that the engine `name` does not write itself, as it would a log. A pair of trial games tells.
+fn first_input<'a>(
+    files: &[&'a String],
+    name: &str,
+    tournament: &Tournament,
+    stop: &Stop,
+) -> Option<&'a String> {
+    let engine = tournament.contestants.iter().find(|each| each.name == name && !files.is_empty())?;
+    let stamps = || Vec::from_iter(files.iter().map(|file| stamp(Path::new(file))));
+    let before = stamps();
+    let randy = Contestant::from_kind(String::new(), BotKind::Classic(Classic::Randy), Limit::Nodes(1));
+    let trial = Tournament {
+        contestants: vec![engine.clone(), randy],
+        pairings: vec![(0, 1)],
+        pairs: 1,
+        sprt: None,
+        threads: 1,
+        ..tournament.clone()
+    };
+    // An engine that cannot play has still shown what it writes.
+    let _ = trial.run(None, stop, &|_| {});
+    zip(files, zip(before, stamps())).find(|(_, (before, after))| before == after).map(|(file, _)| *file)
 }

@@ -13,7 +13,8 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use uttt_game::{Record, text};
+use uttt_analysis::Stop;
+use uttt_game::{Record, Rules, text};
 use uttt_store::{Lock, LockError, write_atomically, write_atomically_from};
 
 use self::entry::REMEDY;
@@ -23,6 +24,7 @@ use crate::referee::Finished;
 use crate::results::{Played, Slot};
 
 const MANIFEST: &str = "gauntlet.json";
+const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 const GAMES: &str = "games.txt";
 /// The largest file of games: about three million of them.
 const MAX_BYTES: u64 = 1 << 30;
@@ -50,8 +52,14 @@ impl Journal {
     /// The files that the caller may write in the directory, beside the journal's own.
     pub const REPORTS: [&str; 3] = ["results.json", "results.csv", "ratings.csv"];
 
+    /// The rules of the games in `dir`, if it holds a gauntlet.
+    pub fn rules(dir: &Path) -> Option<Rules> {
+        let json = text::read(&dir.join(MANIFEST), MAX_MANIFEST_BYTES).ok()?;
+        serde_json::from_str::<Manifest>(&json).ok().map(|manifest| manifest.rules)
+    }
+
     /// Opens or makes the directory for `tournament`, and reads the games that it already holds.
-    pub fn open(dir: &Path, tournament: &Tournament) -> Result<Journal, JournalError> {
+    pub fn open(dir: &Path, tournament: &Tournament, stop: &Stop) -> Result<Journal, JournalError> {
         let manifest_path = dir.join(MANIFEST);
         let path = dir.join(GAMES);
         let mut ours = Journal::REPORTS.into_iter().chain([GAMES]).map(|name| dir.join(name));
@@ -67,10 +75,10 @@ impl Journal {
         })?;
 
         let mut manifest = Manifest::new(tournament);
-        match text::read(&manifest_path, 1 << 20) {
+        match text::read(&manifest_path, MAX_MANIFEST_BYTES) {
             Err(missing) if missing.kind() == io::ErrorKind::NotFound => {}
             json => manifest
-                .continue_from(&json.map_err(fault(&manifest_path))?)
+                .continue_from(&json.map_err(fault(&manifest_path))?, tournament, stop)
                 .map_err(fault(&manifest_path))?,
         }
         let mut journal = Journal { path, lock, played: HashMap::new() };
@@ -95,7 +103,7 @@ impl Journal {
         let mut played = HashMap::new();
         let mut number = 0;
         let end = scan::scan(BufReader::new(self.contents()?), |text, lines_before| {
-            let records = Record::parse_all(text, tournament.rules)
+            let records = Record::parse_all(text, tournament.rules.into())
                 .map_err(|fault| format!("{}; {REMEDY}", fault.after_lines(lines_before)))?;
             for record in records {
                 number += 1;
@@ -142,9 +150,6 @@ impl Journal {
 
 #[cfg(test)]
 mod tests {
-    use uttt_analysis::Stop;
-    use uttt_game::Rules;
-
     use super::*;
     use crate::Contestant;
 
@@ -159,7 +164,11 @@ mod tests {
         let contestants = vec![contestant("modèle").unwrap(), contestant("randy").unwrap()];
         let tournament = Tournament::new(contestants, vec![(0, 1)], 1, Rules::Standard, 1, 1);
         tournament
-            .run(Some(&mut Journal::open(dir, &tournament).unwrap()), &Stop::default(), &|_| {})
+            .run(
+                Some(&mut Journal::open(dir, &tournament, &Stop::default()).unwrap()),
+                &Stop::default(),
+                &|_| {},
+            )
             .unwrap();
         (tournament, fs::read(dir.join(GAMES)).unwrap())
     }
@@ -170,7 +179,7 @@ mod tests {
         bytes: &[u8],
     ) -> Result<HashMap<Slot, Played>, JournalError> {
         fs::write(dir.join(GAMES), bytes).unwrap();
-        Journal::open(dir, tournament).map(|mut journal| journal.take_played())
+        Journal::open(dir, tournament, &Stop::default()).map(|mut journal| journal.take_played())
     }
 
     #[test]
@@ -199,13 +208,16 @@ mod tests {
         let (tournament, bytes) = recorded(dir.path());
         for length in (0..bytes.len()).step_by(3) {
             fs::write(dir.path().join(GAMES), [&bytes[..length], &[0; 9][..length % 2]].concat()).unwrap();
-            let mut journal = Journal::open(dir.path(), &tournament).unwrap();
+            let mut journal = Journal::open(dir.path(), &tournament, &Stop::default()).unwrap();
             tournament.run(Some(&mut journal), &Stop::default(), &|_| {}).unwrap();
             drop(journal);
             assert_eq!(
-                Record::parse_all(&fs::read_to_string(dir.path().join(GAMES)).unwrap(), Rules::Standard)
-                    .unwrap()
-                    .len(),
+                Record::parse_all(
+                    &fs::read_to_string(dir.path().join(GAMES)).unwrap(),
+                    Rules::Standard.into()
+                )
+                .unwrap()
+                .len(),
                 2
             );
         }

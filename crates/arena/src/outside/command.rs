@@ -10,21 +10,16 @@ use std::time::SystemTime;
 #[derive(Clone)]
 pub(crate) struct EngineCommand {
     pub(super) words: Vec<String>,
-    /// The files that the words named when the engine was loaded.
-    files: Vec<NamedFile>,
-}
-
-#[derive(Clone)]
-struct NamedFile {
-    word: String,
-    path: PathBuf,
-    stamp: Stamp,
+    /// The program's file, as it was when the engine was loaded.
+    program: Option<(PathBuf, Stamp)>,
+    /// Each argument and each option's value. Any of them may name a file.
+    arguments: Vec<String>,
 }
 
 /// A file's length and time, which is enough to notice a rebuild while we run.
-type Stamp = (u64, Option<SystemTime>);
+pub(crate) type Stamp = (u64, Option<SystemTime>);
 
-fn stamp(path: &Path) -> Option<Stamp> {
+pub(crate) fn stamp(path: &Path) -> Option<Stamp> {
     path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.len(), file.modified().ok()))
 }
 
@@ -36,13 +31,6 @@ fn locate(program: &str) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?)
         .map(|folder| folder.join(program))
         .find(|path| path.is_file())
-}
-
-/// Whether an argument names a file that an engine writes, or is an option for one.
-fn is_log(word: &str) -> bool {
-    let name = word.rsplit(std::path::is_separator).next().unwrap_or(word).to_lowercase();
-    name.split(['-', '_', '.', '='])
-        .any(|part| matches!(part, "log" | "logfile" | "out" | "output" | "debug"))
 }
 
 fn checksum(path: &Path) -> io::Result<u32> {
@@ -57,31 +45,25 @@ fn checksum(path: &Path) -> io::Result<u32> {
 }
 
 impl EngineCommand {
-    /// `words` starts with the program.
-    pub(crate) fn new(words: &[String]) -> EngineCommand {
-        let program = locate(&words[0]).map(|path| (words[0].clone(), path));
-        let inputs = words
-            .windows(2)
-            .filter(|pair| !(is_log(&pair[1]) || pair[0].starts_with('-') && is_log(&pair[0])));
-        let arguments = inputs.map(|pair| {
-            let word = pair[1].rsplit('=').next().unwrap_or(&pair[1]);
-            (word.to_owned(), PathBuf::from(word))
-        });
-        let files = program
-            .into_iter()
-            .chain(arguments)
-            .filter_map(|(word, path)| Some(NamedFile { stamp: stamp(&path)?, word, path }));
-        EngineCommand { words: words.to_vec(), files: files.collect() }
+    /// `words` starts with the program. `options` are the keys and values that the engine is sent.
+    pub(crate) fn new(words: &[String], options: &[(String, String)]) -> EngineCommand {
+        let program = locate(&words[0]).and_then(|path| stamp(&path).map(|stamp| (path, stamp)));
+        let values =
+            words[1..].iter().flat_map(|word| [word.as_str(), word.rsplit('=').next().unwrap_or(word)]);
+        let values = values.chain(options.iter().map(|(_, value)| value.as_str()));
+        EngineCommand { words: words.to_vec(), program, arguments: values.map(String::from).collect() }
     }
 
-    /// The checksum of the program, and of each script or model among its arguments, by the word that names it.
+    /// The checksum of the program, and of each file among its arguments, by the word that names it.
     pub(crate) fn checksums(&self) -> BTreeMap<String, u32> {
-        self.files.iter().filter_map(|file| Some((file.word.clone(), checksum(&file.path).ok()?))).collect()
+        let program = self.program.iter().map(|(path, _)| (&self.words[0], path.as_path()));
+        let arguments = self.arguments.iter().map(|word| (word, Path::new(word)));
+        let files = program.chain(arguments).filter(|(_, path)| path.is_file());
+        files.filter_map(|(word, path)| Some((word.clone(), checksum(path).ok()?))).collect()
     }
 
     /// Whether the program itself is no longer the one that was loaded.
     pub(super) fn is_rebuilt(&self) -> bool {
-        let program = self.files.first().filter(|file| file.word == self.words[0]);
-        program.is_some_and(|program| stamp(&program.path) != Some(program.stamp))
+        self.program.as_ref().is_some_and(|(path, loaded)| stamp(path) != Some(*loaded))
     }
 }

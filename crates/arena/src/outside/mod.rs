@@ -10,7 +10,7 @@ mod ugi;
 use std::time::Duration;
 
 pub(crate) use codingame::CodingameEngine;
-pub(crate) use command::EngineCommand;
+pub(crate) use command::{EngineCommand, stamp};
 pub(crate) use ugi::UgiEngine;
 use uttt_analysis::{Budget, Limit};
 use uttt_game::Side;

@@ -63,13 +63,10 @@ struct Analyst {
 
 impl Analyst {
     fn start(args: &Args, rules: Rules) -> Result<Analyst> {
-        let contestant = args.threads.load(&args.player, rules)?;
-        let stop = signals::stop()?;
-        let mut player = args::start(&contestant, rules, &args.timeouts, args.seed, &stop)?;
         // An analysis shows what the search finds, unless the book is asked for.
-        if player.options().iter().any(|option| option.key == BOOK && option.value == "auto") {
-            player.set_option(BOOK, "off")?;
-        }
+        let contestant = args.threads.load(&args.player.with_default(BOOK, "off"), rules)?;
+        let stop = signals::stop()?;
+        let player = args::start(&contestant, rules, &args.timeouts, args.seed, &stop)?;
         Ok(Analyst { budget: Budget::new(contestant.limit, &stop), contestant, player, seed: args.seed })
     }
 
@@ -97,11 +94,10 @@ pub(crate) fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.record {
         return review::run(path, &args);
     }
-    args.position.rules.check([&args.player]);
     if let Some(path) = &args.suite {
         return suite::run(path, &args);
     }
-    let game = args.position.game()?;
+    let game = args.position.game(Some(&args.player))?;
     let position = game.position();
     let only = args.only.as_deref().map(|moves| parse_choices(position, moves)).transpose();
     let only = only.map_err(|fault| usage(format!("--only: {fault}")))?;
@@ -111,7 +107,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     if args.json {
         return terminal::print_json(&Summary::new(position, analysis.as_ref(), args.top.into()));
     }
-    terminal::print(format!("{}\nPosition: {position}", board::draw(&game)))?;
+    terminal::print(format!("{}\nPosition: {position}\nRules: {}", board::draw(&game), position.rules()))?;
     let Some(analysis) = analysis else { return Ok(()) };
     let name = &analyst.contestant.name;
     let best = analysis.best_move;

@@ -14,19 +14,20 @@ use crate::table::{percent, table};
 use crate::{board, terminal};
 
 pub(super) fn run(path: &Path, args: &Args) -> Result<()> {
-    let records = Record::parse_all(&read(path)?, args.position.rules.get())
+    let records = Record::parse_all(&read(path)?, args.position.rules.choice([&args.player]))
         .with_context(|| format!("cannot read {}", path.display()))?;
     let count = records.len();
     let (number, record) = Record::pick(records, args.game.map(|number| number as usize))
         .map_err(|reason| anyhow!("{} {reason}", path.display()))?;
-    let moves =
-        judge(&record, &mut Analyst::start(args, record.game.position().rules())?, args.solver_nodes)?;
+    record.warning().iter().for_each(terminal::warn);
+    let rules = record.game.position().rules();
+    let moves = judge(&record, &mut Analyst::start(args, rules)?, args.solver_nodes)?;
     let turning: Vec<&Judged> = moves.iter().filter(|judged| judged.turning_point).collect();
     if args.json {
         let result = record.result.map(|result| result.to_string());
         let numbers = turning.iter().map(|judged| judged.number);
         return terminal::print_json(
-            &json!({ "game": number, "result": result, "moves": moves, "turning_points": numbers.collect::<Vec<_>>() }),
+            &json!({ "game": number, "rules": rules, "result": result, "moves": moves, "turning_points": numbers.collect::<Vec<_>>() }),
         );
     }
 
@@ -43,7 +44,11 @@ pub(super) fn run(path: &Path, args: &Args) -> Result<()> {
         ]
     };
     let name = |side: &str| record.tags.get(side).map_or("unnamed", String::as_str);
-    terminal::print(format!("Game {number} of {count}: {} (X) against {} (O)\n", name("x"), name("o")))?;
+    terminal::print(format!(
+        "Game {number} of {count}: {} (X) against {} (O), under {rules} rules\n",
+        name("x"),
+        name("o")
+    ))?;
     terminal::print(table(&["", "Side", "Move", "X's score", "Better"], 3, moves.iter().map(row)))?;
     terminal::print(format!("\n{}\n", board::draw(&record.game)))?;
     turning.iter().try_for_each(|judged| terminal::print(explain(judged)))?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use serde_json::json;
-use uttt_arena::parse_suite;
+use uttt_arena::{Suite, parse_suite};
 use uttt_game::Verdict;
 
 use super::{Analyst, Args, read};
@@ -12,9 +12,8 @@ use crate::table::{percent, table};
 use crate::terminal;
 
 pub(super) fn run(path: &Path, args: &Args) -> Result<()> {
-    let rules = args.position.rules.get();
-    let mut problems = parse_suite(&read(path)?, rules)
-        .map_err(|fault| anyhow!("cannot read {}: {fault}", path.display()))?;
+    let Suite { rules, mut problems } = parse_suite(&read(path)?, args.position.rules.choice([&args.player]))
+        .map_err(|fault| anyhow!("cannot use {}: {fault}", path.display()))?;
     // In a lost position every move keeps the value.
     let lost = problems.extract_if(.., |problem| problem.value == Verdict::Loss).count();
     let mut analyst = Analyst::start(args, rules)?;
@@ -42,13 +41,16 @@ pub(super) fn run(path: &Path, args: &Args) -> Result<()> {
         let misses = misses.iter().map(|(problem, played)| json!({ "line": problem.line, "move": played.to_string(), "best_moves": Vec::from_iter(problem.best_moves.iter().map(ToString::to_string)) }));
         let misses: Vec<_> = misses.collect();
         return terminal::print_json(
-            &json!({ "player": analyst.contestant.name, "won": group(won), "drawn": group(drawn), "both": group(both), "lost": lost, "misses": misses }),
+            &json!({ "player": analyst.contestant.name, "rules": rules, "won": group(won), "drawn": group(drawn), "both": group(both), "lost": lost, "misses": misses }),
         );
     }
     let rows = [("won", won), ("drawn", drawn), ("both", both)].map(|(name, (positions, kept, share))| {
         vec![name.into(), positions.to_string(), kept.to_string(), percent(share)]
     });
-    terminal::print(format!("How often {} keeps the value:\n", analyst.contestant.name))?;
+    terminal::print(format!(
+        "How often {} keeps the value, under {rules} rules:\n",
+        analyst.contestant.name
+    ))?;
     terminal::print(table(&["", "Positions", "Kept", "Share"], 1, rows))?;
     terminal::print(format!("\nLost positions are left out, since any move keeps their value: {lost}."))
 }

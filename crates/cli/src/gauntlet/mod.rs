@@ -95,11 +95,10 @@ fn parse_error_rate(text: &str) -> Result<f64, &'static str> {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let stop = signals::stop()?;
-    args.rules.check(args.players.iter().chain(&args.against));
     let tournament = plan(&args)?;
     warn_of_weaknesses(&tournament);
     tournament.check_engines(&stop)?;
-    let mut journal = args.out.as_ref().map(|dir| Journal::open(dir, &tournament)).transpose()?;
+    let mut journal = args.out.as_ref().map(|dir| Journal::open(dir, &tournament, &stop)).transpose()?;
     let mut results = play(&tournament, journal.as_mut(), &stop)?;
     if let Some(anchor) = &args.anchor {
         results.anchor_on(anchor.trim());
@@ -120,7 +119,6 @@ pub(crate) fn run(args: Args) -> Result<()> {
 }
 
 fn plan(args: &Args) -> Result<Tournament> {
-    let rules = args.rules.get();
     let mut against = args.against.clone();
     if against.is_empty() && !args.round_robin {
         against = Classic::ALL[..4].iter().map(|classic| classic.name().parse()).collect::<Result<_, _>>()?;
@@ -140,6 +138,11 @@ fn plan(args: &Args) -> Result<Tournament> {
             players.len() + against.len()
         )));
     }
+    // A gauntlet that has begun keeps its rules.
+    let rules = match args.out.as_deref().and_then(Journal::rules) {
+        Some(own) => args.rules.choice([]).decide(Some(own)),
+        None => args::rules_for(&args.rules, players.iter().chain(&against)),
+    };
     let mut contestants: Vec<Contestant> = Vec::new();
     let mut enter = |spec: &Spec| -> Result<Option<usize>> {
         let contestant = match args::load(spec, rules) {

@@ -11,8 +11,6 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use uttt_analysis::Stop;
-use uttt_game::Rules;
-use uttt_player::Spec;
 use uttt_run::{Request, RunError};
 use uttt_selfplay::Remote;
 use uttt_settings::Presets;
@@ -20,7 +18,7 @@ use uttt_train::{Device, Hardware, Opened, TrainError, Trainer};
 
 use self::progress::Progress;
 use self::settings::SettingsArgs;
-use crate::args::{ThreadsArg, parse_positive_time, usage, warn_of_tie_break};
+use crate::args::{ThreadsArg, parse_positive_time, usage};
 use crate::nats::NatsArgs;
 use crate::{Assets, signals, terminal};
 
@@ -128,11 +126,7 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         };
     let settings = trainer.settings().clone();
     let done = trainer.generation();
-    if settings.rules == Rules::Standard && args.settings.rules.is_none() {
-        let opponents: Vec<Spec> =
-            settings.evaluation.opponents.iter().filter_map(|name| name.parse().ok()).collect();
-        warn_of_tie_break(&opponents);
-    }
+    trainer.warnings().iter().for_each(terminal::warn);
     let means = format!(
         "threads: {}{}{}",
         hardware.threads,

@@ -8,7 +8,7 @@ use uttt_player::{Name, Spec};
 use uttt_run::{Request, RunDir, name_suffix};
 use uttt_settings::{Config, Presets};
 
-use crate::args::{spec_error, usage};
+use crate::args::{check_no_parts, spec_error, usage};
 
 #[derive(clap::Args)]
 pub(crate) struct SettingsArgs {
@@ -18,7 +18,7 @@ pub(crate) struct SettingsArgs {
     /// Decides the first weights and every random choice [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
     seed: Option<u64>,
-    /// standard or codingame [default: standard]
+    /// standard or codingame [default: those of --init, else standard]
     #[arg(long)]
     pub(crate) rules: Option<Rules>,
     /// Change a setting, such as generations=100 or selfplay.games=500
@@ -43,10 +43,11 @@ fn find_config(path: &Path, presets: Presets) -> Result<Config> {
 
 impl SettingsArgs {
     pub(crate) fn request(&self, dir: PathBuf, presets: Presets) -> Result<Request> {
+        self.init.iter().try_for_each(|init| check_no_parts(init, "--init takes a model alone"))?;
         let flags =
             [self.seed.map(|seed| format!("seed={seed}")), self.rules.map(|rules| format!("rules={rules}"))];
         let rule_sets = match self.init.as_ref().map(Spec::name) {
-            Some(Name::Champion) => &[Rules::Standard, Rules::Codingame][..],
+            Some(Name::Champion) => &Rules::ALL[..],
             _ => &[Rules::Standard],
         };
         let init = self

@@ -22,7 +22,7 @@ pub(super) fn print(dir: &RunDir, last: &Checkpoint) -> Result<()> {
     terminal::print(format!(
         "\nThe best model is generation {}. Play it:\n  {}",
         last.best_generation,
-        play::command(&dir.best(), last.best.rules())
+        play::command(&dir.best())
     ))
 }
 

@@ -3,6 +3,7 @@
 use std::iter::zip;
 
 use super::features::CATALOGUE;
+use super::headroom::{Headroom, Sum};
 use super::layout::{
     EncoderLayout, FACTOR_LIMIT, HEAD_WIDTH, LINE_WEIGHT, Layout, ROUNDS, STATE_LIMIT, WIDTHS,
 };
@@ -14,7 +15,7 @@ pub(super) const CELL_STRIPS: usize =
     (HEAD_WIDTH + 2 * ROUNDS[ROUNDS.len() - 1] * WIDTHS[WIDTHS.len() - 1]) / 16;
 
 /// The integer steps in a state of 1. States span all of 16 bits, so sums stop them at their limit.
-/// The heads and the pooled state have `STEPS_IN_ONE`, which leaves them more room.
+/// The pooled state has `STEPS_IN_ONE`, which leaves it room for nine of them.
 pub(super) const STATE_STEPS: f32 = FRACTION_STEPS / STATE_LIMIT;
 /// Those in a factor of 1, likewise.
 const FACTOR_STEPS: f32 = FRACTION_STEPS / FACTOR_LIMIT;
@@ -28,6 +29,7 @@ pub(super) struct BakedRound {
 /// What all evaluators of one model share. [`Layout`] says what each part is for.
 pub(super) struct Baked {
     pub(super) layout: Layout,
+    pub(super) headroom: Headroom,
     /// A row for each profile.
     pub(super) boards: Vec<Strip>,
     /// A row for each class, and then zeros, so that [`CELL_STRIPS`] can be read from the start of any.
@@ -71,12 +73,35 @@ fn encode(encoder: &EncoderLayout, inputs: &[f32], weights: &[f32]) -> Vec<f32> 
     table
 }
 
-/// `table` in integers, with these steps in 1 for each column.
-fn quantised_table(mut table: Vec<f32>, steps: &[f32]) -> Vec<Strip> {
-    for row in table.chunks_mut(steps.len()) {
-        zip(row, steps).for_each(|(number, steps)| *number *= steps);
+/// The outputs of both encoders, in floats.
+pub(super) struct Encoded {
+    boards: Vec<f32>,
+    cells: Vec<f32>,
+    /// The size of the largest number in each column of `cells`.
+    largest: Vec<f32>,
+}
+
+impl Encoded {
+    pub(super) fn new(layout: &Layout, weights: &[f32]) -> Encoded {
+        let cells = encode(&layout.cells, &CATALOGUE.cell_inputs, weights);
+        let mut largest = vec![1e-6f32; HEAD_WIDTH + 2 * layout.rounds.len() * layout.width];
+        for row in cells.chunks(largest.len()) {
+            zip(&mut largest, row).for_each(|(most, number)| *most = most.max(number.abs()));
+        }
+        Encoded { boards: encode(&layout.boards, &CATALOGUE.board_inputs, weights), cells, largest }
     }
-    Strip::quantised(&table, 1.0).collect()
+}
+
+/// `table` in integers, with these steps in 1 for each column.
+fn quantised_table(table: &[f32], steps: &[f32]) -> Vec<Strip> {
+    let mut strips = Vec::with_capacity(table.len() / 16 + CELL_STRIPS);
+    let mut in_steps = Vec::new();
+    for row in table.chunks(steps.len()) {
+        in_steps.clear();
+        in_steps.extend(zip(row, steps).map(|(number, steps)| number * steps));
+        strips.extend(Strip::quantised(&in_steps, 1.0));
+    }
+    strips
 }
 
 fn scaled(floats: &[f32], factor: f32) -> Vec<f32> {
@@ -91,50 +116,53 @@ fn factor_matrix([matrix, bias]: [Matrix; 2], units: &[f32], weights: &[f32]) ->
 }
 
 impl Baked {
-    pub(super) fn new(layout: Layout, weights: &[f32]) -> Baked {
+    pub(super) fn new(layout: Layout, weights: &[f32], encoded: &Encoded, headroom: Headroom) -> Baked {
         let width = layout.width;
+        let first_steps = STATE_STEPS / headroom.factor(Sum::FirstState);
+        let move_steps = STEPS_IN_ONE / headroom.factor(Sum::MoveState);
+        let value_steps = STEPS_IN_ONE / headroom.factor(Sum::ValueHidden);
         let floats = |matrix: Matrix| &weights[matrix.range()];
         let strips = |matrix: Matrix, steps: f32| Strip::quantised(floats(matrix), steps).collect();
-        let head_matrix = |matrix: Matrix, input_steps: f32| {
-            StripMatrix::new(&scaled(floats(matrix), STEPS_IN_ONE / input_steps), &[0.0; HEAD_WIDTH])
+        let head_matrix = |matrix: Matrix, factor: f32| {
+            StripMatrix::new(&scaled(floats(matrix), factor), &[0.0; HEAD_WIDTH])
         };
 
-        let board_steps = [vec![LINE_WEIGHT * STATE_STEPS; 2 * width], vec![STATE_STEPS; width]].concat();
-        let cells = encode(&layout.cells, &CATALOGUE.cell_inputs, weights);
-        let mut largest = vec![1e-6f32; HEAD_WIDTH + 2 * layout.rounds.len() * width];
-        for row in cells.chunks(largest.len()) {
-            zip(&mut largest, row).for_each(|(most, number)| *most = most.max(number.abs()));
-        }
-
-        // A lane's gates are fractions of the most that they can add up to, and the next matrix makes up for that.
-        let mut cell_steps = vec![STEPS_IN_ONE; HEAD_WIDTH];
+        // A lane's gates are fractions of the most that two can add up to, and the next matrix makes up for that.
+        let mut cell_steps = vec![move_steps; HEAD_WIDTH];
         let mut rounds = Vec::new();
-        for (round, gates) in zip(&layout.rounds, largest[HEAD_WIDTH..].chunks(2 * width)) {
-            let units = Vec::from_iter((0..width).map(|lane| gates[lane] + gates[width + lane]));
+        for (round, gates) in zip(&layout.rounds, encoded.largest[HEAD_WIDTH..].chunks(2 * width)) {
+            let room = headroom.factor(Sum::Heard(rounds.len()));
+            let units = Vec::from_iter((0..width).map(|lane| room * (gates[lane] + gates[width + lane])));
             cell_steps.extend(units.repeat(2).iter().map(|unit| FRACTION_STEPS / unit));
             rounds.push(BakedRound {
                 own: factor_matrix(round.own, &vec![1.0; width], weights),
                 heard: factor_matrix(round.heard, &units, weights),
             });
         }
-
-        let value_bias = scaled(floats(layout.value_bias), STEPS_IN_ONE);
+        let mut cells = quantised_table(&encoded.cells, &cell_steps);
+        cells.resize(cells.len() + CELL_STRIPS, Strip::default());
+        let board_steps = [vec![LINE_WEIGHT * first_steps; 2 * width], vec![first_steps; width]].concat();
+        let value_rows = floats(layout.value_logits).chunks(HEAD_WIDTH);
         Baked {
-            boards: quantised_table(encode(&layout.boards, &CATALOGUE.board_inputs, weights), &board_steps),
-            cells: [quantised_table(cells, &cell_steps), vec![Strip::default(); CELL_STRIPS]].concat(),
+            boards: quantised_table(&encoded.boards, &board_steps),
+            cells,
             cell_strips: cell_steps.len() / 16,
-            line_bias: strips(layout.line_bias, LINE_WEIGHT * STATE_STEPS),
-            role: strips(layout.role, STATE_STEPS),
+            line_bias: strips(layout.line_bias, LINE_WEIGHT * first_steps),
+            role: strips(layout.role, first_steps),
             rounds,
-            move_source: head_matrix(layout.move_source, STATE_STEPS),
-            move_target: head_matrix(layout.move_target, STATE_STEPS),
-            move_global: head_matrix(layout.move_global, STEPS_IN_ONE),
-            move_tag: strips(layout.move_tag, STEPS_IN_ONE),
-            move_logit: DotRow::new(&floats(layout.move_logits)[..HEAD_WIDTH]),
-            value_global: StripMatrix::new(floats(layout.value_global), &value_bias),
-            value_moves: head_matrix(layout.value_moves, STEPS_IN_ONE),
-            value_logits: floats(layout.value_logits).chunks(HEAD_WIDTH).map(DotRow::new).collect(),
+            move_source: head_matrix(layout.move_source, move_steps / STATE_STEPS),
+            move_target: head_matrix(layout.move_target, move_steps / STATE_STEPS),
+            move_global: head_matrix(layout.move_global, move_steps / STEPS_IN_ONE),
+            move_tag: strips(layout.move_tag, move_steps),
+            move_logit: DotRow::new(&floats(layout.move_logits)[..HEAD_WIDTH], move_steps),
+            value_global: StripMatrix::new(
+                &scaled(floats(layout.value_global), value_steps / STEPS_IN_ONE),
+                &scaled(floats(layout.value_bias), value_steps),
+            ),
+            value_moves: head_matrix(layout.value_moves, value_steps / move_steps),
+            value_logits: value_rows.map(|row| DotRow::new(row, value_steps)).collect(),
             layout,
+            headroom,
         }
     }
 }

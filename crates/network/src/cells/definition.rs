@@ -147,7 +147,7 @@ impl Layers {
         let context = on_line.swap_dims(1, 2).matmul(in_favour - against) * LINE_WEIGHT;
         let roles =
             self.inputs.roles.look_up(self.weights.matrix(layout.role)).reshape([self.count, 9, width]);
-        encoded[2].clone() + roles + context
+        (encoded[2].clone() + roles + context).clamp(-STATE_LIMIT, STATE_LIMIT)
     }
 
     fn exchange(&self, states: Tensor<3>, round: &Round, gates: &[Tensor<3>; 2]) -> Tensor<3> {

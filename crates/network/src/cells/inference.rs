@@ -10,8 +10,9 @@ use fearless_simd::{Level, Simd, dispatch};
 use uttt_game::tactics::TaggedMove;
 use uttt_game::{Position, Wdl, grid};
 
-use super::baked::{Baked, CELL_STRIPS, STATE_STEPS};
+use super::baked::{Baked, CELL_STRIPS, Encoded, STATE_STEPS};
 use super::features::Features;
+use super::headroom::{Crowding, Headroom, Sum, probe_positions};
 use super::layout::{Layout, POOL};
 use crate::math::{Lanes, Plane, STEPS_IN_ONE, Strip};
 use crate::places::{DIAGONALS, LINE_CLASS, LINES, role, tag_number};
@@ -63,6 +64,8 @@ struct Activations {
     move_states: [[Strip; 2]; 81],
     /// In the first row, the mean of those under the policy.
     ahead: [Plane; 2],
+    /// Kept only while the headroom is being chosen.
+    crowding: Option<Crowding>,
 }
 
 #[derive(Clone)]
@@ -74,11 +77,29 @@ struct CellsEvaluator {
 }
 
 pub(super) fn new_evaluator(dimensions: &[usize], weights: &[f32]) -> Box<dyn Evaluator> {
-    Box::new(CellsEvaluator::new(Baked::new(Layout::new(dimensions), weights), Level::new()))
+    Box::new(CellsEvaluator::calibrated(dimensions, weights))
 }
 
 impl CellsEvaluator {
-    fn new(baked: Baked, level: Level) -> CellsEvaluator {
+    /// The evaluator with the least headroom that leaves no sum crowded.
+    fn calibrated(dimensions: &[usize], weights: &[f32]) -> CellsEvaluator {
+        let layout = Layout::new(dimensions);
+        let encoded = Encoded::new(&layout, weights);
+        let mut headroom = Headroom::usual(layout.rounds.len());
+        loop {
+            let mut evaluator =
+                CellsEvaluator::new(Baked::new(layout.clone(), weights, &encoded, headroom.clone()));
+            evaluator.activations.crowding = Some(Crowding::default());
+            for position in probe_positions() {
+                evaluator.predict(&position);
+            }
+            if !headroom.widen(&evaluator.activations.crowding.take().unwrap()) {
+                return evaluator;
+            }
+        }
+    }
+
+    fn new(baked: Baked) -> CellsEvaluator {
         let planes = vec![Plane::default(); baked.layout.planes()];
         let activations = Activations {
             states: planes.clone(),
@@ -86,8 +107,9 @@ impl CellsEvaluator {
             next_states: planes,
             move_states: [[Strip::default(); 2]; 81],
             ahead: [Plane::default(); 2],
+            crowding: None,
         };
-        CellsEvaluator { baked: Arc::new(baked), level, activations }
+        CellsEvaluator { baked: Arc::new(baked), level: Level::new(), activations }
     }
 }
 
@@ -154,6 +176,14 @@ impl Activations {
                 }
                 states[seating.rows[board]] = state;
             }
+            if let Some(crowding) = &mut self.crowding {
+                crowding.note(Sum::FirstState, &states[..9]);
+            }
+            for _ in 0..baked.headroom.doublings(Sum::FirstState) {
+                for state in &mut states[..9] {
+                    *state = lanes.strip_sum(*state, *state);
+                }
+            }
             *next_states = *states;
         }
     }
@@ -171,6 +201,9 @@ impl Activations {
                     sum = lanes.strip_sum(sum, lanes.strip_product(gates, states[other]));
                 }
                 heard[row] = sum;
+            }
+            if let Some(crowding) = &mut self.crowding {
+                crowding.note(Sum::Heard(round), &heard[..seating.open]);
             }
         }
     }
@@ -245,6 +278,9 @@ impl Activations {
             for (band, targets) in targets[part].as_chunks_mut::<3>().0.iter_mut().enumerate() {
                 *targets = baked.move_target.strips(lanes, &self.states, 3 * band, part);
             }
+            if let Some(crowding) = &mut self.crowding {
+                crowding.note(Sum::MoveState, &[&[shared][..], &sources[part], &targets[part]].concat());
+            }
         }
         for ((each, state), logit) in zip(zip(moves, &mut self.move_states), policy.iter_mut()) {
             let board = each.mv.board();
@@ -256,6 +292,9 @@ impl Activations {
                 state[part] = lanes.at_least(lanes.strip_sum(own, boards), 0);
             }
             *logit = baked.move_logit.output(lanes, *state);
+        }
+        if let Some(crowding) = &mut self.crowding {
+            crowding.note(Sum::MoveState, self.move_states[..moves.len()].as_flattened());
         }
         softmax(policy);
     }
@@ -277,6 +316,9 @@ impl Activations {
             let [overall] = baked.value_global.strips(lanes, &self.states, POOLED, part);
             let [by_moves] = baked.value_moves.strips(lanes, &self.ahead, 0, part);
             hidden[part] = lanes.at_least(lanes.strip_sum(overall, by_moves), 0);
+            if let Some(crowding) = &mut self.crowding {
+                crowding.note(Sum::ValueHidden, &[overall, by_moves, hidden[part]]);
+            }
         }
         let mut chances = [0.0; 3];
         for (logit, row) in zip(&mut chances, &baked.value_logits) {
@@ -297,8 +339,7 @@ mod tests {
 
     /// One CPU's sums stop at their limit where another's wrap around, so this would also show an overflow.
     fn assert_instruction_sets_agree(shape: &Shape, weights: &[f32]) {
-        let baked = Baked::new(Layout::new(shape.dimensions()), weights);
-        let mut evaluator = CellsEvaluator::new(baked, Level::new());
+        let mut evaluator = CellsEvaluator::calibrated(shape.dimensions(), weights);
         for position in Rng::new(3).positions(Rules::Standard).take(200) {
             let expected = evaluator.predict(&position);
             assert!((expected.policy().iter().sum::<f32>() - 1.0).abs() < 1e-4);

@@ -11,6 +11,7 @@ mod encoder;
 mod features;
 #[cfg(feature = "train")]
 mod fused;
+mod headroom;
 #[cfg(feature = "train")]
 mod heads;
 mod inference;
@@ -54,6 +55,7 @@ impl Architecture for Cells {
         let files = &[
             include_str!("baked.rs"),
             include_str!("features.rs"),
+            include_str!("headroom.rs"),
             include_str!("inference.rs"),
             include_str!("layout.rs"),
         ];

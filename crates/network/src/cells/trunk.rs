@@ -102,6 +102,7 @@ impl Trunk {
                     for line in [board / 3, 3 + board % 3, DIAGONALS[board][0], DIAGONALS[board][1]] {
                         *state = simd.add_scaled(*state, &lines[line], LINE_WEIGHT);
                     }
+                    *state = simd.clamped(*state, STATE_LIMIT);
                 }
             }
         }
@@ -123,6 +124,13 @@ impl Trunk {
         }
         let layout = step.layout;
         let planes = layout.planes();
+        for plane in 0..planes {
+            for (grad_state, state) in
+                zip(self.grad_states.plane_mut(plane), self.rounds[0].states.plane(plane))
+            {
+                *grad_state = simd.through_clamp(*grad_state, state, STATE_LIMIT);
+            }
+        }
         for (number, (member, grad_starts)) in zip(group, grad_starts).enumerate() {
             for plane in 0..planes {
                 let grad_states = rows(&self.grad_states, plane, number);

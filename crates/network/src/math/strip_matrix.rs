@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use super::{Aligned, Block, Lanes, STEPS_IN_ONE, Scale, Strip, largest, quantised_pair};
+use super::{Aligned, Block, Lanes, Scale, Strip, largest, quantised_pair};
 
 /// The same 16 columns of ten rows of activations.
 pub(crate) type Plane = [Strip; 10];
@@ -72,10 +72,11 @@ pub(crate) struct DotRow {
 }
 
 impl DotRow {
-    pub(crate) fn new(weights: &[f32]) -> DotRow {
+    /// The activations have `input_steps` in 1.
+    pub(crate) fn new(weights: &[f32], input_steps: f32) -> DotRow {
         let scale = Scale::new(largest(weights), weights.iter().map(|weight| weight.abs()).sum());
         let strips = Vec::from_iter(Strip::quantised(weights, scale.factor));
-        DotRow { weights: [strips[0], strips[1]], step: (scale.factor * STEPS_IN_ONE).recip() }
+        DotRow { weights: [strips[0], strips[1]], step: (scale.factor * input_steps).recip() }
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use uttt_analysis::{Analysis, Budget, Candidate, Clock, Limit};
 use uttt_game::text::{excerpt, join};
-use uttt_game::{Game, Move, Position, Rules, Side, Wdl, parse_choices, parse_game};
+use uttt_game::{Game, Move, Position, Rules, RulesChoice, Side, Wdl, parse_choices};
 
 /// The words of a `go` command for `budget`, in the order that cutegames uses.
 pub fn format_go(budget: &Budget) -> String {
@@ -46,7 +46,7 @@ pub(super) fn parse_position(rules: Rules, words: &[&str]) -> Result<Game, Strin
             );
         }
     };
-    parse_game(rules, start.as_deref(), &join(words[split..].iter().skip(1)))
+    RulesChoice::from(rules).read_game(start.as_deref(), &join(words[split..].iter().skip(1)))
 }
 
 pub(super) fn parse_go(words: &[&str], default: Limit, position: &Position) -> Result<Budget, String> {

@@ -122,6 +122,9 @@ fn work<W: Write>(player: &mut dyn Player, job: Job, output: &Output<W>) -> Resu
                 (Err(error), Some(any)) if error.fault == Fault::Stopped => Analysis::bare(any),
                 (result, _) => result?,
             };
+            if let Some(clash) = analysis.rules_clash {
+                output.say(&format!("info string warning: {clash}"))?;
+            }
             output.say(&format_info(&analysis, start.elapsed()))?;
             // `go infinite` is answered only after `stop`, even when the result is proven.
             while budget.is_open_ended() && !budget.stop.is_raised() {

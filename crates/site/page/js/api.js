@@ -12,6 +12,7 @@ import { IS_STATIC, address } from "./places.js";
  * @typedef {{ winner: Side | null, reason: string }} Ending
  * @typedef {{ id: string, version: number, rules: string, status: "waiting" | "playing" | "over", x: Seat, o: Seat,
  *   you: Side[], moves: string[], positions: Frame[], ending: Ending | null, trouble: string | null,
+ *   warning: string | null,
  *   clock: { seconds: number, increment: number, running: Side | null } | null,
  *   rematch: { game: string, by: Side } | null }} Game
  * @typedef {{ token: string | null, game: Game }} Seated
@@ -20,7 +21,8 @@ import { IS_STATIC, address } from "./places.js";
  * @typedef {{ wdl: Chances, proof: Value | null, nodes: number, moves: Option[] }} Lines
  * @typedef {{ number: number, side: string, move: string, best_move: string, score_before: number, score_after: number,
  *   value_before: Value | null, value_after: Value | null, turning_point: boolean }} Judged
- * @typedef {{ game: number, games: number, rules: string, tags: Record<string, string>, result: string | null,
+ * @typedef {{ game: number, games: number, rules: string, warning: string | null,
+ *   tags: Record<string, string>, result: string | null,
  *   record: string, moves: Judged[], positions: Frame[], analyses: Lines[] }} Review
  * @typedef {{ rules: string, value: Value, solution: string, positions: [Frame, Frame] }} Puzzle
  * @typedef {{ token?: string, signal?: AbortSignal }} Asking

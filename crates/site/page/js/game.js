@@ -85,7 +85,8 @@ function show(news, isFresh = false) {
   const title = `${game.x.name ?? "Free seat"} against ${game.o.name ?? "Free seat"}`;
   document.title = active && game.you.length === 1 ? `Your move · ${title}` : title;
   say(find("#title"), title);
-  say(find("#terms"), RULES[game.rules] + (clock ? `, ${time(clock.seconds)} + ${clock.increment} s` : ""));
+  const terms = RULES[game.rules] + (clock ? `, ${time(clock.seconds)} + ${clock.increment} s` : "");
+  say(find("#terms"), game.warning ? `${terms}; ${game.warning}` : terms);
   showActions();
   showPlayers();
   showInvitation(game);

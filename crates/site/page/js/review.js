@@ -90,7 +90,10 @@ function present(review) {
   const outcome = result === null ? "No result" : result === "draw" ? "Drawn" : `${result.toUpperCase()} won`;
   const which = review.games > 1 ? ` · game ${review.game} of ${review.games}` : "";
   say(find("#title"), "Review");
-  say(find("#status"), `${outcome} · ${RULES[review.rules]}${which}`);
+  say(
+    find("#status"),
+    `${outcome} · ${RULES[review.rules]}${which}${review.warning ? ` · ${review.warning}` : ""}`,
+  );
   showSeats("x", (side) => ({
     name: tags[side] ?? `Player ${side.toUpperCase()}`,
     note: result === side ? "winner" : "",
@@ -153,7 +156,7 @@ file.addEventListener("change", async () => {
 
 onSubmit(find("#paste"), () => {
   id = null;
-  const rules = typed("#rules", HTMLSelectElement).value;
+  const rules = typed("#rules", HTMLSelectElement).value || null;
   const number = typed("#number", HTMLInputElement).value;
   return start(async () => ({ record: record.value, rules, game: number ? Number(number) : null }));
 });

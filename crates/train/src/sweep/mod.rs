@@ -112,7 +112,8 @@ impl Plan {
         let contestants = self.trials.iter().zip(models).map(contestant).collect();
         let tournament =
             Tournament::new(contestants, pairings(models.len()), contest.pairs, self.rules, 1, threads);
-        let mut journal = Journal::open(&self.dir.join("matches"), &tournament).map_err(ArenaError::from)?;
+        let mut journal =
+            Journal::open(&self.dir.join("matches"), &tournament, stop).map_err(ArenaError::from)?;
         let results = tournament.run(Some(&mut journal), stop, &|event| on_event(Event::Match(event)))?;
         let rows = tournament.pairings.iter().zip(&results.pairings);
         let matches: Vec<_> = rows.map(|(&(a, b), row)| (a, b, Pairs(row.pairs.map(f64::from)))).collect();

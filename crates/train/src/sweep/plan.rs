@@ -7,7 +7,7 @@ use toml::Value;
 use uttt_game::Rules;
 use uttt_game::text::excerpt;
 use uttt_run::{Request, RunDir, RunError};
-use uttt_settings::{Settings, SettingsError, normalise};
+use uttt_settings::{Settings, SettingsError, normalise, split_values};
 
 /// The most runs of one sweep.
 const MAX_RUNS: usize = 256;
@@ -25,8 +25,7 @@ impl FromStr for Variation {
     /// Reads `KEY=A,B,…`.
     fn from_str(text: &str) -> Result<Variation, String> {
         let (key, values) = text.split_once('=').unwrap_or((text, ""));
-        let values: Vec<String> =
-            values.split(',').map(str::trim).filter(|value| !value.is_empty()).map(String::from).collect();
+        let values = split_values(values);
         match normalise(key).as_str() {
             _ if values.is_empty() => Err(format!("{} is not KEY=A,B", excerpt(text))),
             "seed" => Err("every combination gets the same seeds; say how many with --seeds".into()),
@@ -124,6 +123,10 @@ impl Plan {
                 request.assignments.push(format!("seed={}", settings.seed + offset));
                 let name = name(&combinations[row], &request.fresh_start()?.settings);
                 request.dir = RunDir::new(base.dir.path().join(&name));
+                if !request.has_same_origin() {
+                    let reason = "its runs started from another model than this sweep's; give the same --init, or another --out";
+                    return Err(SettingsError::new(&base.dir.path().display().to_string(), reason).into());
+                }
                 trials.push(Trial { name, request, row });
             }
         }

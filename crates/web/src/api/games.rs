@@ -113,6 +113,7 @@ pub(super) async fn abort(State(app): State<App>, visit: Visit) -> Answer {
 pub(super) async fn rematch(State(app): State<App>, visit: Visit, body: Body<RematchOffer>) -> Answer {
     check_seated(&visit)?;
     let Json(request) = body?;
-    let table = app.lobby.act(&visit, move |table, sides, _| request.make(table, sides[0])).await?;
+    let next = app.lobby.enter(request.game()?.into(), None).await?.table();
+    let table = app.lobby.act(&visit, move |table, sides, _| request.make(table, sides[0], &next)).await?;
     Ok(Json(view(&table, &visit.sides)))
 }

@@ -35,9 +35,13 @@ pub(super) fn runs(comparison: &Comparison, numbers: &[usize]) -> Markup {
                         td { (last.cpu_seconds.map_or("not recorded".into(), |seconds| format!("{:.1}", seconds / 60.0))) }
                         td { (run.history.iter().map(|metrics| u64::from(metrics.self_play.games)).sum::<u64>()) }
                         td { (last.best_generation) }
-                        @let best = comparison.curves[place].iter().find(|point| point.generation == last.best_generation);
+                        @let rated = [last.best_generation, run.selected_generation()];
+                        @let best = comparison.curves[place].iter().rfind(|point| rated.contains(&point.generation));
                         @match best.zip(comparison.scale(place)) {
-                            Some((point, scale)) => td { (rating(point)) " over " (scale.anchor) },
+                            Some((point, scale)) => td {
+                                (rating(point)) " over " (scale.anchor)
+                                @if point.generation != last.best_generation { ", at generation " (point.generation) }
+                            },
                             None => td { "none" },
                         }
                     } @else {

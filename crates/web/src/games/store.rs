@@ -1,5 +1,7 @@
 //! The SQLite file that holds every game: a row for each, written before anyone hears of a change.
 
+use std::fs::File;
+use std::io;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
@@ -35,9 +37,38 @@ fn failure(fault: impl std::fmt::Display) -> Refusal {
     Refusal::internal(format!("cannot read or store the game: {fault}"))
 }
 
+/// Makes the file if there is none, for its owner alone. SQLite gives its side files the same permissions.
+fn create_private(path: &Path) -> io::Result<()> {
+    let mut options = File::options();
+    options.append(true).create(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    // Closing a file that this process has open already would drop its locks.
+    if path.exists() { Ok(()) } else { options.open(path).map(drop) }
+}
+
+/// Keeps other users from the seats' tokens, in a file that was made without [`create_private`] and in its side files.
+#[cfg(unix)]
+fn make_private(path: &Path) -> io::Result<()> {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+    let path = path.canonicalize()?;
+    for suffix in ["", "-wal", "-shm", "-journal"] {
+        let mut name = path.clone().into_os_string();
+        name.push(suffix);
+        if let Ok(mode) = fs::metadata(&name).map(|file| file.permissions().mode())
+            && mode & 0o077 != 0
+        {
+            fs::set_permissions(&name, fs::Permissions::from_mode(mode & 0o700))?;
+        }
+    }
+    Ok(())
+}
+
 impl Store {
     /// Opens or makes the file, and keeps other processes out of it. Any other kind of file is left as it is.
     pub(crate) fn open(path: &Path) -> Result<Store, String> {
+        create_private(path).map_err(|fault| fault.to_string())?;
         // SQLite gives names such as `:memory:` and `file:…` meanings of its own.
         let connection = Connection::open(Path::new(".").join(path)).map_err(explain)?;
         let inspect = || {
@@ -53,6 +84,9 @@ impl Store {
             (_, APPLICATION_ID, _) => return Err("a newer uttt wrote it, so upgrade uttt".into()),
             _ => return Err("it is another program's database".into()),
         };
+        #[cfg(unix)]
+        make_private(path)
+            .map_err(|fault| format!("other users could read the seats' tokens in it ({fault})"))?;
         let steps = SCHEMA[steps_taken..].concat();
         // A write-ahead log survives the death of the process at once, and that of the machine up to its last sync.
         let setup = format!(

@@ -9,10 +9,10 @@ host=$(rustc --print host-tuple)
 RUSTFLAGS="-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
   -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
   -Cllvm-args=-sanitizer-coverage-trace-compares" \
-  cargo build --release --manifest-path fuzz/Cargo.toml --target "$host" --target-dir "$build"
+  cargo build --release --manifest-path tests/fuzz/Cargo.toml --target "$host" --target-dir "$build"
 
 mkdir -p "$build/corpus"
 # Some parsers read files, and sync what they write.
 [ -d /dev/shm ] && export TMPDIR=/dev/shm
-"$build/$host/release/uttt-fuzz" "$build/corpus" fuzz/seeds -max_total_time="${1:-600}" -max_len=2048 -timeout=10 \
+"$build/$host/release/uttt-fuzz" "$build/corpus" tests/fuzz/seeds -max_total_time="${1:-600}" -max_len=2048 -timeout=10 \
   -artifact_prefix="$build/" -print_final_stats=1

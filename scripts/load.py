@@ -106,7 +106,7 @@ def main() -> None:
     parser = runs.parser(__doc__)
     parser.add_argument("--games", type=int, default=200, help="the games played at once")
     parser.add_argument("--rounds", type=int, default=3, help="how often to play them")
-    parser.add_argument("--opponent", default="champion-7", help="the bot's id")
+    parser.add_argument("--opponent", default="champion@level=11", help="the bot's id")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         command = [args.uttt, "serve", "--port", "0", "--db", f"{folder}/games.sqlite"]

@@ -124,6 +124,7 @@ def test_the_wait_for_a_friend_is_no_absence(folder, visitor):
     route = start_game(host, server, "A friend online")
     guest.goto(host.input_value("#link"))
     host.close()
+    # Only time itself shows that nothing happens once the allowed absence is over.
     guest.wait_for_timeout(6500)
     game = server.call(f"{route}/join", {})["game"]
     left = server.call(f"{route}?after={game['version']}")

@@ -108,7 +108,7 @@ def test_no_page_breaks_a_rule_of_accessibility_or_overflows(folder, visitor, op
     folder.run("train", "--config", "smoke", "--set", "generations=2", "--run", "mine")
     server = folder.serve("mine")
     page = visitor(reduced_motion="reduce", **options)
-    axe = (ROOT / "node_modules/axe-core/axe.min.js").read_text()
+    axe = (ROOT / "tests/lint/node_modules/axe-core/axe.min.js").read_text()
     game = start_game(page, server, minutes=60, name="W" * 40).split("/")[1]
     assert play(page) and play(page)
     for path, ready in [

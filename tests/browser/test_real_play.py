@@ -137,12 +137,13 @@ def test_start_pressed_twice_on_a_slow_line_makes_one_game(folder, visitor, opti
     expect(page.locator(".opponent small").first).not_to_be_empty()
     held = []
     page.route("**/api/games", lambda route: held.append(route))
-    for _ in range(3):
+    with page.expect_request("**/api/games"):
         press(page, "Start the game")
-    page.wait_for_timeout(300)
-    assert len(held) == 1
+    for _ in range(2):
+        press(page, "Start the game")
     held[0].continue_()
     assert play(page)
+    assert len(held) == 1
 
 
 def test_an_abort_that_the_opponents_move_overtakes_becomes_a_question(folder, visitor, options):
@@ -165,9 +166,8 @@ def test_back_leaves_a_game(folder, visitor, options):
     expect(page.locator(".opponent small").first).not_to_be_empty()
     press(page, "Start the game")
     assert play(page)
-    with page.expect_response("**/api/games/*"):
-        page.go_back()
-    page.wait_for_timeout(500)
+    page.go_back()
+    expect(page.locator("#games a").first).to_be_visible()
     expect(page.locator("#new")).to_be_visible()
 
 

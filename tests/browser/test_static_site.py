@@ -88,6 +88,28 @@ def test_the_package_chooses_as_the_binary_does(folder, site, visitor, player):
     assert ours["wdl"] == pytest.approx(theirs["wdl"], abs=0.01)
 
 
+def test_a_stored_game_against_a_numbered_champion_goes_on_against_a_level(site, visitor):
+    page = visitor()
+    start_game(page, site)
+    stored = (ROOT / "tests/data/format-3/browser-game.json").read_text()
+    game = json.loads(stored)["id"]
+    put = """([id, stored]) => new Promise(async (resolve) => {
+        const [{ name }] = await indexedDB.databases();
+        indexedDB.open(name).onsuccess = ({ target }) => {
+            const transaction = target.result.transaction("games", "readwrite");
+            transaction.objectStore("games").put(stored, id);
+            transaction.oncomplete = () => resolve();
+        };
+    })"""
+    page.evaluate(put, [game, stored])
+    page.goto(page.url[: -len(game)] + game)
+    page.reload()
+    expect_moves(page, 2)
+    expect(page.get_by_text("Champion level 5").first).to_be_visible()
+    assert play(page)
+    expect_moves(page, 4)
+
+
 def test_a_model_gives_a_row_for_each_game_and_plays_in_a_bot(site, visitor):
     body = """const model = new Model(new Uint8Array(argument));
         const game = new Game({ rules: "codingame", moves: ["e5", "d4"] });

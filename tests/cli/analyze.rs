@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, uttt};
 
-const ENDGAMES: &str = include_str!("../../crates/solver/tests/data/endgames.tsv");
+const ENDGAMES: &str = include_str!("../../crates/search/tests/data/endgames.tsv");
 
 /// A column of each row of the solved endgames.
 fn column(name: &str) -> Vec<&'static str> {
@@ -72,7 +72,7 @@ fn a_review_marks_the_move_that_threw_a_win_away() {
     let (moves, blunder) = rows
         .filter(|((_, value), _)| *value == "win")
         .find_map(|((moves, _), best)| {
-            let position = *uttt::Game::parse(uttt::Rules::Standard, moves).unwrap().position();
+            let position = *uttt_bot::Game::parse(uttt_bot::Rules::Standard, moves).unwrap().position();
             let blunder = position.legal_moves().find(|mv| !best.contains(&mv.to_string()))?;
             (position.open_cells() < 18).then_some((moves, blunder))
         })

@@ -77,7 +77,11 @@ fn the_champions_file_is_close_to_it_and_also_plays_the_first_league() {
 
     let mut bot = Running::start(Command::new(sandbox.path("bot")).arg("50")).converse();
     let answer = bot.ask("3 5\n0", "");
-    assert_eq!(uttt_protocol::codingame::parse_move(&answer).unwrap().board(), 2, "no move was offered");
+    assert_eq!(
+        uttt_arena::protocol::codingame::parse_move(&answer).unwrap().board(),
+        2,
+        "no move was offered"
+    );
 
     // An opponent that takes the first free cell loses, whoever starts. Its `0 0` could also open an ultimate game.
     for bot_starts in [true, false] {
@@ -88,7 +92,7 @@ fn the_champions_file_is_close_to_it_and_also_plays_the_first_league() {
             let last = if bot_starts && taken == 0 { "-1 -1".into() } else { free.remove(0) };
             let answer = bot.ask(&format!("{last}\n{}\n{}", free.len(), free.join("\n")), "");
             free.remove(free.iter().position(|cell| *cell == answer).unwrap());
-            taken |= 1 << uttt_protocol::codingame::parse_move(&answer).unwrap().cell();
+            taken |= 1 << uttt_arena::protocol::codingame::parse_move(&answer).unwrap().cell();
         }
     }
 }

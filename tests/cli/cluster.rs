@@ -157,7 +157,9 @@ fn a_long_job_stays_with_its_worker_and_moves_on_when_that_is_killed() {
     let deliveries = || workers_consumer(&nats).delivered.consumer_sequence;
     let first = worker(&sandbox, &nats, "a.log");
     wait_until(|| deliveries() == 1);
-    std::thread::sleep(Duration::from_secs(5));
+    let delivered = std::time::Instant::now();
+    // Without the worker's signs of life, the server would deliver the job again within this time.
+    wait_until(|| deliveries() > 1 || delivered.elapsed() > Duration::from_secs(5));
     assert_eq!((deliveries(), workers_consumer(&nats).delivered.stream_sequence), (1, 1));
     first.signal(Signal::KILL);
     let second = worker(&sandbox, &nats, "b.log");

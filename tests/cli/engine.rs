@@ -1,6 +1,6 @@
 //! `uttt engine`: our side of both protocols.
 
-use uttt::{Game, Outcome, Rules, Side};
+use uttt_bot::{Game, Outcome, Rules, Side};
 
 use crate::sandbox::Sandbox;
 

@@ -58,3 +58,11 @@ fn a_place_that_cannot_be_written_is_refused_before_the_work() {
         sandbox.run(&format!("book champion@4000000000 --out {out}")).fails(1, "cannot write");
     }
 }
+
+#[test]
+fn the_top_level_is_refused_too_and_a_model_without_its_book_is_not_put_beside_one() {
+    let sandbox = Sandbox::new();
+    sandbox.run("export champion@level=12 --out bot.rs").fails(2, "leave out level");
+    sandbox.run("export champion --out a.uttt").ok();
+    sandbox.run("export champion@book=off --out a.uttt --force").fails(1, "a.book");
+}

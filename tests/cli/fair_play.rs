@@ -94,8 +94,8 @@ fn the_games_that_a_suspended_gauntlet_slept_through_are_played_again() {
         "gauntlet rollout@400ms+0 --against champion@400ms+0 --games 4 --threads 1 --margin 1s --out m",
     );
     wait_until(|| !tag_values(&sandbox.text("m/games.txt"), "result").is_empty());
-    thread::sleep(Duration::from_millis(50));
     running.send_signal(Signal::STOP);
+    // This is the suspension itself, which must be longer than a clock and its margin.
     thread::sleep(Duration::from_secs(2));
     running.signal(Signal::CONT).ok();
     let records = sandbox.text("m/games.txt");

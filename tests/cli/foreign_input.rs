@@ -44,7 +44,7 @@ fn openings_and_clocks_read_as_other_referees_write_them() {
 #[test]
 fn a_codingame_turn_that_offers_no_moves_is_worked_out() {
     let ended = Sandbox::new().run_with_input("engine champion@50 --protocol codingame", "3 5\n0\n").ok();
-    assert_eq!(uttt_protocol::codingame::parse_move(&ended.out).unwrap().board(), 2);
+    assert_eq!(uttt_arena::protocol::codingame::parse_move(&ended.out).unwrap().board(), 2);
 }
 
 #[test]

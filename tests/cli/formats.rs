@@ -17,6 +17,12 @@ fn format_2() -> Sandbox {
     sandbox
 }
 
+fn format_3() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-3"), ".");
+    sandbox
+}
+
 #[track_caller]
 fn assert_near(value: &Value, expected: f64) {
     assert!((value.as_f64().unwrap() - expected).abs() < 2e-3, "{value} is not {expected}");
@@ -154,4 +160,56 @@ fn games_of_version_2_keep_their_moves_scores_and_those_of_version_1_have_none()
     };
     assert_eq!(scored_moves(format_1(), "run/games/gen-000001.games"), (8, 0));
     assert_eq!(scored_moves(format_2(), "self-play.games"), (8, 2407));
+}
+
+#[cfg(feature = "train")]
+#[test]
+fn a_run_of_cells_1_goes_on_from_its_checkpoint() {
+    let sandbox = format_3();
+    sandbox.run("train --run run --set generations=4").ok().logs("after generation 2");
+    let row = &crate::runs::metrics(&sandbox, "run")[2];
+    assert_near(&row["policy_loss"], 1.4296);
+    assert_near(&row["value_loss"], 0.9952);
+}
+
+#[test]
+fn a_book_that_names_no_model_is_played() {
+    let sandbox = format_3();
+    for (moves, answer) in [("e2", "e4"), ("e1", "f2"), ("d3", "b7"), ("c1", "g1"), ("c2", "g4")] {
+        let analysis = sandbox.run(&format!("analyze --moves {moves} --player run@1,book=on --json")).json();
+        assert_eq!(analysis["best_move"], answer);
+    }
+}
+
+#[cfg(feature = "train")]
+#[test]
+fn a_sweep_keeps_its_runs_and_its_games() {
+    let sandbox = format_3();
+    let files = || {
+        ["sweep/reuse-2.0-seed1-02487112/metrics.jsonl", "sweep/matches/games.txt"]
+            .map(|name| sandbox.text(name))
+    };
+    let before = files();
+    let settings = "--config smoke --set selfplay.games=8 --set network.width=16 --set network.rounds=1 --set learner.batch=32";
+    let sweep = "--set generations=1 --vary learner.reuse=1,2 --seeds 1 --games 2 --out sweep --json";
+    let results = sandbox.run(&format!("sweep {settings} {sweep}")).json();
+    assert!(results["rows"].to_string().contains("reuse-2.0-seed1-02487112"), "{results}");
+    assert_eq!(files(), before);
+}
+
+#[test]
+fn a_servers_game_against_a_numbered_champion_goes_on_against_a_level() {
+    let sandbox = format_3();
+    let server = Server::start(&sandbox, "--db games.sqlite");
+    let ticket = Ticket {
+        route: "/api/games/fae5c7331c3b2c2e".into(),
+        token: "47bcee475ac72090051b8bafe7198635".into(),
+    };
+    server.act(&ticket, "moves", json!({ "move": "h2" })).json();
+    let game = server.wait_for(&ticket, |game| game["moves"][3].is_string());
+    assert_eq!(
+        json!([game["o"]["opponent"], game["o"]["name"]]),
+        json!(["champion@level=5", "Champion level 5"])
+    );
+    server.post("/api/move", json!({ "opponent": "champion-3" })).refused(400, "offers no opponent");
 }

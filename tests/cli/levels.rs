@@ -13,8 +13,8 @@ const MOVES: &str = "e7 d1 b3 f8 i5 h4 d2 c6 g8 b5 f4 i1";
 fn a_level_makes_the_same_move_through_the_command_ugi_the_server_and_the_library() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");
-    let game = uttt::Game::parse(uttt::Rules::Standard, MOVES).unwrap();
-    let mut bot = uttt::Bot::champion(uttt::Rules::Standard);
+    let game = uttt_bot::Game::parse(uttt_bot::Rules::Standard, MOVES).unwrap();
+    let mut bot = uttt_bot::Bot::champion(uttt_bot::Rules::Standard);
     bot.set_option("level", "3").unwrap();
     let mut seen = HashSet::new();
     for seed in 0..8 {
@@ -30,7 +30,7 @@ fn a_level_makes_the_same_move_through_the_command_ugi_the_server_and_the_librar
             .prints(&format!("bestmove {best}"));
         bot.set_seed(seed);
         assert_eq!(
-            bot.analyze(game.position(), uttt::Limit::Nodes(999)).unwrap().best_move.to_string(),
+            bot.analyze(game.position(), uttt_bot::Limit::Nodes(999)).unwrap().best_move.to_string(),
             best
         );
         seen.insert(best.to_owned());
@@ -50,7 +50,8 @@ fn a_level_caps_a_limit_unless_it_is_the_highest() {
 #[test]
 fn a_person_meets_varied_replies_unless_that_is_turned_off() {
     let sandbox = Sandbox::new();
-    let squares = String::from_iter(uttt::Move::row_by_row().map(|square| format!("{square}\n"))).repeat(41);
+    let squares =
+        String::from_iter(uttt_bot::Move::row_by_row().map(|square| format!("{square}\n"))).repeat(41);
     let games = |player: &str| {
         let game = |seed| sandbox.run_with_input(&format!("play {player} --seed {seed}"), &squares).ok().out;
         (0..6).map(game).collect::<HashSet<String>>().len()
@@ -60,13 +61,12 @@ fn a_person_meets_varied_replies_unless_that_is_turned_off() {
 }
 
 #[test]
-fn the_server_lists_every_level_and_every_released_id_plays() {
+fn the_server_lists_every_level_and_each_plays() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");
     let offers = server.get("/api/opponents").json()["opponents"].take();
     let ids = Vec::from_iter(offers.as_array().unwrap().iter().map(|offer| offer["id"].as_str().unwrap()));
-    let levels = (1..=11).map(|level| format!("champion@level={level}"));
-    for id in levels.chain((1..=7).map(|number| format!("champion-{number}"))) {
+    for id in (1..=11).map(|level| format!("champion@level={level}")) {
         assert!(ids.contains(&id.as_str()), "{id}");
         assert!(server.post("/api/move", json!({ "opponent": id })).json()["best_move"].is_string());
     }

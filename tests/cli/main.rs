@@ -5,6 +5,7 @@
 
 mod analyze;
 mod arena_export;
+mod bench;
 #[cfg(all(feature = "nats", feature = "train"))]
 mod cluster;
 #[cfg(all(feature = "nats", feature = "train"))]

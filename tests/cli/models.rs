@@ -1,6 +1,6 @@
 //! Model files, `uttt export`, and the naming of players.
 
-use uttt::{Bot, Game, Limit, Rules};
+use uttt_bot::{Bot, Game, Limit, Rules};
 
 use crate::sandbox::{Sandbox, uttt};
 

@@ -61,10 +61,10 @@ fn an_option_means_the_same_through_ugi_the_server_and_the_library() {
     ask("champion@1h").refused(400, "3s at most");
     ask("randy@caution=1").refused(400, "takes none");
 
-    let mut bot = uttt::Bot::champion(uttt::Rules::Standard);
+    let mut bot = uttt_bot::Bot::champion(uttt_bot::Rules::Standard);
     bot.set_option("exploration", "5").unwrap();
-    let game = uttt::Game::parse(uttt::Rules::Standard, "e5").unwrap();
-    let found = bot.analyze(game.position(), uttt::Limit::Nodes(300)).unwrap();
+    let game = uttt_bot::Game::parse(uttt_bot::Rules::Standard, "e5").unwrap();
+    let found = bot.analyze(game.position(), uttt_bot::Limit::Nodes(300)).unwrap();
     assert_eq!(json!(found.candidates[0].visits), expected["moves"][0]["visits"]);
 }
 

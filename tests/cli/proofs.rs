@@ -1,6 +1,6 @@
 //! Whatever is shown or played under a proof keeps it.
 
-use uttt::{Bot, Game, Limit, Position, Rules, Verdict};
+use uttt_bot::{Bot, Game, Limit, Position, Rules, Verdict};
 use uttt_game::Rng;
 
 use crate::sandbox::Sandbox;

@@ -1,7 +1,7 @@
 //! Which rules a command plays by: the flag, else the input's own, else the models' if they agree, else standard.
 
 use serde_json::json;
-use uttt::{Bot, Game, Limit, Position, Rules};
+use uttt_bot::{Bot, Game, Limit, Position, Rules};
 
 use crate::sandbox::{Sandbox, tag_values};
 use crate::server::Server;
@@ -80,7 +80,7 @@ fn the_server_and_the_library_tell_of_a_model_under_other_rules() {
 #[test]
 fn a_suite_is_scored_under_its_own_rules_alone() {
     let sandbox = Sandbox::with_inputs();
-    let ours = include_str!("../../crates/solver/tests/data/endgames.tsv");
+    let ours = include_str!("../../crates/search/tests/data/endgames.tsv");
     let unstated = ours.replace("\trules", "").replace("\tstandard", "");
     let titled = format!("# Rules: Standard\n{}", sandbox.text("win-in-two.tsv"));
     for suite in [ours, &unstated, &titled] {

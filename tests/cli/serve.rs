@@ -28,7 +28,7 @@ fn the_move_route_answers_as_analyze_does() {
     }
     for offer in server.get("/api/opponents").json()["opponents"].as_array().unwrap() {
         let request = json!({ "opponent": offer["id"], "position": "9/9/9/5x3/9/9/9/9/9 o 2", "limit": 1 });
-        let mv: uttt::Move =
+        let mv: uttt_bot::Move =
             server.post("/api/move", request).json()["best_move"].as_str().unwrap().parse().unwrap();
         assert_eq!(mv.board(), 2);
     }
@@ -64,13 +64,14 @@ fn malformed_requests_are_refused_with_their_cause() {
     }
     server.request("POST /api/move", "", "{").refused(400, "EOF");
     server
-        .request("POST /api/move", "", &format!("{{\"moves\":{}", "[".repeat(5000)))
+        .request("POST /api/move", "", &format!("{{\"moves\":{}{}}}", "[".repeat(5000), "]".repeat(5000)))
         .refused(400, "recursion limit");
     server.request("POST /api/move", "", &" ".repeat(70_000)).refused(413, "64 KiB");
     server.get("/api/move").refused(405, "GET");
     server.get("/api/nothing").refused(404, "no such route");
     server.get("/api/games/0123").refused(404, "no such game");
-    server.get("/api/games/%ff").refused(400, "UTF-8");
+    server.get("/api/games/%ff").refused(404, "no such game");
+    server.get("/api/games/0123/undo").refused(404, "no such route");
     assert_eq!(server.get("/js/../../secret.uttt").status, 404);
     assert!(!sandbox.path("made").exists());
 }

@@ -19,11 +19,15 @@ fn each_crate_imports_only_from_the_rows_above_its_own_and_carries_the_licence()
     let folders = fs::read_dir(root.join("crates")).unwrap().map(|entry| entry.unwrap().path());
     for folder in folders.chain([root.join("models")]) {
         let name = folder.file_name().unwrap().to_str().unwrap();
-        let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap();
-        for import in manifest.lines().filter_map(|line| line.strip_prefix("uttt-")?.split([' ', '.']).next())
+        let package = if name == "cli" { root } else { &folder };
+        let manifest = fs::read_to_string(package.join("Cargo.toml")).unwrap();
+        for import in manifest
+            .lines()
+            .take_while(|line| *line != "[workspace]")
+            .filter_map(|line| line.strip_prefix("uttt-")?.split([' ', '.']).next())
         {
             assert!(rows[import] < rows[name], "{name} imports {import}");
         }
-        assert_eq!(fs::read(folder.join("LICENSE")).unwrap(), include_bytes!("../../LICENSE"));
+        assert_eq!(fs::read(package.join("LICENSE")).unwrap(), include_bytes!("../../LICENSE"));
     }
 }

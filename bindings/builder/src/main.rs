@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use uttt_site::pages::{FILES, Host, PAGES};
+use uttt_app::pages::{FILES, Host, PAGES};
 use wasm_bindgen_cli_support::Bindgen;
 
 const PACKAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../web/package");

@@ -7,8 +7,8 @@ use std::{process, thread};
 
 use pyo3::prelude::*;
 use serde_json::json;
-use uttt_analysis::{Analysis, Stop, Summary};
-use uttt_player::{NamedBot, champion_network};
+use uttt_bot::Analysis;
+use uttt_bot::packages::{NamedBot, Stop, Summary, champion_network};
 
 use crate::game::Game;
 use crate::model::Model;
@@ -131,7 +131,7 @@ impl Bot {
         Ok(self.search(py, &game)?.best_move.to_string())
     }
 
-    /// The same with its reasons.
+    /// Searches the position, and returns the best move with its reasons.
     fn analyze<'py>(&self, py: Python<'py>, game: Game) -> PyResult<Bound<'py, PyAny>> {
         let analysis = self.search(py, &game)?;
         result(py, "Analysis", &json!(Summary::new(game.0.position(), Some(&analysis), usize::MAX)))

@@ -1,8 +1,8 @@
 //! `uttt.Game`.
 
 use pyo3::prelude::*;
-use uttt_game::text::join;
-use uttt_game::{Move, RulesChoice, Side};
+use uttt_bot::packages::{RulesChoice, join};
+use uttt_bot::{Move, Side};
 
 use crate::refusal;
 
@@ -23,7 +23,7 @@ fn letter(side: Side) -> String {
 /// With no `rules`, they are "codingame" for moves in that arena's form, and else "standard".
 #[pyclass(module = "uttt", eq, from_py_object)]
 #[derive(Clone, PartialEq)]
-pub(crate) struct Game(pub(crate) uttt_game::Game);
+pub(crate) struct Game(pub(crate) uttt_bot::Game);
 
 #[pymethods]
 impl Game {

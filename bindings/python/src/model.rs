@@ -6,8 +6,7 @@ use std::sync::OnceLock;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyByteArray, PyBytes, PyTuple};
-use uttt_network::{Network, load_model};
-use uttt_player::champion_network;
+use uttt_bot::packages::{Network, champion_network, load_model};
 
 use crate::game::Game;
 use crate::{refusal, warn};
@@ -24,7 +23,7 @@ enum Source {
 #[pyclass(module = "uttt", frozen)]
 pub(crate) struct Model {
     /// `None` for the champion of each game's rules.
-    pub(crate) own: Option<uttt_network::Model>,
+    pub(crate) own: Option<uttt_bot::packages::Model>,
     /// `own`, once it has been asked to evaluate.
     network: OnceLock<Network>,
 }
@@ -50,7 +49,7 @@ impl Model {
         let own = match source {
             Source::Name(name) if name.as_os_str().eq_ignore_ascii_case("champion") => None,
             Source::Name(path) => Some(load_model(&path).map_err(refusal)?),
-            Source::Bytes(bytes) => Some(uttt_network::Model::from_bytes(&bytes).map_err(refusal)?),
+            Source::Bytes(bytes) => Some(uttt_bot::packages::Model::from_bytes(&bytes).map_err(refusal)?),
         };
         Ok(Model { own, network: OnceLock::new() })
     }
@@ -68,7 +67,7 @@ impl Model {
         if network.is_none() {
             positions.iter().for_each(|position| drop(champion_network(position.rules())));
         }
-        let batch = py.detach(|| uttt_player::evaluate(&positions, network)).map_err(refusal)?;
+        let batch = py.detach(|| uttt_bot::packages::evaluate(&positions, network)).map_err(refusal)?;
         warn(py, batch.rules_clash)?;
         Ok((array(py, &batch.policy, 81)?, array(py, &batch.wdl, 3)?))
     }

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use uttt_analysis::Stop;
+use uttt_bot::packages::Stop;
 
 const CHECK_EVERY: Duration = Duration::from_millis(50);
 

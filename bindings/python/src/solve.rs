@@ -5,10 +5,8 @@ use std::time::Duration;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use serde_json::json;
-use uttt_analysis::{Budget, Limit};
-use uttt_game::Move;
-use uttt_player::champion_network;
-use uttt_solver::Solver;
+use uttt_bot::packages::{Budget, Solver, champion_network};
+use uttt_bot::{Limit, Move};
 
 use crate::game::Game;
 use crate::signals::interruptibly;

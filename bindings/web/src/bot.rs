@@ -1,8 +1,6 @@
 //! A player.
 
-use uttt_analysis::{Stop, Summary};
-use uttt_network::Model;
-use uttt_player::NamedBot;
+use uttt_bot::packages::{Model, NamedBot, Stop, Summary};
 use wasm_bindgen::prelude::*;
 
 use crate::game::CoreGame;

@@ -1,13 +1,14 @@
 //! The rules.
 
-use uttt_game::{Move, RulesChoice};
+use uttt_bot::Move;
+use uttt_bot::packages::RulesChoice;
 use wasm_bindgen::prelude::*;
 
 use crate::refusal;
 
 /// What `Game` in `index.js` is made of.
 #[wasm_bindgen]
-pub struct CoreGame(pub(crate) uttt_game::Game);
+pub struct CoreGame(pub(crate) uttt_bot::Game);
 
 #[wasm_bindgen]
 impl CoreGame {

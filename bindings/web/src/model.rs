@@ -1,6 +1,6 @@
 //! A network without its search.
 
-use uttt_network::{Model, Network};
+use uttt_bot::packages::{Model, Network};
 use wasm_bindgen::prelude::*;
 
 use crate::game::CoreGame;
@@ -30,7 +30,7 @@ impl CoreModel {
     /// Every game's policy, and then every game's chances.
     pub fn evaluate(&self, games: Vec<CoreGame>) -> Result<Vec<f32>, JsError> {
         let positions = Vec::from_iter(games.iter().map(|game| *game.0.position()));
-        let batch = uttt_player::evaluate(&positions, self.own.as_ref()).map_err(refusal)?;
+        let batch = uttt_bot::packages::evaluate(&positions, self.own.as_ref()).map_err(refusal)?;
         batch.rules_clash.iter().for_each(|clash| warn(&clash.to_string()));
         Ok([batch.policy, batch.wdl].concat())
     }

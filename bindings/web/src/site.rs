@@ -1,7 +1,7 @@
 //! The static site's stand-in for the server.
 
 use serde_json::json;
-use uttt_site::{Local, Refusal, Reply};
+use uttt_app::{Local, Refusal, Reply};
 use wasm_bindgen::prelude::*;
 
 /// The routes of `docs/api.md`, for `site.js`. Each answer is JSON: a `status`, a `body`, and any game that has `changed`.
@@ -11,7 +11,7 @@ pub struct Site(Local);
 fn response(reply: Result<Reply, Refusal>) -> String {
     let response = match reply {
         Ok(Reply { body, changed }) => json!({ "status": 200, "body": body, "changed": changed }),
-        Err(Refusal { status, reason }) => {
+        Err(Refusal { status, reason, .. }) => {
             json!({ "status": status.as_u16(), "body": json!({ "error": reason }).to_string() })
         }
     };

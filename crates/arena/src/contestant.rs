@@ -1,10 +1,10 @@
 //! A player that is loaded: one of ours, or the command that starts an outside engine.
 
-use uttt_analysis::{Limit, Stop};
-use uttt_classic::Classic;
+use uttt_bot::classic::Classic;
+use uttt_bot::player::{BotKind, BuiltInBot, Name, Player, PlayerError, Spec, SpecError};
 use uttt_game::{Rules, RulesClash};
 use uttt_network::Model;
-use uttt_player::{Bot, BotKind, Name, Player, PlayerError, Spec, SpecError};
+use uttt_search::{Limit, Stop};
 
 use crate::outside::{self, CodingameEngine, EngineCommand, Timeouts, UgiEngine};
 
@@ -132,7 +132,7 @@ impl Contestant {
     /// A copy of the player. Call [`Player::new_game`] before its first move.
     pub fn player(&self, rules: Rules, timeouts: Timeouts, stop: &Stop) -> Box<dyn Player> {
         match &self.source {
-            Source::BuiltIn(kind) => Box::new(Bot::new(kind.clone(), 0)),
+            Source::BuiltIn(kind) => Box::new(BuiltInBot::new(kind.clone(), 0)),
             Source::Ugi { command, options } => {
                 Box::new(UgiEngine::new(command, options, rules, timeouts, stop))
             }

@@ -1,15 +1,17 @@
-//! Matches and ratings: who plays, the referee, outside engines, and the statistics of the results.
+//! Matches between players: the referee, engines and their protocols, the statistics of the results, and tuning by them.
 
 mod contestant;
 mod journal;
 mod openings;
 mod outside;
 mod pauses;
+pub mod protocol;
 mod referee;
 mod results;
 pub mod stats;
 mod suite;
 mod tournament;
+pub mod tuning;
 
 pub use contestant::Contestant;
 pub use journal::{Journal, JournalError};
@@ -17,4 +19,4 @@ pub use openings::{OpeningList, Openings, OpeningsError};
 pub use outside::Timeouts;
 pub use results::{Forfeits, Pairing, Results, Standing, Tally};
 pub use suite::{Problem, Suite, parse_suite};
-pub use tournament::{ArenaError, Event, Tournament};
+pub use tournament::{ArenaError, MatchEvent, Tournament};

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use uttt_analysis::Limit;
-use uttt_classic::Classic;
-use uttt_game::{Game, Rng, Rules, RulesChoice, Symmetry, movetext, text};
-use uttt_player::Bot;
+use uttt_bot::classic::Classic;
+use uttt_bot::player::BuiltInBot;
+use uttt_files::text;
+use uttt_game::{Game, Rng, Rules, RulesChoice, Symmetry, movetext};
+use uttt_search::Limit;
 
 /// The largest openings file.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -141,7 +142,7 @@ fn seeded(rules: Rules, seed: u64) -> impl Iterator<Item = Game> {
     const LENGTH: usize = 4;
     const LEVEL: std::ops::Range<f32> = 0.4..0.6;
     let mut rng = Rng::derive(seed, &[u64::from_le_bytes(*b"openings")]);
-    let mut judge = Bot::classic(Classic::Jardinero, 0);
+    let mut judge = BuiltInBot::classic(Classic::Jardinero, 0);
     let mut seen = HashSet::new();
     let attempt = move || {
         // Each move more gives about eight times the choice, and is added well before the openings run out.

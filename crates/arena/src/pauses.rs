@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use uttt_analysis::Stop;
+use uttt_search::Stop;
 
 /// The time between looks at the clock.
 const TICK: Duration = Duration::from_millis(10);

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use uttt_analysis::{Budget, Clock, Limit, Stop};
+use uttt_bot::player::{Fault, Player, PlayerError};
 use uttt_game::{Game, Move, Outcome, Side};
-use uttt_player::{Fault, Player, PlayerError};
+use uttt_search::{Budget, Clock, Limit, Stop};
 
 /// A player at the board.
 pub(crate) struct Seat<'a> {

@@ -5,9 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use serde::Serialize;
-use uttt_classic::Classic;
+use uttt_bot::classic::Classic;
+use uttt_bot::player::Fault;
 use uttt_game::{Game, Outcome, Rules, Side, Verdict};
-use uttt_player::Fault;
 
 use crate::Tournament;
 use crate::stats::{self, Elo, Pairs, Sprt, SprtState};

@@ -1,10 +1,11 @@
 //! Test suites: positions with their exact values, to score a player on.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
-use uttt_analysis::{Alarm, Budget};
-use uttt_game::{Game, Move, Position, Rules, RulesChoice, Verdict, movetext, text};
-use uttt_player::champion_network;
-use uttt_solver::Solver;
+use uttt_bot::player::champion_network;
+use uttt_files::text;
+use uttt_game::{Game, Move, Position, Rules, RulesChoice, Verdict, movetext};
+use uttt_search::solver::Solver;
+use uttt_search::{Alarm, Budget};
 
 /// A position with its solution.
 #[derive(Clone, Debug, PartialEq, Eq)]

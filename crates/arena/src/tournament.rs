@@ -5,9 +5,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Instant;
 
-use uttt_analysis::Stop;
+use uttt_bot::player::{Fault, Player, PlayerError};
 use uttt_game::{Game, Outcome, Rng, Rules, Side};
-use uttt_player::{Fault, Player, PlayerError};
+use uttt_search::Stop;
 
 use crate::pauses::{Pause, PauseWatch};
 use crate::referee::{self, Finished, Seat};
@@ -43,7 +43,7 @@ pub struct Tournament {
 
 /// News from a tournament in progress.
 #[derive(Clone, Debug)]
-pub enum Event<'a> {
+pub enum MatchEvent<'a> {
     /// This many games have a result, of at most this many.
     Progress(usize, usize),
     /// The named player forfeited a game.
@@ -132,7 +132,7 @@ impl Tournament {
         &self,
         journal: Option<&mut Journal>,
         stop: &Stop,
-        on_event: &(dyn Fn(Event<'_>) + Sync),
+        on_event: &(dyn Fn(MatchEvent<'_>) + Sync),
     ) -> Result<Results, ArenaError> {
         let on_new_threads = |lanes: usize, lane: &(dyn Fn() + Sync)| {
             thread::scope(|scope| (0..lanes).for_each(|_| drop(scope.spawn(lane))));
@@ -140,13 +140,13 @@ impl Tournament {
         self.run_on(&on_new_threads, journal, stop, on_event)
     }
 
-    /// The same on the caller's threads.
+    /// Plays as [`Tournament::run`] does, but on the caller's threads.
     pub fn run_on(
         &self,
         threads: Threads<'_>,
         mut journal: Option<&mut Journal>,
         stop: &Stop,
-        on_event: &(dyn Fn(Event<'_>) + Sync),
+        on_event: &(dyn Fn(MatchEvent<'_>) + Sync),
     ) -> Result<Results, ArenaError> {
         let mut seen = HashSet::new();
         let seatings: Vec<Slot> = self
@@ -158,7 +158,7 @@ impl Tournament {
         let total = seatings.len() * self.pairs as usize;
         let mut played = journal.as_deref_mut().map(Journal::take_played).unwrap_or_default();
         played.retain(|slot, _| slot.opening < self.pairs && seen.contains(&Slot { opening: 0, ..*slot }));
-        on_event(Event::Progress(played.len(), total));
+        on_event(MatchEvent::Progress(played.len(), total));
 
         // Opening by opening, so that every pairing has had the same ones whenever the tournament stops.
         let schedule = (0..self.pairs).zip(self.openings.sequence(self.rules, self.seed)).flat_map(
@@ -227,7 +227,7 @@ impl Tournament {
         scoreboard: &Mutex<Scoreboard<'_>>,
         pauses: &PauseWatch,
         stop: &Stop,
-        on_event: &(dyn Fn(Event<'_>) + Sync),
+        on_event: &(dyn Fn(MatchEvent<'_>) + Sync),
     ) {
         let lock = || -> MutexGuard<'_, Scoreboard<'_>> {
             scoreboard.lock().unwrap_or_else(PoisonError::into_inner)
@@ -257,7 +257,7 @@ impl Tournament {
                 Err((side, error)) => Err(ArenaError::Unusable(name(side).clone(), error)),
                 Ok(finished) => {
                     if let (Some(error), Outcome::Win(winner)) = (&finished.forfeit, finished.outcome) {
-                        on_event(Event::Forfeit(name(winner.other()), error));
+                        on_event(MatchEvent::Forfeit(name(winner.other()), error));
                     }
                     scoreboard.record(self, slot, finished, opening_moves)
                 }
@@ -266,7 +266,7 @@ impl Tournament {
                 scoreboard.error.get_or_insert(error);
                 stop.raise();
             }
-            on_event(Event::Progress(scoreboard.played.len(), scoreboard.total));
+            on_event(MatchEvent::Progress(scoreboard.played.len(), scoreboard.total));
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Load a trained Ultimate Tic-Tac-Toe bot and ask it for moves.
 //!
 //! This crate has the rules, the bundled models and the search, and nothing of training or serving.
-//! It is the project's stable Rust interface, which the crate `uttt` re-exports.
-//! The other `uttt-*` crates are its parts, and may change in any release.
+//! What this page documents is the project's stable Rust interface.
+//! The modules `classic`, `packages`, `player` and `review` serve the commands and the other packages. They may change in any release, and so may the other `uttt-*` crates.
 //!
 //! ```
 //! use uttt_bot::{Bot, Game, Limit, Rules};
@@ -16,19 +16,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[doc(hidden)]
+pub mod classic;
+#[doc(hidden)]
+pub mod packages;
+#[doc(hidden)]
+pub mod player;
+#[doc(hidden)]
+pub mod review;
+
 use std::path::Path;
 
-pub use uttt_analysis::{Analysis, Candidate, Clock, Limit, ParseLimitError};
+pub use crate::player::OptionError;
+use crate::player::{BotKind, BuiltInBot, Player, load_book};
 pub use uttt_game::{
     Game, IllegalMove, Move, MoveSet, MovesError, Outcome, ParseMoveError, Position, PositionError, Rules,
     RulesClash, Side, Verdict, Wdl,
 };
 use uttt_network::{Model, load_model};
-pub use uttt_player::OptionError;
-use uttt_player::{BotKind, Player, load_book};
+pub use uttt_search::{Analysis, Candidate, Clock, Limit, ParseLimitError};
 
 /// A model with its tree search. It keeps its tree from one move of a game to the next.
-pub struct Bot(uttt_player::Bot);
+pub struct Bot(BuiltInBot);
 
 /// Why a model could not be loaded. The message names the cause and a remedy.
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +46,7 @@ pub struct LoadError(String);
 
 impl Bot {
     fn new(kind: BotKind) -> Bot {
-        Bot(uttt_player::Bot::new(kind, 0))
+        Bot(BuiltInBot::new(kind, 0))
     }
 
     /// The bundled model, for games under `rules`.

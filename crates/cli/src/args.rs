@@ -4,10 +4,10 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use uttt_analysis::{Stop, parse_duration};
 use uttt_arena::{Contestant, Timeouts};
+use uttt_bot::player::{Parts, Player, SearchOptions, Spec, SpecError};
 use uttt_game::{Game, Rules, RulesChoice};
-use uttt_player::{Parts, Player, SearchOptions, Spec, SpecError};
+use uttt_search::{Stop, parse_duration};
 
 use crate::terminal;
 

@@ -6,18 +6,19 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rayon::ThreadPool;
 use serde::Serialize;
-use uttt_analysis::{Limit, Stop};
-use uttt_classic::Classic;
+use uttt_bot::classic::Classic;
+use uttt_bot::player::{BotKind, BuiltInBot, champion};
 use uttt_game::tactics::{Outlook, TaggedMoves};
 use uttt_game::{Position, Rng};
 use uttt_network::{Model, Network, Prediction};
-use uttt_player::{Bot, BotKind, champion};
+use uttt_run::settings::Settings;
+use uttt_search::{Limit, Stop};
 use uttt_selfplay::Job;
-use uttt_settings::Settings;
 
 use crate::args::{RulesArg, ThreadsArg};
+use crate::presets::PRESETS;
 use crate::table::table;
-use crate::{Assets, terminal};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -131,7 +132,7 @@ fn measure(settings: &Settings, threads: usize) -> Result<Figures> {
     let searched: Vec<Position> =
         positions.iter().filter(|position| position.ply() % 12 == 4).take(12).copied().collect();
     let search = |kind: BotKind, limit: Limit| {
-        let mut bot = Bot::new(kind, 1);
+        let mut bot = BuiltInBot::new(kind, 1);
         searched
             .iter()
             .filter_map(|position| bot.analyze(position, limit))
@@ -174,9 +175,9 @@ fn measure(settings: &Settings, threads: usize) -> Result<Figures> {
     })
 }
 
-pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+pub(crate) fn run(args: Args) -> Result<()> {
     terminal::log("Measuring for about fifteen seconds.");
-    let mut settings = assets.presets.defaults();
+    let mut settings = PRESETS.defaults();
     settings.rules = args.rules.choice([]).decide(None);
     let figures = measure(&settings, args.threads.count())?;
     if args.json {

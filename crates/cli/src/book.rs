@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use uttt_analysis::Limit;
+use uttt_arena::tuning::build_book;
+use uttt_bot::player::{BotKind, Spec, book_path, book_text};
 use uttt_game::RulesClash;
-use uttt_player::{BotKind, Spec, book_path, book_text};
-use uttt_tuning::build_book;
+use uttt_search::Limit;
 
 use crate::args::{self, RulesArg, ThreadsArg, spec_error, usage};
 use crate::out_file::OutFile;

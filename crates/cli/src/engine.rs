@@ -1,10 +1,10 @@
 //! `uttt engine`.
 
 use anyhow::Result;
-use uttt_analysis::{Analysis, Budget, Limit, Report};
+use uttt_arena::protocol::{ProtocolError, codingame, ugi};
+use uttt_bot::player::{Name, OptionError, Player, PlayerError, PlayerOption, Spec};
 use uttt_game::{Game, Rules};
-use uttt_player::{Name, OptionError, Player, PlayerError, PlayerOption, Spec};
-use uttt_protocol::{ProtocolError, codingame, ugi};
+use uttt_search::{Analysis, Budget, Limit, Report};
 
 use crate::args::{self, RulesArg, SearchThreadsArg, TimeoutArgs, usage};
 use crate::{signals, terminal};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use uttt_store::{check_writable, write_atomically};
+use uttt_files::{check_writable, write_atomically};
 
 use crate::args::MAX_TEXT_BYTES;
 

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Result, anyhow, bail};
-use uttt_analysis::{Analysis, Budget, Limit, Stop};
 use uttt_arena::Contestant;
-use uttt_game::{Game, Move, Outcome, Record, Side, movetext, text};
-use uttt_player::{Fault, Player, PlayerError, Spec};
-use uttt_protocol::read_line;
+use uttt_arena::protocol::read_line;
+use uttt_bot::player::{Fault, Player, PlayerError, Spec};
+use uttt_files::text;
+use uttt_game::{Game, Move, Outcome, Record, Side, movetext};
+use uttt_search::{Analysis, Budget, Limit, Stop};
 
 use crate::args::{self, PositionArgs, SearchThreadsArg, TimeoutArgs};
 use crate::record_file::{RecordFiles, earlier_records};

@@ -5,8 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use uttt_game::{Record, Rules, RulesChoice, text};
-use uttt_store::{check_writable, write_atomically};
+use uttt_files::text;
+use uttt_files::{check_writable, write_atomically};
+use uttt_game::{Record, Rules, RulesChoice};
 
 use crate::args::MAX_TEXT_BYTES;
 

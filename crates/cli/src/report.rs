@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::{Value, json};
-use uttt_arena::Event;
-use uttt_rating::{Comparison, LinkOptions, RatingError, Run, link};
-use uttt_store::check_writable;
+use uttt_arena::MatchEvent;
+use uttt_files::check_writable;
+use uttt_run::rating::{Comparison, LinkOptions, RatingError, Run, link};
 
 use crate::args::{ThreadsArg, parse_games, usage};
 use crate::out_file::OutFile;
@@ -49,7 +49,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         .map(|(name, dir)| Run::read(name, dir))
         .collect::<Result<Vec<_>, _>>()
         .map_err(explain)?;
-    let is_report = |old: &[u8]| old.starts_with(uttt_web::REPORT_START.as_bytes());
+    let is_report = |old: &[u8]| old.starts_with(uttt_server::REPORT_START.as_bytes());
     let out = args.out.as_ref().map(|out| OutFile::claim(out, args.force, is_report)).transpose()?;
     if args.play {
         for (_, dir) in &found {
@@ -61,7 +61,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let comparison = Comparison::new(runs);
     let findings = comparison.findings();
     if let Some(out) = out {
-        let page = uttt_web::report(&comparison);
+        let page = uttt_server::report(&comparison);
         out.write(page.as_bytes())?;
         terminal::log(format!("Wrote {} ({} KiB).", out.path().display(), page.len() >> 10));
     }
@@ -82,7 +82,7 @@ fn play(runs: &mut [Run], options: LinkOptions) -> Result<()> {
     terminal::log("Playing the games that link the runs.");
     let bar = terminal::bar("matches", 0, "{pos}/{len}");
     let linked = link(runs, options, &stop, &|event| {
-        if let Event::Progress(done, total) = event {
+        if let MatchEvent::Progress(done, total) = event {
             terminal::set_phase(&bar, "matches", done as u64, total as u64);
         }
     });

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use url::{Origin, Url};
-use uttt_player::Spec;
-use uttt_web::{Options, Server, WebError};
+use uttt_bot::player::Spec;
+use uttt_server::{Options, Server, WebError};
 
 use crate::args::{ThreadsArg, parse_positive_time, usage};
-use crate::{Assets, report, signals, terminal};
+use crate::{allocator, report, signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -62,7 +62,7 @@ fn explain(error: WebError) -> anyhow::Error {
     }
 }
 
-pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+pub(crate) fn run(args: Args) -> Result<()> {
     let stop = signals::stop()?;
     let options = Options {
         address: SocketAddr::new(args.host, args.port),
@@ -72,7 +72,7 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
         store: args.db.clone(),
         abandon_after: args.abandon_after,
         threads: args.threads.count(),
-        release_memory: assets.release_memory,
+        release_memory: allocator::release_memory,
     };
     let server = Server::open(options).map_err(explain)?;
     let mut address = server.address();

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
-use uttt_analysis::Stop;
+use uttt_search::Stop;
 
 /// A flag that Ctrl-C, SIGTERM, SIGQUIT or a closed terminal raises.
 pub(crate) fn stop() -> Result<Stop> {

@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use uttt_analysis::{Budget, Limit};
+use uttt_bot::player::champion_network;
+use uttt_files::text::join;
 use uttt_game::Verdict;
-use uttt_game::text::join;
-use uttt_player::champion_network;
-use uttt_solver::Solver;
+use uttt_search::solver::Solver;
+use uttt_search::{Budget, Limit};
 
 use crate::args::{PositionArgs, ThreadsArg, parse_positive_time};
 use crate::{board, signals, terminal};

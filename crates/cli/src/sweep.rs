@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use indicatif::{FormattedDuration, ProgressBar};
-use uttt_analysis::Limit;
-use uttt_train::sweep::{Contest, Event, Plan, Row, Table, Variation};
+use uttt_search::Limit;
+use uttt_train::sweep::{Contest, Plan, SweepEvent, SweepResults, SweepRow, Variation};
 
 use crate::args::{ThreadsArg, parse_games};
 use crate::table::{self, signed, table};
 use crate::train::explain;
 use crate::train::settings::SettingsArgs;
-use crate::{Assets, signals, terminal};
+use crate::{signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -40,9 +40,9 @@ pub(crate) struct Args {
     threads: ThreadsArg,
 }
 
-pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+pub(crate) fn run(args: Args) -> Result<()> {
     let stop = signals::stop()?;
-    let base = args.settings.request(args.out.clone(), assets.presets)?;
+    let base = args.settings.request(args.out.clone())?;
     let plan = Plan::new(&base, &args.vary, args.seeds).map_err(|fault| explain(fault.into()))?;
     let contest =
         Contest { limit: args.limit.unwrap_or(Limit::Nodes(plan.simulations.into())), pairs: args.games / 2 };
@@ -59,23 +59,23 @@ pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
     terminal::print(text(&results, contest.limit))
 }
 
-fn show(bar: &ProgressBar, event: Event<'_>) {
+fn show(bar: &ProgressBar, event: SweepEvent<'_>) {
     match event {
-        Event::Generations(count) => bar.inc(count.into()),
-        Event::Trained(name) => bar.suspend(|| terminal::log(format!("{name} is trained."))),
-        Event::Note(name, note) => bar.suspend(|| terminal::warn(format!("{name}: {note}"))),
-        Event::Match(uttt_arena::Event::Progress(done, total)) => {
+        SweepEvent::Generations(count) => bar.inc(count.into()),
+        SweepEvent::Trained(name) => bar.suspend(|| terminal::log(format!("{name} is trained."))),
+        SweepEvent::Note(name, note) => bar.suspend(|| terminal::warn(format!("{name}: {note}"))),
+        SweepEvent::Match(uttt_arena::MatchEvent::Progress(done, total)) => {
             terminal::set_phase(bar, "games", done as u64, total as u64)
         }
-        Event::Match(uttt_arena::Event::Forfeit(name, error)) => {
+        SweepEvent::Match(uttt_arena::MatchEvent::Forfeit(name, error)) => {
             bar.suspend(|| terminal::warn(format!("{name} forfeits a game ({error})")))
         }
     }
 }
 
-fn text(results: &Table, limit: Limit) -> String {
+fn text(results: &SweepResults, limit: Limit) -> String {
     let keys: Vec<&str> = results.rows[0].settings.keys().map(String::as_str).collect();
-    let cells = |row: &Row| {
+    let cells = |row: &SweepRow| {
         let seeds: Vec<String> = row.seeds.iter().copied().map(signed).collect();
         let figures = [
             format!(

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use uttt_analysis::Stop;
+use uttt_search::Stop;
 
 /// Prints a result.
 pub(crate) fn print(text: impl Display) -> Result<()> {

@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use uttt_game::text::excerpt;
-use uttt_player::{OptionError, SearchOptions, Spec};
+use uttt_arena::tuning::{Parameter, Tuning};
+use uttt_bot::player::{OptionError, SearchOptions, Spec};
+use uttt_files::text::excerpt;
 use uttt_search::SearchConstants;
-use uttt_tuning::{Parameter, Tuning};
 
 use crate::args::{self, RulesArg, ThreadsArg, parse_games, usage};
 use crate::{signals, terminal};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use async_nats::{ConnectOptions, ServerAddr};
 use percent_encoding::percent_decode_str;
-use uttt_game::text;
+use uttt_files::text;
 
 use crate::ClusterError;
 

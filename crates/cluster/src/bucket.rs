@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use crate::Fault;
 use crate::link::Link;
 use crate::order::RunId;
-use crate::streams::Placement;
+use crate::streams::{self, Placement};
 
 /// The longest download of one object.
 const DOWNLOAD_TIME: Duration = Duration::from_secs(10);
@@ -44,7 +44,7 @@ fn found(answer: Result<StreamMessage, RawMessageError>) -> Result<Option<Stream
 impl Bucket {
     /// The run's bucket; `None` if the server knows that there is none.
     pub(crate) async fn find(link: &Link, run: RunId) -> Result<Option<Bucket>, Fault> {
-        let Some(stream) = link.stream(&run.stream()).await? else { return Ok(None) };
+        let Some(stream) = streams::find(&link.jetstream, &run.stream()).await? else { return Ok(None) };
         let store = link.jetstream.get_object_store(run.bucket()).await?;
         // A chunk comes back in base64, with some JSON around it.
         let chunk_size = (link.client.max_payload() / 2).min(MAX_CHUNK_BYTES);
@@ -56,7 +56,7 @@ impl Bucket {
         if let Some(bucket) = Bucket::find(link, run).await? {
             return Ok(bucket);
         }
-        link.place(async |Placement { storage, replicas }| {
+        streams::place(&link.client, async |Placement { storage, replicas }| {
             let config = object_store::Config {
                 bucket: run.bucket(),
                 storage,

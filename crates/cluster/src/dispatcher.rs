@@ -8,13 +8,14 @@ use futures_util::future::join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
-use uttt_analysis::Stop;
 use uttt_network::Model;
+use uttt_search::Stop;
 use uttt_selfplay::{Job, Remote, Shard, Watcher};
 
 use crate::bucket::Bucket;
 use crate::link::{self, ELECTION_TIME, GRACE, Link, REMINDER, unless_stopped};
 use crate::order::{Order, QUEUE, RunId, VERSION, jobs_subject, model_name, shard_name, workers_presence};
+use crate::streams;
 use crate::{Access, ClusterError, Fault};
 
 /// After this long with no shard, the trainer looks at the queue.
@@ -195,8 +196,8 @@ impl Remote for Dispatcher {
                 };
                 self.link.endure(watcher.on_note, fault).await;
                 if last_success.max(pending.last_arrival).elapsed() > ELECTION_TIME {
-                    self.link.delete_if_lost(QUEUE).await;
-                    self.link.delete_if_lost(&self.run.stream()).await;
+                    streams::delete_if_lost(&self.link.jetstream, QUEUE).await;
+                    streams::delete_if_lost(&self.link.jetstream, &self.run.stream()).await;
                     last_success = Instant::now();
                 }
             }

@@ -13,11 +13,11 @@ use async_nats::{Client, ConnectErrorKind, RequestErrorKind};
 use futures_util::{StreamExt, TryStreamExt};
 use tokio::runtime::Runtime;
 use tokio::time::{sleep, timeout};
-use uttt_analysis::Stop;
-use uttt_game::text::printable;
+use uttt_files::text::printable;
+use uttt_search::Stop;
 
 use crate::order::{QUEUE, VERSION, jobs_subject};
-use crate::streams::Placement;
+use crate::streams::{self, Placement};
 use crate::{Access, Address, ClusterError, Fault};
 
 /// How long the server waits for a sign of life before it gives a job to another worker.
@@ -127,7 +127,7 @@ impl Link {
                 result = work().await;
             }
             if result.is_err() {
-                self.delete_if_lost(QUEUE).await;
+                streams::delete_if_lost(&self.jetstream, QUEUE).await;
             }
         }
         if result.is_err() {
@@ -169,7 +169,7 @@ impl Link {
             max_ack_pending: -1,
             ..pull::Config::default()
         };
-        Ok(self.place(create).await?.get_or_create_consumer(&name, consumer).await?)
+        Ok(streams::place(&self.client, create).await?.get_or_create_consumer(&name, consumer).await?)
     }
 
     /// Each subject under `filter` that has jobs which are not done.

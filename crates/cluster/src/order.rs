@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
+use uttt_files::{Format, LoadError};
 use uttt_selfplay::Job;
-use uttt_store::{Format, LoadError};
 
 /// Raise the version with any change to an order, to these names or to the games that a job gives.
 const FORMAT: Format = Format { magic: *b"UTTTWORK", version: 2, noun: "job" };

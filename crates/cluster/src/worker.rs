@@ -10,8 +10,8 @@ use async_nats::jetstream::{AckKind, Message};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rayon::ThreadPool;
 use tokio::time::{sleep, timeout};
-use uttt_analysis::Stop;
 use uttt_network::{Model, Network};
+use uttt_search::Stop;
 use uttt_selfplay::Job;
 
 use crate::bucket::Bucket;
@@ -19,6 +19,7 @@ use crate::link::{self, GRACE, Link, unless_stopped};
 use crate::order::{
     Order, RunId, VERSION, jobs_subject, model_name, shard_name, version_of, workers_presence,
 };
+use crate::streams;
 use crate::{Access, ClusterError, Fault};
 
 /// How long the server holds a request for a job.
@@ -179,7 +180,7 @@ impl Worker<'_> {
 
     /// Whether the server knows that a run's object store is gone.
     async fn has_left(&self, run: RunId) -> bool {
-        matches!(timeout(HEARTBEAT, self.link.stream(&run.stream())).await, Ok(Ok(None)))
+        matches!(timeout(HEARTBEAT, streams::find(&self.link.jetstream, &run.stream())).await, Ok(Ok(None)))
     }
 
     /// `None` if the order's generation is over, or its trainer has left.

@@ -1,9 +1,12 @@
 //! An opening book: the move to play in each of some positions.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::{Game, Move, Position, Rules, Symmetry, text};
+use crate::{Game, Move, Position, Rules, Symmetry};
+use uttt_files::text;
 
 /// Lines from the empty board, each of which ends with the move to play. A line also holds for its seven images.
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,7 @@
 //! A game as a starting position and the moves made from it.
 
-use crate::text::join;
 use crate::{IllegalMove, Move, MoveSet, ParseMoveError, Position, Rules, movetext, other_readings};
+use uttt_files::text::join;
 
 /// A sequence of legal moves, finished or not.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

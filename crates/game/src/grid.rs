@@ -1,6 +1,8 @@
 //! Facts about a 3×3 grid held as nine bits, row by row.
 //!
 //! The same tables serve the cells of a local board and the boards of the big one.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 /// All nine places.
 pub const FULL: u16 = 0x1ff;

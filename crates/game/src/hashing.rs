@@ -2,9 +2,8 @@
 //!
 //! They ignore the cells of closed boards, which cannot matter again. Their values may differ between releases,
 //! so do not store them.
-
-use crate::Position;
-use crate::position::squares;
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 /// Two independent hashes of a position, for a table whose answers are called exact.
 pub type WideKey = [u64; 2];
@@ -34,13 +33,9 @@ fn seeded_key([x, o]: [u128; 2], boards: u64, turn: u64, seeds: [u64; 6]) -> u64
     fold_product(low ^ seeds[4], high ^ seeds[5])
 }
 
-/// The hash that [`Position::key`] gives.
+/// One hash of 81 bits of marks for each side, and of up to 47 bits each about the boards and the turn.
 #[inline]
-pub(crate) fn narrow_key(position: &Position) -> u64 {
-    let marks = position.marks.map(|marks| marks & squares(position.open_boards()));
-    let boards =
-        u64::from(position.won[0]) | u64::from(position.won[1]) << 9 | u64::from(position.closed) << 18;
-    let turn = u64::from(position.playable) | (position.side as u64) << 9 | (position.rules as u64) << 10;
+pub(crate) fn narrow_key(marks: [u128; 2], boards: u64, turn: u64) -> u64 {
     seeded_key(marks, boards, turn, FIRST_SEEDS)
 }
 

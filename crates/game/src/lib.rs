@@ -26,7 +26,6 @@ mod setup;
 pub mod source;
 mod symmetry;
 pub mod tactics;
-pub mod text;
 mod wdl;
 
 pub use book::Book;

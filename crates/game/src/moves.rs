@@ -1,11 +1,13 @@
 //! Moves, their notation, and sets of them.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::excerpt;
+use uttt_files::text::excerpt;
 
 /// A square of the 9×9 grid, written `a1` (top left) to `i9` (bottom right).
 ///

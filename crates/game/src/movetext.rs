@@ -1,7 +1,7 @@
 //! Lists of moves, as people and other programs write them.
 
-use crate::text::{excerpt, words};
 use crate::{Move, Outcome, ParseMoveError, Rules};
+use uttt_files::text::{excerpt, words};
 
 /// What precedes the moves in a link from uttt.ai.
 const LINK_KEY: &str = "actions=";

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::setup::{self, board_name};
-use crate::text::excerpt;
 use crate::{Move, Outcome, Position, PositionError, Rules, Side};
+use uttt_files::text::excerpt;
 
 impl Position {
     /// Reads a position in our own form, ultimattt's or uttt.ai's, and refuses an impossible one.

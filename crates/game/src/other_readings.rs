@@ -1,7 +1,7 @@
 //! Notations for moves that cannot be told from one another by their looks, so that none is read unasked.
 
-use crate::text::{join, words};
 use crate::{Move, Position};
+use uttt_files::text::{join, words};
 
 /// More words than any game has, with its move numbers.
 const MAX_WORDS: usize = 400;

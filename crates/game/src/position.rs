@@ -1,4 +1,6 @@
 //! The state of a game, on bitboards, and the rules that change it.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use crate::grid::{self, FULL};
 use crate::hashing::narrow_key;
@@ -58,7 +60,7 @@ static SQUARES: [u128; 512] = {
 };
 
 #[inline]
-pub(crate) fn squares(boards: u16) -> u128 {
+fn squares(boards: u16) -> u128 {
     SQUARES[usize::from(boards & FULL)]
 }
 
@@ -251,7 +253,10 @@ impl Position {
     /// Its values may differ between releases, so do not store them.
     #[inline]
     pub fn key(&self) -> u64 {
-        narrow_key(self)
+        let marks = self.marks.map(|marks| marks & squares(self.open_boards()));
+        let boards = u64::from(self.won[0]) | u64::from(self.won[1]) << 9 | u64::from(self.closed) << 18;
+        let turn = u64::from(self.playable) | (self.side as u64) << 9 | (self.rules as u64) << 10;
+        narrow_key(marks, boards, turn)
     }
 
     /// The number of move sequences of length `depth`. A game that ends sooner counts nothing.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::bare_games::{self, Line};
-use crate::text::{self, excerpt, printable};
 use crate::{Game, Outcome, Position, Rules, RulesChoice, movetext};
+use uttt_files::text::{self, excerpt, printable};
 
 /// The key of a record's first line. Its value is the format's version.
 const HEADER: &str = "uttt-record";

@@ -1,11 +1,13 @@
 //! The two sides, the two rule sets and the ways a game can end.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::excerpt;
+use uttt_files::text::excerpt;
 
 /// One of the two players. X moves first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -144,7 +146,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// Each of them, from the worst.
+    /// Every verdict, from the worst.
     pub const ALL: [Verdict; 3] = [Verdict::Loss, Verdict::Draw, Verdict::Win];
 
     /// The same result, seen from the other side.

@@ -1,18 +1,40 @@
 //! This crate's own source, from which `uttt export --format codingame` takes what it needs.
 //!
-//! What it takes must build with the standard library alone, in every edition of Rust.
+//! The rules for these files are in `crates/codingame/src/lib.rs`.
 
-/// The module `grid`, which is taken whole.
-pub const GRID: &str = include_str!("grid.rs");
+/// One file of a crate's source.
+#[derive(Clone, Copy, Debug)]
+pub struct SourceFile {
+    /// The crate's name, as code spells it.
+    pub crate_name: &'static str,
+    /// The file's path from the crate's `src`.
+    pub path: &'static str,
+    /// The file's contents.
+    pub text: &'static str,
+}
+
+/// A slice with a [`SourceFile`] for each of these paths from the calling crate's `src`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! source_files {
+    ($($path:literal),* $(,)?) => {
+        &[$($crate::source::SourceFile {
+            crate_name: env!("CARGO_CRATE_NAME"),
+            path: $path,
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/", $path)),
+        }),*]
+    };
+}
 
 /// The rules and the tactics.
-pub const PORTABLE: &[&str] = &[
-    include_str!("book.rs"),
-    include_str!("hashing.rs"),
-    include_str!("moves.rs"),
-    include_str!("position.rs"),
-    include_str!("rules.rs"),
-    include_str!("symmetry.rs"),
-    include_str!("tactics.rs"),
-    include_str!("wdl.rs"),
+pub const PORTABLE: &[SourceFile] = source_files![
+    "book.rs",
+    "grid.rs",
+    "hashing.rs",
+    "moves.rs",
+    "position.rs",
+    "rules.rs",
+    "symmetry.rs",
+    "tactics.rs",
+    "wdl.rs"
 ];

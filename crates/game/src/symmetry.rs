@@ -1,4 +1,6 @@
 //! The eight rotations and reflections of the board.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use crate::{Move, Position, grid};
 

@@ -1,10 +1,12 @@
 //! What can be seen in a position without searching: threats, dead boards, and what each move does.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use crate::{Move, Position, Rules, Verdict, grid};
 
 /// The side to move, as an index into an [`Outlook`].
 const US: usize = 0;
-/// Its opponent.
+/// The opponent of the side to move, as an index into an [`Outlook`].
 const THEM: usize = 1;
 
 /// What a move does in its own board.

@@ -1,4 +1,6 @@
 //! The chances of each result.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::ops::{Add, Mul};
 

@@ -16,7 +16,7 @@ fn every_reference_game_has_the_same_legal_counts_and_result() {
     assert_eq!(rows.len(), 300);
     for row in rows {
         let game = Game::parse(Rules::Standard, row[0]).unwrap();
-        let counts = uttt_game::text::join(game.steps().map(|(position, _)| position.legal_moves().len()));
+        let counts = uttt_files::text::join(game.steps().map(|(position, _)| position.legal_moves().len()));
         assert_eq!(counts, row[1]);
         assert_eq!(game.position().outcome().unwrap().to_string(), row[2]);
     }

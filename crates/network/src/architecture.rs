@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use uttt_game::text::excerpt;
+use uttt_files::text::excerpt;
 
 use crate::source::Portable;
 #[cfg(feature = "train")]
@@ -105,9 +105,9 @@ impl Shape {
         Ok(Shape { architecture, dimensions })
     }
 
-    /// The smallest network of the oldest architecture.
+    /// The smallest network of the newest architecture, which is the one that the presets train.
     pub fn smallest() -> Shape {
-        Shape::smallest_of(ARCHITECTURES[0].name()).expect("it is listed")
+        Shape::smallest_of(ARCHITECTURES[ARCHITECTURES.len() - 1].name()).expect("it is listed")
     }
 
     /// For each architecture, its two smallest shapes that differ in every dimension. Tests run on these.

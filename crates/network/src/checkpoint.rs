@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use uttt_store::{Format, LoadError};
+use uttt_files::{Format, LoadError};
 
 use crate::Model;
 

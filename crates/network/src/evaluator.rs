@@ -1,4 +1,6 @@
 //! A network as the search sees it.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use uttt_game::tactics::{TaggedMove, TaggedMoves};
 use uttt_game::{Position, Rules, Verdict, Wdl};
@@ -43,7 +45,7 @@ pub trait Evaluator: Send + Sync {
     /// Another evaluator with the same weights.
     fn fork(&self) -> Box<dyn Evaluator>;
 
-    /// The same as [`Evaluator::evaluate`], for a caller that keeps no buffers.
+    /// The prediction for `position`, which must not be over, for a caller that keeps no buffers.
     fn predict(&mut self, position: &Position) -> Prediction {
         let mut prediction = Prediction::default();
         self.evaluate(position, TaggedMoves::new(position).as_slice(), &mut prediction);

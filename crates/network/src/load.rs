@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use uttt_store::LoadError;
+use uttt_files::LoadError;
 
 use crate::{Checkpoint, Model};
 

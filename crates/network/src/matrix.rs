@@ -1,4 +1,6 @@
 //! A network's weights are one list of floats. A matrix says where some of them lie in it.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::ops::Range;
 
@@ -27,7 +29,7 @@ impl Matrix {
         weights[self.start..][..self.rows * N].as_chunks().0
     }
 
-    /// The same, to be changed.
+    /// Its rows in `weights`, to be changed. `N` must be its number of columns.
     #[cfg(feature = "train")]
     #[inline(always)]
     pub(crate) fn view_mut<const N: usize>(self, weights: &mut [f32]) -> &mut [[f32; N]] {

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use uttt_game::text::excerpt;
+use uttt_files::text::excerpt;
+use uttt_files::{Format, LoadError};
 use uttt_game::{Rng, Rules};
-use uttt_store::{Format, LoadError};
 
 use crate::{Shape, ShapeError};
 

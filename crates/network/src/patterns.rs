@@ -1,6 +1,8 @@
 //! What the network is told of one local board.
 //!
 //! Boards with the same traits share a profile, so the encoder needs to run only once for each profile.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -16,7 +18,7 @@ pub(crate) const KINDS: usize = 17;
 pub(crate) enum Kind { K0, K1, K2, K3, K4, K5, K6, K7, K8, K9, K10, K11, K12, K13, K14, K15, #[default] Unplayable }
 
 #[rustfmt::skip]
-const EMPTY_KINDS: [Kind; 16] = { use Kind::*; [K0, K1, K2, K3, K4, K5, K6, K7, K8, K9, K10, K11, K12, K13, K14, K15] };
+const EMPTY_KINDS: [Kind; 16] = { use self::Kind::*; [K0, K1, K2, K3, K4, K5, K6, K7, K8, K9, K10, K11, K12, K13, K14, K15] };
 
 // Where each family of traits starts, after the counts of each kind of empty cell.
 /// The counts of lines that are empty, ours by one or two marks, and theirs by one or two.

@@ -1,4 +1,6 @@
 //! What every symmetry keeps of the places of boards, lines and moves.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use uttt_game::tactics::TaggedMove;
 

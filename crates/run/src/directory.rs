@@ -3,10 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use uttt_files::{LoadError, Lock};
 use uttt_network::BEST_MODEL;
-use uttt_store::{LoadError, Lock};
 
-use crate::{Metrics, RunError, metrics};
+use crate::{Metrics, RunError, stored_metrics};
 
 /// The paths of a run. Making one touches nothing.
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ impl RunDir {
 
     /// The figures of the generations so far. They can be read while a trainer works.
     pub fn history(&self) -> Result<Vec<Metrics>, RunError> {
-        Ok(metrics::parse(&self.metrics_text()?).map(|(_, metrics)| metrics).collect())
+        Ok(stored_metrics::parse(&self.metrics_text()?).map(|(_, metrics)| metrics).collect())
     }
 
     pub(crate) fn metrics_text(&self) -> Result<String, RunError> {

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use uttt_settings::SettingsError;
-use uttt_store::{LoadError, LockError};
+use crate::settings::SettingsError;
+use uttt_files::{LoadError, LockError};
 
 /// A fault in a run's files.
 #[derive(Debug, thiserror::Error)]

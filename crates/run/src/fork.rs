@@ -4,13 +4,13 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use crate::settings::{Config, Difference, Layer, Settings, SettingsError, is_network};
 use serde::{Deserialize, Serialize};
+use uttt_files::LoadError;
 use uttt_network::Checkpoint;
-use uttt_settings::{Config, Difference, Layer, Settings, SettingsError, is_network};
-use uttt_store::LoadError;
 
 use crate::writer::save;
-use crate::{RunDir, RunError, RunWriter, Start, metrics};
+use crate::{RunDir, RunError, RunWriter, Start, stored_metrics};
 
 const PARENT: &str = "parent.json";
 
@@ -129,7 +129,8 @@ impl RunWriter {
             self.change(|to| copy(from.rated_model(generation), to.rated_model(generation)))?;
         }
         let text = from.metrics_text()?;
-        let shared = metrics::parse(&text).filter(|(_, metrics)| metrics.generation <= parent.generation);
+        let shared =
+            stored_metrics::parse(&text).filter(|(_, metrics)| metrics.generation <= parent.generation);
         let lines: String = shared.flat_map(|(line, _)| [line, "\n"]).collect();
         self.change(|to| save(&to.metrics(), lines.as_bytes()))?;
         self.save_checkpoint(checkpoint)

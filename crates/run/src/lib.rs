@@ -1,4 +1,4 @@
-//! The run directory: its files, its lock and its metrics, for writing and for reading.
+//! A training run: its settings, its directory, and how it compares with others.
 //!
 //! ```text
 //! config.toml      every resolved setting
@@ -18,7 +18,10 @@ mod error;
 mod fork;
 mod metrics;
 mod naming;
+pub mod rating;
 mod resume;
+pub mod settings;
+mod stored_metrics;
 mod tensorboard;
 mod writer;
 

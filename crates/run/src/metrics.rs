@@ -1,4 +1,4 @@
-//! The lines of `metrics.jsonl`.
+//! The lines of `metrics.jsonl`. A field with a default is one that some stored runs lack.
 
 use std::collections::BTreeMap;
 
@@ -27,12 +27,12 @@ pub struct Metrics {
     /// Its matches, if it played any.
     pub evaluation: Option<Evaluation>,
     /// A running mean of the newest models' scores against the last one that an evaluation selected.
-    /// Between evaluations, the newest is `best.uttt` while this is at least a half. Older runs lack it.
+    /// Between evaluations, the newest is `best.uttt` while this is at least a half.
     #[serde(default)]
     pub form: Option<f64>,
     /// The generation that made `best.uttt`.
     pub best_generation: u32,
-    /// The CPU time of the run so far, without that of outside engines and workers. Older runs lack it, and what follows.
+    /// The CPU time of the run so far, without that of outside engines and workers.
     #[serde(default)]
     pub cpu_seconds: Option<f64>,
     /// The checksum of its model's file.
@@ -87,13 +87,6 @@ pub struct Losses {
     pub policy: f32,
     /// The value's.
     pub value: f32,
-}
-
-/// The sound lines of a `metrics.jsonl`, each with its figures. A line that is torn or still being written is left out.
-pub(crate) fn parse(text: &str) -> impl Iterator<Item = (&str, Metrics)> {
-    text.trim_start_matches('\u{feff}')
-        .lines()
-        .filter_map(|line| Some((line, serde_json::from_str(line).ok()?)))
 }
 
 /// A generation's self-play.
@@ -151,7 +144,7 @@ pub struct Evaluation {
     pub promoted: bool,
     /// The wall time of the matches.
     pub seconds: f64,
-    /// Their CPU time. Older runs lack it, and what follows.
+    /// The CPU time of the matches.
     #[serde(default)]
     pub cpu_seconds: Option<f64>,
     /// The simulations for each move of the run's own models.
@@ -177,7 +170,7 @@ pub enum Entrant {
 pub struct Match<P = Entrant> {
     /// The one that `pairs` are scored for.
     pub player: P,
-    /// The other.
+    /// The one that `player` met.
     pub opponent: P,
     /// How many pairs of games scored 0, ½, 1, 1½ and 2.
     pub pairs: [u32; 5],

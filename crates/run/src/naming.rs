@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::settings::Settings;
 use uttt_game::Rules;
-use uttt_settings::Settings;
 
 use crate::{Request, RunDir, RunError, Start};
 

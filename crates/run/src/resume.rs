@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::settings::{Config, Difference, Layer, Presets, Settings, SettingsError, is_network};
+use uttt_files::LoadError;
 use uttt_game::Rng;
 use uttt_network::{Checkpoint, Model};
-use uttt_settings::{Config, Difference, Layer, Presets, Settings, SettingsError, is_network};
-use uttt_store::LoadError;
 
 use crate::{Parent, RunDir, RunError, fork};
 

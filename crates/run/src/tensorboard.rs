@@ -6,7 +6,7 @@ use crate::Metrics;
 
 /// The fields of `tensorflow.Event` that scalars need.
 #[derive(Message)]
-struct Event {
+struct TensorBoardEvent {
     #[prost(double, tag = "1")]
     wall_time: f64,
     #[prost(int64, tag = "2")]
@@ -43,7 +43,7 @@ struct Value {
     simple_value: Option<f32>,
 }
 
-fn record(event: &Event) -> Vec<u8> {
+fn record(event: &TensorBoardEvent) -> Vec<u8> {
     let masked =
         |bytes: &[u8]| crc32c::crc32c(bytes).rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes();
     let data = event.encode_to_vec();
@@ -53,9 +53,15 @@ fn record(event: &Event) -> Vec<u8> {
 
 /// What a file of events starts with.
 pub(crate) fn header() -> Vec<u8> {
-    let version = record(&Event { file_version: Some("brain.Event:2".into()), ..Event::default() });
+    let version = record(&TensorBoardEvent {
+        file_version: Some("brain.Event:2".into()),
+        ..TensorBoardEvent::default()
+    });
     // Each file replaces those before it. TensorBoard passes over the first start of a run, and the first file may have none.
-    let start = record(&Event { session_log: Some(SessionLog { status: START }), ..Event::default() });
+    let start = record(&TensorBoardEvent {
+        session_log: Some(SessionLog { status: START }),
+        ..TensorBoardEvent::default()
+    });
     [version, start.clone(), start].concat()
 }
 
@@ -96,5 +102,10 @@ pub(crate) fn event(metrics: &Metrics) -> Vec<u8> {
     }
     let wall_time = metrics.time;
     let step = metrics.generation.into();
-    record(&Event { wall_time, step, summary: Some(Summary { values }), ..Event::default() })
+    record(&TensorBoardEvent {
+        wall_time,
+        step,
+        summary: Some(Summary { values }),
+        ..TensorBoardEvent::default()
+    })
 }

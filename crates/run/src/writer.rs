@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use uttt_files::{Lock, LockError, TEMPORARY_PREFIX, write_atomically};
 use uttt_network::{Checkpoint, Model};
-use uttt_store::{Lock, LockError, TEMPORARY_PREFIX, write_atomically};
 
 use crate::directory::{CHECKPOINTS, GAMES, RATED, Series};
-use crate::{Metrics, RunDir, RunError, metrics, tensorboard};
+use crate::{Metrics, RunDir, RunError, stored_metrics, tensorboard};
 
 /// A run directory, locked until this value is dropped or its process ends.
 pub struct RunWriter {
@@ -99,7 +99,9 @@ impl RunWriter {
         let mut kept = String::new();
         let mut last = None;
         let mut events = tensorboard::header();
-        for (line, metrics) in metrics::parse(&text).filter(|(_, metrics)| metrics.generation <= generation) {
+        for (line, metrics) in
+            stored_metrics::parse(&text).filter(|(_, metrics)| metrics.generation <= generation)
+        {
             kept.extend([line, "\n"]);
             events.extend(tensorboard::event(&metrics));
             last = Some(metrics);

@@ -5,8 +5,8 @@ use std::fs;
 use tempfile::TempDir;
 use uttt_game::{Rng, Rules};
 use uttt_network::{Checkpoint, Model, Shape};
+use uttt_run::settings::{Config, Presets};
 use uttt_run::{Request, RunDir, RunError, RunWriter, Start};
-use uttt_settings::{Config, Presets};
 
 const PRESETS: Presets = Presets(&[("usual", "generations = 10\nlearner.batch = 100")]);
 

@@ -1,17 +1,26 @@
 //! This crate's own source, from which `uttt export --format codingame` takes what it needs.
 //!
-//! What it takes must build with the standard library alone, in every edition of Rust, and in one namespace.
+//! The rules for these files are in `crates/codingame/src/lib.rs`.
 
-/// The search on one thread.
-pub const PORTABLE: &[&str] = &[
-    include_str!("choice.rs"),
-    include_str!("constants.rs"),
-    include_str!("correction.rs"),
-    include_str!("graph.rs"),
-    include_str!("node.rs"),
-    include_str!("puct.rs"),
-    include_str!("searcher.rs"),
-    include_str!("stats.rs"),
-    include_str!("store.rs"),
-    include_str!("walk.rs"),
+use uttt_game::source::SourceFile;
+use uttt_game::source_files;
+
+/// The search and the solver, on one thread.
+pub const PORTABLE: &[SourceFile] = source_files![
+    "guided/alone.rs",
+    "guided/choice.rs",
+    "guided/constants.rs",
+    "guided/correction.rs",
+    "guided/graph.rs",
+    "guided/node.rs",
+    "guided/puct.rs",
+    "guided/searcher.rs",
+    "guided/stats.rs",
+    "guided/store.rs",
+    "guided/walk.rs",
+    "solver/claims.rs",
+    "solver/endgame.rs",
+    "solver/order.rs",
+    "solver/prover.rs",
+    "solver/table.rs"
 ];

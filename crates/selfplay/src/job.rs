@@ -5,11 +5,11 @@ use std::ops::{Range, RangeInclusive};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use uttt_analysis::Stop;
+use uttt_files::LoadError;
 use uttt_game::{Move, Position, Rng, Rules};
 use uttt_network::Network;
+use uttt_search::Stop;
 use uttt_search::{GumbelSettings, Search, SearchConstants};
-use uttt_store::LoadError;
 
 use crate::shard::FORMAT;
 use crate::{SelfPlayGame, Shard, Step};
@@ -131,9 +131,9 @@ impl Job {
 
 #[cfg(test)]
 mod tests {
-    use uttt_analysis::{Budget, Limit};
     use uttt_game::{Game, Side, Verdict, Wdl};
     use uttt_network::{Model, Shape};
+    use uttt_search::{Budget, Limit};
 
     use super::*;
 

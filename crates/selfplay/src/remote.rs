@@ -1,7 +1,7 @@
 //! Handing a job to other machines.
 
-use uttt_analysis::Stop;
 use uttt_network::Model;
+use uttt_search::Stop;
 
 use crate::{Job, Shard};
 

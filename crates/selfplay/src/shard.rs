@@ -4,9 +4,9 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use uttt_files::{Format, LoadError};
 use uttt_game::{Move, Position, Rules, Verdict, Wdl};
 use uttt_search::GumbelChoice;
-use uttt_store::{Format, LoadError};
 
 pub(crate) const FORMAT: Format = Format { magic: *b"UTTTGAME", version: 2, noun: "file of games" };
 const FORMAT_1: Format = Format { version: 1, ..FORMAT };

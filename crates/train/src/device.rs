@@ -21,7 +21,7 @@ impl FromStr for Device {
     fn from_str(text: &str) -> Result<Device, &'static str> {
         match text.trim().to_lowercase().as_str() {
             "cpu" => Some(Device::Cpu),
-            "gpu" | "wgpu" => Some(Device::Gpu(None)),
+            "gpu" => Some(Device::Gpu(None)),
             "software" => Some(Device::Software),
             other => {
                 other.strip_prefix("gpu:").and_then(|index| index.parse().ok()).map(Some).map(Device::Gpu)

@@ -1,8 +1,8 @@
 //! Why a run stops.
 
 use uttt_arena::ArenaError;
-use uttt_rating::RatingError;
 use uttt_run::RunError;
+use uttt_run::rating::RatingError;
 
 /// Why a run could not start or go on. The files of its last whole generation are untouched.
 #[derive(Debug, thiserror::Error)]

@@ -4,14 +4,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use rayon::prelude::*;
-use uttt_analysis::{Limit, Stop};
-use uttt_arena::{Contestant, Event, Pairing, Tournament};
+use uttt_arena::{Contestant, MatchEvent, Pairing, Tournament};
+use uttt_bot::player::Spec;
 use uttt_game::Rng;
 use uttt_network::{Checkpoint, Model};
-use uttt_player::Spec;
-use uttt_rating::{Curve, anchor};
+use uttt_run::rating::{Curve, anchor};
+use uttt_run::settings::{Settings, SettingsError};
 use uttt_run::{Entrant, Evaluation, Match, Metrics, Rating, RunDir, RunError, Score};
-use uttt_settings::{Settings, SettingsError};
+use uttt_search::{Limit, Stop};
 
 use crate::TrainError;
 use crate::cpu::{CpuAccount, Stage};
@@ -19,7 +19,7 @@ use crate::cpu::{CpuAccount, Stage};
 /// The earlier models that a checkpoint plays beside the best. Each gets a quarter of the selection's games.
 const PEERS: usize = 2;
 
-type OnMatch<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+type OnMatch<'a> = &'a (dyn Fn(MatchEvent<'_>) + Sync);
 
 pub(crate) struct Matches {
     settings: Settings,
@@ -161,9 +161,11 @@ impl Matches {
         let plan = self.plan(generation, model, field);
         let total = plan.iter().map(|series| 2 * series.pairs as usize * series.pairings.len()).sum();
         let done = AtomicUsize::new(0);
-        let on_event = |event: Event<'_>| match event {
-            Event::Progress(0, _) => {}
-            Event::Progress(..) => on_match(Event::Progress(done.fetch_add(1, Ordering::Relaxed) + 1, total)),
+        let on_event = |event: MatchEvent<'_>| match event {
+            MatchEvent::Progress(0, _) => {}
+            MatchEvent::Progress(..) => {
+                on_match(MatchEvent::Progress(done.fetch_add(1, Ordering::Relaxed) + 1, total))
+            }
             forfeit => on_match(forfeit),
         };
         let on_pool = |lanes: usize, lane: &(dyn Fn() + Sync)| {

@@ -4,15 +4,15 @@ use uttt_run::Metrics;
 
 /// News from a run in progress.
 #[derive(Clone, Debug)]
-pub enum Event<'a> {
+pub enum TrainEvent<'a> {
     /// A self-play game ended.
     Game,
     /// News from the matches of an evaluation, which are played beside the next generation's games.
-    Match(uttt_arena::Event<'a>),
+    Match(uttt_arena::MatchEvent<'a>),
     /// A generation is done and saved.
     Generation(&'a Metrics),
     /// Something that the user should know.
     Note(&'a str),
 }
 
-pub(crate) type OnEvent<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+pub(crate) type OnEvent<'a> = &'a (dyn Fn(TrainEvent<'_>) + Sync);

@@ -1,17 +1,17 @@
 //! Which model a run offers between evaluations.
 //!
-//! Evaluations are far apart, and a run may stop at any time. So every other generation plays a few quick games against
+//! Evaluations are far apart, and a run may stop at any time. So each generation in between plays a few quick games against
 //! the selected model. They are too few to tell much alone, but neighbouring generations are alike, so a running mean
 //! of their scores does. It decides only `best.uttt`: each evaluation still compares with the selected model.
 
 use std::sync::Arc;
 
-use uttt_analysis::{Limit, Stop};
 use uttt_arena::{Contestant, Tournament};
+use uttt_bot::player::BotKind;
 use uttt_game::Rng;
 use uttt_network::Network;
-use uttt_player::BotKind;
-use uttt_settings::Settings;
+use uttt_run::settings::Settings;
+use uttt_search::{Limit, Stop};
 
 use crate::TrainError;
 

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rayon::Yield;
-use uttt_analysis::Stop;
 use uttt_network::{Model, Network};
+use uttt_search::Stop;
 use uttt_selfplay::{Job, SelfPlayGame, Shard};
 
 use crate::cpu::{CpuAccount, Longest, Stage};

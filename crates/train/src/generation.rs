@@ -4,15 +4,13 @@
 //! and generation g − 1 is checked, evaluated and saved. None of the three looks at another, so the thread count changes nothing.
 
 use std::sync::{Arc, Mutex, OnceLock};
-use std::thread::available_parallelism;
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
-use uttt_analysis::Stop;
 use uttt_network::{Model, Network};
-use uttt_run::{ByStage, Work};
+use uttt_run::settings::Settings;
+use uttt_search::Stop;
 use uttt_selfplay::{Remote, Shard, Watcher};
-use uttt_settings::Settings;
 
 use crate::cpu::{CpuAccount, Longest, Stage};
 use crate::event::OnEvent;
@@ -20,7 +18,8 @@ use crate::games::GameQueue;
 use crate::learner::Learner;
 use crate::recorder::{Recorder, Trained};
 use crate::replay::{Replay, Samples};
-use crate::{Event, TrainError};
+use crate::timesheet::{Shared, Timesheet};
+use crate::{TrainError, TrainEvent};
 
 /// What every generation works with.
 #[derive(Clone, Copy)]
@@ -73,7 +72,7 @@ impl Context<'_> {
         let last_game = Longest::default();
         let on_game = || {
             last_game.offer(start.get().map_or(Duration::ZERO, Instant::elapsed));
-            on_event(Event::Game);
+            on_event(TrainEvent::Game);
         };
         let is_local = self.remote.is_none();
         let remote_shard = self.pool.in_place_scope(|scope| {
@@ -85,7 +84,7 @@ impl Context<'_> {
                     queue.play(cpu, stop, &on_game);
                 }
             });
-            let watcher = Watcher { on_game: &on_game, on_note: &|note| on_event(Event::Note(note)) };
+            let watcher = Watcher { on_game: &on_game, on_note: &|note| on_event(TrainEvent::Note(note)) };
             self.remote.map(|remote| {
                 start.get_or_init(Instant::now);
                 remote.play(&queue.job, &queue.model, stop, watcher)
@@ -110,14 +109,14 @@ impl Context<'_> {
         replay: &mut Replay,
     ) -> Result<Option<Trained>, TrainError> {
         let Context { settings, cpu, stop, on_event, .. } = *self;
-        let start = Instant::now();
+        let mut timesheet = Timesheet::open(cpu);
         let generation = recorder.state.generation + 1 + u32::from(previous.is_some());
         let model = previous.as_ref().map_or(&recorder.state.model, |previous| &previous.learned.model);
         let network = previous
             .as_ref()
             .map_or_else(|| Arc::new(Network::new(model)), |previous| Arc::clone(&previous.network));
-        let queue = GameQueue::new(settings.job(generation), model, network);
-        let mut between_generations = cpu.charge(Stage::Other);
+        let queue =
+            timesheet.in_turn(Stage::Other, || GameQueue::new(settings.job(generation), model, network));
 
         // Any failure ends the new generation's work, but the learner's does not end the recording.
         let abandon = &stop.child();
@@ -135,7 +134,7 @@ impl Context<'_> {
         let has_seen_shard = replay.newest_len() == 0;
         let recording = Duty::new(previous, record);
         let learning = Duty::new((!has_seen_shard).then_some(&*replay), &mut learn);
-        let (shard, play_time) = self.play_beside(&queue, abandon, &|| {
+        let (shard, playing) = self.play_beside(&queue, abandon, &|| {
             recording.attend();
             learning.attend();
         });
@@ -143,33 +142,17 @@ impl Context<'_> {
         let learned = learning.into_result().transpose()?;
         let Some(shard) = shard else { return Ok(None) };
 
-        let samples = Samples::new(generation, &shard, settings.learner.value_blend as f32);
-        replay.push(samples, settings.window(generation));
-        between_generations += cpu.charge(Stage::Other);
+        timesheet.in_turn(Stage::Other, || {
+            let samples = Samples::new(generation, &shard, settings.learner.value_blend as f32);
+            replay.push(samples, settings.window(generation));
+        });
         let learned = learned.map_or_else(|| self.pool.install(|| learn(replay)), Ok)?;
-        let Some((learned, learn_time)) = learned.filter(|_| !stop.is_raised()) else { return Ok(None) };
-        self.pool.broadcast(|_| cpu.settle());
-        let network = Arc::new(Network::new(&learned.model));
-        between_generations += cpu.charge(Stage::SelfPlay);
-        let work = Work {
-            cores: self
-                .pool
-                .current_num_threads()
-                .min(available_parallelism().map_or(usize::MAX, usize::from)),
-            workers: self.remote.is_some(),
-            chain_seconds: (between_generations + learned.chain.max(queue.longest_game.get())).as_secs_f64(),
-            cpu_seconds: ByStage {
-                self_play: cpu.take(Stage::SelfPlay),
-                learner: cpu.take(Stage::Learner),
-                recording: 0.0,
-            },
-            seconds: ByStage {
-                self_play: play_time.as_secs_f64(),
-                learner: learn_time.as_secs_f64(),
-                recording: 0.0,
-            },
-        };
-        let games_per_second = shard.games.len() as f64 / start.elapsed().as_secs_f64();
+        let Some((learned, learning)) = learned.filter(|_| !stop.is_raised()) else { return Ok(None) };
+        let network = timesheet.in_turn(Stage::SelfPlay, || Arc::new(Network::new(&learned.model)));
+        let games_per_second = shard.games.len() as f64 / timesheet.seconds();
+        let chain = learned.chain.max(queue.longest_game.get());
+        let work = timesheet
+            .close_making(self.pool, Shared { playing, learning, chain, by_workers: self.remote.is_some() });
         Ok(Some(Trained { shard, learned, network, has_seen_shard, games_per_second, work }))
     }
 }

@@ -4,12 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use burn_tensor::Device;
-use uttt_analysis::Stop;
 use uttt_game::Rng;
 use uttt_network::Model;
 use uttt_network::training::{Definition, ForkJoin, Gradient, Slices};
 use uttt_run::Learning;
-use uttt_settings::Settings;
+use uttt_run::settings::Settings;
+use uttt_search::Stop;
 
 use crate::TrainError;
 use crate::device::Gpu;

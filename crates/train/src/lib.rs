@@ -15,12 +15,13 @@ mod reference;
 mod replay;
 mod speed;
 pub mod sweep;
+mod timesheet;
 mod trainer;
 mod unseen;
 
 pub use device::Device;
 pub use error::TrainError;
-pub use event::Event;
+pub use event::TrainEvent;
 pub use reference::Reference;
 pub use speed::LearnerBench;
 pub use trainer::{Hardware, Opened, Trainer};

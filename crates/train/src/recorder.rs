@@ -3,18 +3,19 @@
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
-use uttt_analysis::Stop;
 use uttt_network::{Checkpoint, Network};
-use uttt_rating::{MAX_FITTED, Symptom, warnings};
+use uttt_run::rating::{MAX_FITTED, Symptom, warnings};
+use uttt_run::settings::Settings;
 use uttt_run::{Metrics, RunError, RunWriter, Work};
+use uttt_search::Stop;
 use uttt_selfplay::Shard;
-use uttt_settings::Settings;
 
-use crate::cpu::{CpuAccount, Longest, Stage};
+use crate::cpu::{CpuAccount, Stage};
 use crate::evaluation::{Field, Matches};
 use crate::event::OnEvent;
 use crate::learner::Learned;
-use crate::{Event, Reference, TrainError, form, replay, unseen};
+use crate::timesheet::Timesheet;
+use crate::{Reference, TrainError, TrainEvent, form, replay, unseen};
 
 /// The most rated models that a run keeps.
 const MAX_RATED_MODELS: usize = 24;
@@ -88,40 +89,37 @@ impl Recorder {
         stop: &Stop,
         on_event: OnEvent<'_>,
     ) -> Result<(), TrainError> {
-        let Trained { shard, learned, network, has_seen_shard, games_per_second, mut work } = trained;
+        let Trained { shard, learned, network, has_seen_shard, games_per_second, work } = trained;
         let Learned { model, optimizer, figures: learning, .. } = learned;
-        let start = Instant::now();
         cpu.settle();
+        let mut timesheet = Timesheet::open(cpu);
         let generation = self.state.generation + 1;
-        let drift = Reference::check_quickly(&model, &network)
-            .map_err(|reason| TrainError::Diverged(generation, reason))?;
         let value_blend = self.settings.learner.value_blend as f32;
-        let unseen = (!has_seen_shard).then(|| unseen::losses(&network, &shard, value_blend));
-        let self_play = replay::describe(&shard);
-        let mut chain = cpu.charge(Stage::Other);
+        let (drift, unseen, self_play) = timesheet.in_turn(Stage::Other, || {
+            let drift = Reference::check_quickly(&model, &network);
+            let unseen = (!has_seen_shard).then(|| unseen::losses(&network, &shard, value_blend));
+            (drift, unseen, replay::describe(&shard))
+        });
+        let drift = drift.map_err(|reason| TrainError::Diverged(generation, reason))?;
 
         let mut evaluation = None;
         if self.settings.evaluates(generation) {
             let field = Field { dir: self.writer.dir(), evaluated: &self.recent, last: &self.state };
-            let longest_game = Longest::default();
-            let on_match = |event: uttt_arena::Event<'_>| {
-                longest_game.offer(cpu.charge(Stage::Evaluation));
-                on_event(Event::Match(event));
-            };
-            let Some(mut played) = self.matches.evaluate(generation, &model, &field, cpu, stop, &on_match)?
-            else {
+            evaluation = timesheet.evaluation(|after_game| {
+                self.matches.evaluate(generation, &model, &field, cpu, stop, &|event| {
+                    after_game();
+                    on_event(TrainEvent::Match(event));
+                })
+            })?;
+            if evaluation.is_none() {
                 return Ok(());
-            };
-            chain += longest_game.get() + cpu.charge(Stage::Evaluation);
-            played.cpu_seconds = Some(cpu.take(Stage::Evaluation));
-            evaluation = Some(played);
+            }
         }
-        let form = match &evaluation {
-            Some(evaluation) => Some(evaluation.against_best.score),
-            None => form::update(self.form(), [&network, &self.selected], &self.settings, generation, stop)?,
-        };
+        let form = timesheet.in_turn(Stage::Other, || match &evaluation {
+            Some(evaluation) => Ok(Some(evaluation.against_best.score)),
+            None => form::update(self.form(), [&network, &self.selected], &self.settings, generation, stop),
+        })?;
         let Some(form) = form else { return Ok(()) };
-        chain += cpu.charge(Stage::Other);
         let mut next = Checkpoint {
             generation,
             settings: self.settings.to_toml(),
@@ -136,15 +134,7 @@ impl Recorder {
         }
 
         let last = self.recent.last();
-        let in_matches = evaluation.as_ref().and_then(|evaluation| evaluation.cpu_seconds).unwrap_or(0.0);
-        work.cpu_seconds.recording = cpu.take(Stage::Other) + in_matches;
-        work.seconds.recording = start.elapsed().as_secs_f64();
-        // It runs beside the next generation, whose chain is about as long as this one's. Nothing runs beside the last.
-        work.chain_seconds = if generation < self.settings.generations {
-            work.chain_seconds.max(chain.as_secs_f64())
-        } else {
-            work.chain_seconds + chain.as_secs_f64()
-        };
+        let work = timesheet.close_recording(work, generation >= self.settings.generations);
         let metrics = Metrics {
             generation,
             seconds: last.map_or(0.0, |last| last.seconds)
@@ -167,7 +157,7 @@ impl Recorder {
         };
         let metrics = self.rated(metrics);
         self.commit(&shard, &metrics, next)?;
-        on_event(Event::Generation(&metrics));
+        on_event(TrainEvent::Generation(&metrics));
         if metrics.evaluation.is_some() && generation < self.settings.generations {
             self.warn(on_event)?;
         }
@@ -196,7 +186,7 @@ impl Recorder {
         for warning in warnings(&self.writer.dir().history()?, &self.settings) {
             if !self.warned_of.contains(&warning.symptom) {
                 self.warned_of.push(warning.symptom);
-                on_event(Event::Note(&warning.to_string()));
+                on_event(TrainEvent::Note(&warning.to_string()));
             }
         }
         Ok(())

@@ -42,7 +42,7 @@ impl Reference {
         Drift::new(model, &Network::new(model), &positions, &exact).check()
     }
 
-    /// The same against the CPU learner's own floats, which tests hold to burn's, and which are far faster.
+    /// Checks the playing network against the CPU learner's own floats, which tests hold to burn's, and which are far faster.
     pub(crate) fn check_quickly(model: &Model, network: &Network) -> Result<f32, String> {
         let positions = checked_positions(model);
         let exact = model.shape().definition().cpu_predict(model.weights(), &positions);
@@ -183,9 +183,10 @@ mod tests {
 
     #[test]
     fn weights_that_the_playing_network_cannot_follow_are_refused() {
-        let model = Model::random(Rules::Standard, Shape::smallest(), &mut Rng::new(1));
+        let shape = Shape::new("cells-1", vec![16, 6]).unwrap();
+        let model = Model::random(Rules::Standard, shape.clone(), &mut Rng::new(1));
         let huge = model.weights().iter().map(|weight| 20.0 * weight).collect();
-        let model = Model::new(Rules::Standard, Shape::smallest(), huge).unwrap();
+        let model = Model::new(Rules::Standard, shape, huge).unwrap();
         assert!(
             Reference::check(&model).is_err()
                 && Reference::check_quickly(&model, &Network::new(&model)).is_err()

@@ -124,9 +124,9 @@ pub(crate) fn describe(shard: &Shard) -> SelfPlay {
 
 #[cfg(test)]
 mod tests {
-    use uttt_analysis::Stop;
     use uttt_network::{Model, Network, Shape};
-    use uttt_settings::Settings;
+    use uttt_run::settings::Settings;
+    use uttt_search::Stop;
 
     use super::*;
 

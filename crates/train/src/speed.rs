@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use uttt_analysis::Stop;
 use uttt_game::Rng;
 use uttt_network::training::ForkJoin;
 use uttt_network::{Model, Network};
-use uttt_settings::Settings;
+use uttt_run::settings::Settings;
+use uttt_search::Stop;
 
 use crate::TrainError;
 use crate::device::Gpu;

@@ -4,17 +4,17 @@ use std::io::ErrorKind;
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use uttt_analysis::Stop;
+use uttt_files::LoadError;
 use uttt_network::Checkpoint;
+use uttt_run::settings::Settings;
 use uttt_run::{Request, RunError, RunWriter, Start};
+use uttt_search::Stop;
 use uttt_selfplay::{Remote, Shard};
-use uttt_settings::Settings;
-use uttt_store::LoadError;
 
 use crate::cpu::CpuAccount;
 use crate::device::Gpu;
 use crate::evaluation::Matches;
-use crate::event::{Event, OnEvent};
+use crate::event::{OnEvent, TrainEvent};
 use crate::generation::Context;
 use crate::learner::Learner;
 use crate::recorder::Recorder;
@@ -146,7 +146,7 @@ impl Trainer {
             && let Some(warning) =
                 pool.install(|| slow_device_warning(gpu, &recorder.state.model, settings))?
         {
-            on_event(Event::Note(&warning));
+            on_event(TrainEvent::Note(&warning));
         }
         let mut replay = load_replay(context, recorder)?;
         let mut learner = Learner::new(&recorder.state.model, &recorder.state.optimizer, gpu.as_ref())?;
@@ -186,7 +186,10 @@ fn load_replay(context: Context<'_>, recorder: &Recorder) -> Result<Replay, Trai
                 return Err(RunError::reading(&path)(fault).into());
             }
             Err(_) => {
-                on_event(Event::Note(&format!("{} is damaged; playing its games again", path.display())));
+                on_event(TrainEvent::Note(&format!(
+                    "{} is damaged; playing its games again",
+                    path.display()
+                )));
                 // With the model that first played them, they come out the same.
                 let first = Checkpoint::load(&dir.checkpoint(generation - 1)).ok();
                 let model = &first.as_ref().unwrap_or(&recorder.state).model;
@@ -199,7 +202,9 @@ fn load_replay(context: Context<'_>, recorder: &Recorder) -> Result<Replay, Trai
     if let Some(newest) = absent.last() {
         let count = absent.len();
         let newest = newest.display();
-        on_event(Event::Note(&format!("going on without {count} absent file(s) of games, up to {newest}")));
+        on_event(TrainEvent::Note(&format!(
+            "going on without {count} absent file(s) of games, up to {newest}"
+        )));
     }
     Ok(replay)
 }
@@ -215,8 +220,8 @@ mod tests {
 
     use uttt_network::{Model, Network};
     use uttt_run::RunDir;
+    use uttt_run::settings::Presets;
     use uttt_selfplay::{Job, Watcher};
-    use uttt_settings::Presets;
 
     use super::*;
 
@@ -253,8 +258,8 @@ mod tests {
         let jobs = Mutex::new(jobs);
         let newest_job = AtomicU32::new(0);
         // No match can end until the second generation's job has gone out.
-        let hold_matches = |event: Event<'_>| {
-            if let Event::Match(_) = event {
+        let hold_matches = |event: TrainEvent<'_>| {
+            if let TrainEvent::Match(_) = event {
                 let jobs = jobs.lock().unwrap();
                 while newest_job.load(Ordering::Relaxed) < 2 {
                     newest_job.store(jobs.recv_timeout(Duration::from_secs(120)).unwrap(), Ordering::Relaxed);
@@ -273,8 +278,8 @@ mod tests {
             // In the second generation, the learner and the first's recording run beside the games.
             let games = open().settings().selfplay.games;
             let played = AtomicU32::new(0);
-            let panics = |event: Event<'_>| {
-                assert!(!matches!(event, Event::Game) || played.fetch_add(1, Ordering::Relaxed) < games);
+            let panics = |event: TrainEvent<'_>| {
+                assert!(!matches!(event, TrainEvent::Game) || played.fetch_add(1, Ordering::Relaxed) < games);
             };
             assert!(catch_unwind(AssertUnwindSafe(|| open().run(None, &panics))).is_err());
             let mut trainer = open();

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use uttt_bot::player::Fault;
 use uttt_game::Record;
-use uttt_player::Fault;
 
 use crate::Tournament;
 use crate::referee::Finished;
@@ -42,20 +42,11 @@ pub(super) fn write(
     record
 }
 
-/// Whether `written` is `name`. A file that was saved again in an older encoding has lost the letters beyond ASCII.
-fn is_name(written: &str, name: &str) -> bool {
-    let blur = |symbol: char| if symbol.is_ascii() { symbol } else { char::REPLACEMENT_CHARACTER };
-    written == name || written.chars().eq(name.chars().map(blur))
-}
-
 /// A recorded game's place and figures; `None` if it has a player from outside `tournament`. The error continues "game N…".
 pub(super) fn read(mut record: Record, tournament: &Tournament) -> Result<Option<(Slot, Played)>, String> {
     let seats = ["x", "o"].map(|side| {
-        let written = record.tags.get_mut(side)?;
-        let index =
-            tournament.contestants.iter().position(|contestant| is_name(written, &contestant.name))?;
-        written.clone_from(&tournament.contestants[index].name);
-        Some(index)
+        let written = record.tags.get(side)?;
+        tournament.contestants.iter().position(|contestant| contestant.name == *written)
     });
     let is_damaged = match record.tags.remove(CHECKSUM) {
         Some(stated) => !stated.eq_ignore_ascii_case(&checksum(&record)),

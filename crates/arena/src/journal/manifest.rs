@@ -5,10 +5,10 @@ use std::iter::zip;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use uttt_analysis::{Limit, Stop};
-use uttt_classic::Classic;
+use uttt_bot::classic::Classic;
+use uttt_bot::player::BotKind;
 use uttt_game::Rules;
-use uttt_player::BotKind;
+use uttt_search::{Limit, Stop};
 
 use crate::outside::stamp;
 use crate::{Contestant, Tournament};

@@ -13,9 +13,10 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use uttt_analysis::Stop;
-use uttt_game::{Record, Rules, text};
-use uttt_store::{Lock, LockError, write_atomically, write_atomically_from};
+use uttt_files::text;
+use uttt_files::{Lock, LockError, write_atomically, write_atomically_from};
+use uttt_game::{Record, Rules};
+use uttt_search::Stop;
 
 use self::entry::REMEDY;
 use self::manifest::Manifest;
@@ -88,16 +89,15 @@ impl Journal {
         Ok(journal)
     }
 
-    /// The file of games from its start, as UTF-8. Bad bytes pass, so that the length is the file's own.
+    /// The file of games from its start, as UTF-8. Bad bytes pass, so that nothing in it is lost.
     fn contents(&self) -> io::Result<impl Read + '_> {
         self.lock.file().rewind()?;
         Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(self.lock.file()))
     }
 
-    /// Takes in the recorded games, and leaves the file ready for more.
+    /// Takes in the recorded games, and writes the whole ones back, so that more can follow them.
     fn read(&mut self, tournament: &Tournament) -> Result<(), Box<dyn Error>> {
-        let length = self.lock.file().metadata()?.len();
-        if length > MAX_BYTES {
+        if self.lock.file().metadata()?.len() > MAX_BYTES {
             return Err("it is larger than the limit of 1 GiB".into());
         }
         let mut played = HashMap::new();
@@ -116,17 +116,11 @@ impl Journal {
             Ok(())
         })?;
         self.played = played;
-        // What is added will be UTF-8, so a file in UTF-16 is written again.
-        if end.length != length {
-            write_atomically_from(&self.path, self.contents()?)?;
-            self.lock = Lock::acquire(&self.path)?;
-        }
-        let mut file = self.lock.file();
-        if end.sound_length < end.length {
-            file.set_len(end.sound_length)?;
-        }
-        file.seek(SeekFrom::End(0))?;
-        Ok(file.write_all(if end.is_closed { b"" } else { b"\n\n" })?)
+        let gap: &[u8] = if end.is_closed { b"" } else { b"\n\n" };
+        write_atomically_from(&self.path, self.contents()?.take(end.sound_length).chain(gap))?;
+        self.lock = Lock::acquire(&self.path)?;
+        self.lock.file().seek(SeekFrom::End(0))?;
+        Ok(())
     }
 
     pub(crate) fn take_played(&mut self) -> HashMap<Slot, Played> {
@@ -193,10 +187,12 @@ mod tests {
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let unchecked: String =
             text.split_inclusive('\n').filter(|line| !line.starts_with("checksum")).collect();
-        for saved in [&commented[..], &latin, windows.as_bytes(), unchecked.as_bytes()] {
+        for saved in [&commented[..], windows.as_bytes(), unchecked.as_bytes()] {
             assert_eq!(reopen(dir.path(), &tournament, saved).unwrap(), expected);
             assert_eq!(fs::read(dir.path().join(GAMES)).unwrap(), saved);
         }
+        assert!(reopen(dir.path(), &tournament, &latin).unwrap_err().to_string().contains("checksum"));
+        assert_eq!(fs::read(dir.path().join(GAMES)).unwrap(), latin);
         let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(reopen(dir.path(), &tournament, &utf16).unwrap(), expected);
         assert!(fs::read_to_string(dir.path().join(GAMES)).unwrap().ends_with(&windows[3..]));

@@ -3,14 +3,12 @@
 use std::error::Error;
 use std::io::BufRead;
 
-use uttt_game::text;
+use uttt_files::text;
 
 const HEADER: &str = "uttt-record";
 
 /// How a file of records ends.
 pub(super) struct End {
-    /// The bytes that were read.
-    pub(super) length: u64,
     /// The bytes before a last record that a crash cut short.
     pub(super) sound_length: u64,
     /// Whether those bytes end a line, so that a record can follow them.
@@ -56,7 +54,6 @@ pub(super) fn scan(
     let sound = without_torn_record(&record);
     visit(&text::decode(sound), lines_before)?;
     Ok(End {
-        length: (offset + record.len()) as u64,
         sound_length: (offset + sound.len()) as u64,
         is_closed: sound.last().is_none_or(|&last| last == b'\n'),
     })

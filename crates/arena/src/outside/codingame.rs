@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use uttt_analysis::{Analysis, Budget, Report, Stop};
-use uttt_game::text::excerpt;
+use crate::protocol::codingame::{format_move, parse_move};
+use uttt_bot::player::{Fault, Player, PlayerError};
+use uttt_files::text::excerpt;
 use uttt_game::{Game, Move, MoveSet, Position, Rng};
-use uttt_player::{Fault, Player, PlayerError};
-use uttt_protocol::codingame::{format_move, parse_move};
+use uttt_search::{Analysis, Budget, Report, Stop};
 
 use super::process::{Process, Wait};
 use super::{EngineCommand, Timeouts};

@@ -12,8 +12,8 @@ use std::time::Duration;
 pub(crate) use codingame::CodingameEngine;
 pub(crate) use command::{EngineCommand, stamp};
 pub(crate) use ugi::UgiEngine;
-use uttt_analysis::{Budget, Limit};
 use uttt_game::Side;
+use uttt_search::{Budget, Limit};
 
 /// The limit of an outside engine that is named without one: the CodinGame arena's.
 pub(crate) const DEFAULT_LIMIT: Limit = Limit::Time(Duration::from_millis(100));

@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use uttt_analysis::Stop;
-use uttt_game::text::printable;
-use uttt_player::{Fault, PlayerError};
-use uttt_protocol::read_line;
+use crate::protocol::read_line;
+use uttt_bot::player::{Fault, PlayerError};
+use uttt_files::text::printable;
+use uttt_search::Stop;
 
 use super::EngineCommand;
 

@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use uttt_game::text::join;
+use uttt_files::text::join;
 
 /// Each line lists the process groups in use. When the pipe closes, as it does however we end, the last list is killed.
 const SCRIPT: &str = r#"trap '' HUP INT QUIT TERM

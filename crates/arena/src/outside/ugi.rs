@@ -1,11 +1,11 @@
 //! An outside engine that speaks UGI. It lives from game to game, and is replaced after any fault,
 //! so that a late move can never land in a later game.
 
-use uttt_analysis::{Analysis, Budget, Report, Stop};
-use uttt_game::text::{excerpt, printable};
+use crate::protocol::ugi::{format_go, format_position, parse_info, parse_option_name};
+use uttt_bot::player::{Fault, OptionError, Player, PlayerError};
+use uttt_files::text::{excerpt, printable};
 use uttt_game::{Game, Move, Rules};
-use uttt_player::{Fault, OptionError, Player, PlayerError};
-use uttt_protocol::ugi::{format_go, format_position, parse_info, parse_option_name};
+use uttt_search::{Analysis, Budget, Report, Stop};
 
 use super::process::{Process, Wait};
 use super::{EngineCommand, Timeouts};

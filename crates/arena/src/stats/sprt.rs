@@ -106,7 +106,7 @@ fn likeliest(shares: &[f64; 5], values: [f64; 5]) -> [f64; 5] {
     tilted((low + high) / 2.0)
 }
 
-/// The same, for a mean that lies `t` standard deviations above ½. Each round makes that condition linear.
+/// The likeliest shares whose mean lies `t` standard deviations above ½. Each round makes that condition linear.
 fn likeliest_with_t_value(shares: &[f64; 5], t: f64) -> [f64; 5] {
     (0..10).fold([0.2; 5], |guess, _| {
         let (mean, variance) = moments(&guess);

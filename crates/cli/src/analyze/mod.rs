@@ -6,11 +6,12 @@ mod suite;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use uttt_analysis::{Analysis, Budget, Candidate, Summary};
 use uttt_arena::Contestant;
-use uttt_game::{Game, Rules, parse_choices, text};
-use uttt_player::{BOOK, Player, Spec};
-use uttt_review::REVIEW_NODES;
+use uttt_bot::player::{BOOK, Player, Spec};
+use uttt_bot::review::REVIEW_NODES;
+use uttt_files::text;
+use uttt_game::{Game, Rules, parse_choices};
+use uttt_search::{Analysis, Budget, Candidate, Summary};
 
 use crate::args::{self, MAX_TEXT_BYTES, PositionArgs, SearchThreadsArg, TimeoutArgs, usage};
 use crate::table::{chances, percent, table};

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
-use uttt_analysis::Budget;
+use uttt_bot::review::{Examiner, Judged, Review};
 use uttt_game::Record;
-use uttt_review::{Examiner, Judged, Review};
+use uttt_search::Budget;
 
 use super::{Analyst, Args, read};
 use crate::args::usage;

@@ -9,14 +9,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use uttt_analysis::Stop;
 use uttt_arena::stats::{EloModel, Sprt};
-use uttt_arena::{Contestant, Event, Journal, Openings, Results, Tournament};
-use uttt_classic::Classic;
-use uttt_game::text;
-use uttt_player::Spec;
+use uttt_arena::{Contestant, Journal, MatchEvent, Openings, Results, Tournament};
+use uttt_bot::classic::Classic;
+use uttt_bot::player::Spec;
+use uttt_files::text;
+use uttt_files::write_atomically;
 use uttt_run::RunDir;
-use uttt_store::write_atomically;
+use uttt_search::Stop;
 
 use crate::args::{self, MAX_GAMES, RulesArg, ThreadsArg, TimeoutArgs, parse_games, usage};
 use crate::{signals, terminal};
@@ -260,7 +260,7 @@ fn play(tournament: &Tournament, journal: Option<&mut Journal>, stop: &Stop) -> 
     let last_line = Mutex::new(Instant::now());
     let forfeits = AtomicUsize::new(0);
     let results = tournament.run(journal, stop, &|event| match event {
-        Event::Progress(done, total) => {
+        MatchEvent::Progress(done, total) => {
             if bar.length() == Some(0) {
                 if done > 0 {
                     bar.suspend(|| {
@@ -280,7 +280,7 @@ fn play(tournament: &Tournament, journal: Option<&mut Journal>, stop: &Stop) -> 
                 terminal::log(format!("{done}/{total} games"));
             }
         }
-        Event::Forfeit(name, error) => match forfeits.fetch_add(1, Ordering::Relaxed) {
+        MatchEvent::Forfeit(name, error) => match forfeits.fetch_add(1, Ordering::Relaxed) {
             ..FORFEITS_SHOWN => bar.suspend(|| terminal::warn(format!("{name} forfeits a game ({error})"))),
             FORFEITS_SHOWN => bar.suspend(|| terminal::warn("further forfeits are counted, but not shown")),
             _ => {}

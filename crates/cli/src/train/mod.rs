@@ -10,17 +10,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use uttt_analysis::Stop;
 use uttt_run::{Request, RunError};
+use uttt_search::Stop;
 use uttt_selfplay::Remote;
-use uttt_settings::Presets;
 use uttt_train::{Device, Hardware, Opened, TrainError, Trainer};
 
 use self::progress::Progress;
 use self::settings::SettingsArgs;
 use crate::args::{ThreadsArg, parse_positive_time, usage};
 use crate::nats::NatsArgs;
-use crate::{Assets, signals, terminal};
+use crate::{signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -65,9 +64,9 @@ impl Args {
         self.nats.nats.as_ref().map_or(Ok(None), |_| Err(crate::left_out("nats")))
     }
 
-    fn request(&self, presets: Presets) -> Result<Request> {
-        let dir = self.run.clone().unwrap_or_else(|| self.settings.usual_dir(presets));
-        let request = Request { from: self.from.clone(), ..self.settings.request(dir, presets)? };
+    fn request(&self) -> Result<Request> {
+        let dir = self.run.clone().unwrap_or_else(|| self.settings.usual_dir());
+        let request = Request { from: self.from.clone(), ..self.settings.request(dir)? };
         Ok(if self.run.is_some() { request } else { request.placed() })
     }
 }
@@ -103,10 +102,10 @@ fn limit_memory(threads: usize) {
     }
 }
 
-pub(crate) fn run(args: Args, assets: &Assets) -> Result<()> {
+pub(crate) fn run(args: Args) -> Result<()> {
     let signalled = signals::stop()?;
     let stop = stop_after(&signalled, args.max_time);
-    let request = args.request(assets.presets)?;
+    let request = args.request()?;
     let hardware = Hardware { threads: args.threads.count(), device: args.device };
     #[cfg(target_os = "linux")]
     limit_memory(hardware.threads);

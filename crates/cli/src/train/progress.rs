@@ -1,9 +1,9 @@
 //! What a run shows while it trains.
 
 use indicatif::{FormattedDuration, MultiProgress, ProgressBar};
+use uttt_run::settings::Settings;
 use uttt_run::{Evaluation, Metrics};
-use uttt_settings::Settings;
-use uttt_train::Event;
+use uttt_train::TrainEvent;
 
 use crate::terminal;
 
@@ -31,17 +31,17 @@ impl Progress {
         Progress { bars, whole, phase, games, generations, first: done }
     }
 
-    pub(super) fn show(&self, event: Event<'_>) {
+    pub(super) fn show(&self, event: TrainEvent<'_>) {
         match event {
-            Event::Game => self.phase.update(|state| state.set_pos(state.pos() % self.games + 1)),
-            Event::Match(uttt_arena::Event::Progress(done, total)) => {
+            TrainEvent::Game => self.phase.update(|state| state.set_pos(state.pos() % self.games + 1)),
+            TrainEvent::Match(uttt_arena::MatchEvent::Progress(done, total)) => {
                 self.whole.set_message(format!("evaluation {done}/{total}"))
             }
-            Event::Match(uttt_arena::Event::Forfeit(name, error)) => {
+            TrainEvent::Match(uttt_arena::MatchEvent::Forfeit(name, error)) => {
                 self.bars.suspend(|| terminal::warn(format!("{name} forfeits a game ({error})")))
             }
-            Event::Note(note) => self.bars.suspend(|| terminal::warn(note)),
-            Event::Generation(metrics) => self.generation(metrics),
+            TrainEvent::Note(note) => self.bars.suspend(|| terminal::warn(note)),
+            TrainEvent::Generation(metrics) => self.generation(metrics),
         }
     }
 

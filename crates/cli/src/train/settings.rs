@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use uttt_game::{Rules, text};
-use uttt_player::{Name, Spec};
+use uttt_bot::player::{Name, Spec};
+use uttt_files::text;
+use uttt_game::Rules;
+use uttt_run::settings::Config;
 use uttt_run::{Request, RunDir, name_suffix};
-use uttt_settings::{Config, Presets};
 
 use crate::args::{check_no_parts, spec_error, usage};
+use crate::presets::PRESETS;
 
 #[derive(clap::Args)]
 pub(crate) struct SettingsArgs {
@@ -29,20 +31,20 @@ pub(crate) struct SettingsArgs {
     init: Option<Spec>,
 }
 
-fn find_config(path: &Path, presets: Presets) -> Result<Config> {
-    match presets.find(&path.to_string_lossy()) {
+fn find_config(path: &Path) -> Result<Config> {
+    match PRESETS.find(&path.to_string_lossy()) {
         Some(preset) => Ok(preset),
         None if path.exists() || path.extension().is_some() => Ok(Config::read(path)?),
         None => Err(usage(format!(
             "there is no preset or file {}; the presets are {}",
             text::excerpt(&path.to_string_lossy()),
-            presets.names().join(", ")
+            PRESETS.names().join(", ")
         ))),
     }
 }
 
 impl SettingsArgs {
-    pub(crate) fn request(&self, dir: PathBuf, presets: Presets) -> Result<Request> {
+    pub(crate) fn request(&self, dir: PathBuf) -> Result<Request> {
         self.init.iter().try_for_each(|init| check_no_parts(init, "--init takes a model alone"))?;
         let flags =
             [self.seed.map(|seed| format!("seed={seed}")), self.rules.map(|rules| format!("rules={rules}"))];
@@ -56,8 +58,8 @@ impl SettingsArgs {
             .flat_map(|spec| rule_sets.iter().map(|&rules| spec.model(rules).map_err(spec_error)));
         Ok(Request {
             dir: RunDir::new(dir),
-            presets,
-            config: self.config.as_deref().map(|path| find_config(path, presets)).transpose()?,
+            presets: PRESETS,
+            config: self.config.as_deref().map(find_config).transpose()?,
             assignments: self.set.iter().cloned().chain(flags.into_iter().flatten()).collect(),
             init: init.collect::<Result<_>>()?,
             from: None,
@@ -65,9 +67,9 @@ impl SettingsArgs {
     }
 
     /// The directory for this preset, seed and rule set.
-    pub(crate) fn usual_dir(&self, presets: Presets) -> PathBuf {
+    pub(crate) fn usual_dir(&self) -> PathBuf {
         let stem = self.config.as_deref().and_then(Path::file_stem);
-        let stem = stem.map_or(presets.names()[0].into(), |stem| stem.to_string_lossy().to_lowercase());
+        let stem = stem.map_or(PRESETS.names()[0].into(), |stem| stem.to_string_lossy().to_lowercase());
         Path::new("runs").join(stem + &name_suffix(self.rules, self.seed))
     }
 }

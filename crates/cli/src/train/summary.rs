@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use indicatif::FormattedDuration;
 use uttt_network::Checkpoint;
-use uttt_rating::{Comparison, Run};
+use uttt_run::rating::{Comparison, Run};
 use uttt_run::{Evaluation, Metrics, RunDir};
 
 use super::time_use;

@@ -52,7 +52,7 @@ pub(super) struct Backward<'a, S> {
     pub(super) simd: S,
     pub(super) layout: &'a Layout,
     pub(super) weights: &'a [f32],
-    /// The same weights, with each matrix of a product transposed.
+    /// A copy of the weights, with each matrix of a product transposed.
     pub(super) transposed: &'a [f32],
     /// What is left of the tape. It is read from its end.
     pub(super) tape: &'a [f32],

@@ -1,11 +1,13 @@
 //! A model's weights in the form that play needs: the encoder as a table, and the trunk in integers.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use fearless_simd::{Level, dispatch};
 
 use super::layout::{ENCODER_WIDTH, GATES, Layout, MAX_ROUNDS, Round};
 use crate::Matrix;
 use crate::math::{
-    Aligned, Block, QuantisedMatrix, Row, Rows, Scale, largest, quantised_pair, quantised_row,
+    Aligned, Block, IntegerRow, QuantisedMatrix, Rows, Scale, largest, quantised_pair, quantised_row,
 };
 use crate::patterns::{KINDS, profiles};
 
@@ -17,7 +19,7 @@ pub(super) struct BakedRound<const V: usize> {
     pub(super) gate_scale: Scale,
     pub(super) local: QuantisedMatrix,
     pub(super) global: QuantisedMatrix,
-    pub(super) bias: Row<V>,
+    pub(super) bias: IntegerRow<V>,
 }
 
 /// What all evaluators of one model share. Its width is `32 * V`, and [`Layout`] says what each part is for.
@@ -25,12 +27,12 @@ pub(super) struct Baked<const V: usize> {
     pub(super) layout: Layout,
     pub(super) weights: Vec<f32>,
     /// The encoder's two rows for each profile.
-    pub(super) table: Vec<[Row<V>; 2]>,
-    pub(super) line_bias: Vec<Row<V>>,
+    pub(super) table: Vec<[IntegerRow<V>; 2]>,
+    pub(super) line_bias: Vec<IntegerRow<V>>,
     /// Each gain is paired with 1.
     pub(super) line_gain: [Aligned<[[Block; 2]; V]>; 3],
     pub(super) gain_scale: Scale,
-    pub(super) role: Vec<Row<V>>,
+    pub(super) role: Vec<IntegerRow<V>>,
     /// By the kind of the onward cell, and of the backward one.
     pub(super) gates: Vec<[Gates; KINDS]>,
     pub(super) rounds: Vec<BakedRound<V>>,
@@ -41,7 +43,7 @@ pub(super) struct Baked<const V: usize> {
 }
 
 /// Runs the encoder, which has `N` outputs, on every profile.
-fn bake_table<const V: usize, const N: usize>(layout: &Layout, weights: &[f32]) -> Vec<[Row<V>; 2]> {
+fn bake_table<const V: usize, const N: usize>(layout: &Layout, weights: &[f32]) -> Vec<[IntegerRow<V>; 2]> {
     let [hidden, hidden_bias] = layout.encoder_hidden;
     let [output, output_bias] = layout.encoder_output;
     let mut table = Vec::with_capacity(profiles().len());

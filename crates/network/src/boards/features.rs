@@ -1,4 +1,6 @@
 //! A position as the network sees it, from the side to move. One encoder serves training and play.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use uttt_game::{Position, grid};
 

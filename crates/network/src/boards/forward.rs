@@ -46,7 +46,7 @@ struct Trunk<const W: usize> {
     states: BoardRows<W>,
     /// What each open board hears.
     heard: BoardRows<W>,
-    /// That, times a matrix.
+    /// What each open board hears, times a matrix.
     multiplied: BoardRows<W>,
 }
 

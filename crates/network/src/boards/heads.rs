@@ -1,4 +1,6 @@
 //! The network's two heads, in floats. Play and training share them.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use uttt_game::Wdl;
 use uttt_game::tactics::TaggedMove;
@@ -14,9 +16,9 @@ use crate::{Prediction, softmax};
 pub(super) struct Heads {
     /// Each board's share in the state of a move that is made there.
     pub(super) sources: Aligned<[[f32; MOVE_WIDTH]; 9]>,
-    /// Its share in that of a move that sends the opponent there.
+    /// Each board's share in the state of a move that sends the opponent there.
     pub(super) targets: Aligned<[[f32; MOVE_WIDTH]; 9]>,
-    /// One for each legal move, from the start.
+    /// A state for each legal move, from the start.
     pub(super) move_states: Aligned<[[f32; MOVE_WIDTH]; 81]>,
     pub(super) move_logits: [f32; 81],
     /// The mean of the moves' states under the policy: a look one move ahead, for the value.

@@ -1,6 +1,8 @@
 //! The pass for play: the trunk of `forward.rs` in 16-bit integers, and then the same heads.
 //!
 //! Everything here is inlined and has no closures, so that it is compiled for the caller's vector instructions.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 #![expect(clippy::needless_range_loop, reason = "plain loops of known length are unrolled into registers")]
 
 use std::array::from_ref;
@@ -14,7 +16,7 @@ use super::baked::{Baked, BakedRound, Gates};
 use super::features::Features;
 use super::heads::Heads;
 use super::layout::{Layout, POOL};
-use crate::math::{Aligned, Block, Lanes, QuantisedMatrix, Row, Rows, Scale, quantised_pair};
+use crate::math::{Aligned, Block, IntegerRow, Lanes, QuantisedMatrix, Rows, Scale, quantised_pair};
 use crate::patterns::KINDS;
 use crate::places::{DIAGONALS, LINE_CLASS, LINES, PLACE_CLASS};
 use crate::{Evaluator, Prediction};
@@ -37,10 +39,10 @@ struct BoardsEvaluator<const V: usize> {
 #[derive(Clone)]
 struct IntegerTrunk<const V: usize> {
     /// One for each board, and a tenth that stays zero.
-    states: [Row<V>; 10],
+    states: [IntegerRow<V>; 10],
     couples: Couples<V>,
     /// A row for each open board, in their order: first what it hears, and then that times a matrix.
-    heard: [Row<V>; 9],
+    heard: [IntegerRow<V>; 9],
 }
 
 pub(super) fn new_evaluator(dimensions: &[usize], weights: &[f32]) -> Box<dyn Evaluator> {
@@ -133,7 +135,7 @@ impl<const V: usize> IntegerTrunk<V> {
 
     /// Brings the couples up to date, and gives the pooled state.
     #[inline(always)]
-    fn couple_and_pool<S: Simd>(&mut self, lanes: Lanes<S>) -> Row<V> {
+    fn couple_and_pool<S: Simd>(&mut self, lanes: Lanes<S>) -> IntegerRow<V> {
         for couple in 0..5 {
             for part in 0..V {
                 self.couples.0[couple][part] =
@@ -146,7 +148,7 @@ impl<const V: usize> IntegerTrunk<V> {
 
     /// The sum of all states, with these weights for each couple.
     #[inline(always)]
-    fn weigh<S: Simd>(&self, lanes: Lanes<S>, weights: [Block; 5], scale: Scale) -> Row<V> {
+    fn weigh<S: Simd>(&self, lanes: Lanes<S>, weights: [Block; 5], scale: Scale) -> IntegerRow<V> {
         let mut row = Aligned([[0; 16]; V]);
         for part in 0..V {
             let mut low = lanes.fill(scale.half());
@@ -198,8 +200,8 @@ impl<const V: usize> IntegerTrunk<V> {
 fn multiply_in_groups<'a, S: Simd, const V: usize, const R: usize>(
     lanes: Lanes<S>,
     matrix: &QuantisedMatrix,
-    rows: &'a mut [Row<V>],
-) -> &'a mut [Row<V>] {
+    rows: &'a mut [IntegerRow<V>],
+) -> &'a mut [IntegerRow<V>] {
     let (groups, rest) = rows.as_chunks_mut::<R>();
     for group in groups {
         *group = matrix.products(lanes, group);

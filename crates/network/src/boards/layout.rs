@@ -1,4 +1,6 @@
 //! The network's matrices, with their sizes and the spread of their first weights.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use uttt_game::tactics::Tag;
 
@@ -11,7 +13,7 @@ pub(super) const ENCODER_WIDTH: usize = 64;
 pub(super) const GATES: usize = 8;
 /// The allowed numbers of rounds.
 pub(super) const ROUNDS: &[usize] = &[1, 2, 3, 4, 5, 6, 7, 8];
-/// The most of them.
+/// The most rounds that a network may have.
 pub(super) const MAX_ROUNDS: usize = ROUNDS[ROUNDS.len() - 1];
 /// The factor on the sum of all boards' states.
 pub(super) const POOL: f32 = 0.25;
@@ -42,7 +44,7 @@ pub(super) struct Layout {
     pub(super) width: usize,
     /// The encoder's hidden layer, and its bias.
     pub(super) encoder_hidden: [Matrix; 2],
-    /// Its output layer, and its bias. A profile gets two rows: its share in a line, and its own first state.
+    /// The encoder's output layer, and its bias. A profile gets two rows: its share in a line, and its own first state.
     pub(super) encoder_output: [Matrix; 2],
     /// By a line's class, its bias.
     pub(super) line_bias: Matrix,
@@ -66,13 +68,13 @@ pub(super) struct Layout {
     pub(super) move_logit: Matrix,
     /// To the value's hidden layer, from the sum of all states.
     pub(super) value_global: Matrix,
-    /// From the mean state of the moves under the policy.
+    /// To the value's hidden layer, from the mean state of the moves under the policy.
     pub(super) value_moves: Matrix,
-    /// Its bias.
+    /// The bias of the value's hidden layer.
     pub(super) value_bias: Matrix,
     /// From that layer to the logits of a win, a draw and a loss: a row for each.
     pub(super) value_logits: Matrix,
-    /// All of those, in order.
+    /// Every matrix, in the order of the weights.
     pub(super) matrices: Vec<Matrix>,
 }
 

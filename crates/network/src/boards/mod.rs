@@ -20,6 +20,8 @@ mod heads;
 mod inference;
 mod layout;
 
+use uttt_game::source_files;
+
 use self::layout::{Layout, ROUNDS};
 use crate::source::Portable;
 #[cfg(feature = "train")]
@@ -51,12 +53,12 @@ impl Architecture for Boards {
     }
 
     fn portable(&self) -> Portable {
-        let files = &[
-            include_str!("baked.rs"),
-            include_str!("features.rs"),
-            include_str!("heads.rs"),
-            include_str!("inference.rs"),
-            include_str!("layout.rs"),
+        let files = source_files![
+            "boards/baked.rs",
+            "boards/features.rs",
+            "boards/heads.rs",
+            "boards/inference.rs",
+            "boards/layout.rs"
         ];
         Portable { files, constructor: "new_evaluator" }
     }

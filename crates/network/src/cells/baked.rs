@@ -1,4 +1,6 @@
 //! A model's weights in the form that play needs: the encoders as tables, and everything in integers.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::iter::zip;
 
@@ -17,7 +19,7 @@ pub(super) const CELL_STRIPS: usize =
 /// The integer steps in a state of 1. States span all of 16 bits, so sums stop them at their limit.
 /// The pooled state has `STEPS_IN_ONE`, which leaves it room for nine of them.
 pub(super) const STATE_STEPS: f32 = FRACTION_STEPS / STATE_LIMIT;
-/// Those in a factor of 1, likewise.
+/// The integer steps in a factor of 1. Factors span all of 16 bits, so sums stop them at their limit.
 const FACTOR_STEPS: f32 = FRACTION_STEPS / FACTOR_LIMIT;
 
 /// One round's matrices.

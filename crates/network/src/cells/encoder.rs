@@ -10,7 +10,7 @@ use crate::training::accumulate;
 const BAND: usize = 128;
 
 /// A row of an encoder's outputs, or of their gradient, for some of its entries.
-pub(super) struct Table {
+pub(super) struct EncoderRows {
     /// For each entry, one more than the number of its row; or 0 if it has none.
     places: Vec<u16>,
     /// The parts in a row.
@@ -18,12 +18,12 @@ pub(super) struct Table {
     pub(super) parts: Vec<Part>,
 }
 
-impl Table {
+impl EncoderRows {
     /// One with no rows, and room for `rows`.
-    pub(super) fn new(encoder: &Encoder, rows: usize) -> Table {
+    pub(super) fn new(encoder: &Encoder, rows: usize) -> EncoderRows {
         let length = encoder.row_length();
         let room = length * rows.min(encoder.entries());
-        Table { places: vec![0; encoder.entries()], length, parts: Vec::with_capacity(room) }
+        EncoderRows { places: vec![0; encoder.entries()], length, parts: Vec::with_capacity(room) }
     }
 
     /// Where the row of `entry` starts. If it has none, it gets one of zeros.
@@ -46,7 +46,7 @@ impl Table {
 
 /// An encoder's weights for one step.
 pub(super) struct Encoder {
-    /// Those of all its entries, one after another.
+    /// The inputs of all its entries, one after another.
     inputs: &'static [f32],
     input_length: usize,
     hidden: TiledMatrix,
@@ -108,7 +108,7 @@ impl Encoder {
     }
 
     /// Adds to `grad_weights` the gradient through `band`, from that of its outputs in each of the `slices`.
-    pub(super) fn backward(&self, band: &Band, slices: &[&Table], grad_weights: &mut [f32]) {
+    pub(super) fn backward(&self, band: &Band, slices: &[&EncoderRows], grad_weights: &mut [f32]) {
         let length = self.row_length();
         let count = band.entries.len();
         let mut grad_rows = vec![[0.0; 16]; count * length];

@@ -2,6 +2,8 @@
 //!
 //! A board is known by its profile. An empty cell is known by its class: its kind, its board's profile,
 //! and the profiles that a move there by either side would leave.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -12,14 +14,14 @@ use crate::patterns::{KINDS, PATTERNS, TRAITS, profiles};
 
 /// The inputs of the boards' encoder: 1, and a profile's traits.
 pub(super) const BOARD_INPUTS: usize = 1 + TRAITS;
-/// Those of the cells' encoder: 1, the traits of three profiles, and a flag for each kind of empty cell.
+/// The inputs of the cells' encoder: 1, the traits of three profiles, and a flag for each kind of empty cell.
 pub(super) const CELL_INPUTS: usize = 1 + 3 * TRAITS + KINDS - 1;
 
 /// One local board.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Board {
     pub(super) profile: u16,
-    /// Each cell's class. That of a cell which cannot be played is 0.
+    /// Each cell's class. A cell that cannot be played has class 0.
     pub(super) classes: [u16; 9],
 }
 
@@ -29,7 +31,7 @@ pub(super) struct Catalogue {
     boards: Vec<Board>,
     /// The encoder's inputs for each profile, one after another.
     pub(super) board_inputs: Vec<f32>,
-    /// The same for each class.
+    /// The cells' encoder's inputs for each class, one after another.
     pub(super) cell_inputs: Vec<f32>,
 }
 

@@ -8,7 +8,7 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use uttt_game::Position;
 
-use super::encoder::{Band, Encoder, Table};
+use super::encoder::{Band, Encoder, EncoderRows};
 use super::features::{CATALOGUE, Features};
 use super::heads::{Heads, Targets};
 use super::layout::Layout;
@@ -85,8 +85,8 @@ impl FusedPass {
         let bands = encode(&mut step, &usage, fork_join);
         let slices = fork_join.map(batches.par_iter(), |(_, batch)| slice_gradient(&step, batch));
 
-        let boards: Vec<&Table> = slices.iter().map(|slice| &slice.boards).collect();
-        let cells: Vec<&Table> = slices.iter().map(|slice| &slice.cells).collect();
+        let boards: Vec<&EncoderRows> = slices.iter().map(|slice| &slice.boards).collect();
+        let cells: Vec<&EncoderRows> = slices.iter().map(|slice| &slice.cells).collect();
         let shares = fork_join.map(bands.par_iter().enumerate(), |(task, [board_bands, cell_bands])| {
             let mut sums = vec![0.0; weights.len()];
             slices.iter().skip(task).step_by(TASKS).for_each(|slice| accumulate(&mut sums, &slice.weights));

@@ -2,6 +2,8 @@
 //!
 //! A state and a factor have limits, which the floats share. The sums between them have none, and scaling those for the
 //! worst case would leave them too few bits. So each is measured on some games when a model is loaded.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use uttt_game::{Position, Rules};
 

@@ -16,9 +16,9 @@ use crate::places::tag_number;
 use crate::softmax;
 use crate::training::move_score_gradient;
 
-type Row = [f32; HEAD_WIDTH];
+type HeadRow = [f32; HEAD_WIDTH];
 
-/// The planes of a [`Row`].
+/// The planes of a [`HeadRow`].
 const PLANES: usize = HEAD_WIDTH / 16;
 
 /// What a group is to learn: its share of each list in a `Batch`.
@@ -33,11 +33,11 @@ pub(super) struct Targets<'a> {
 struct HeadSheets {
     /// By position and board, its share in the state of a move that is made there.
     sources: Sheet,
-    /// Its share in that of a move that sends the opponent there.
+    /// By position and board, its share in the state of a move that sends the opponent there.
     targets: Sheet,
     /// By position, the sum of all states.
     pooled: Sheet,
-    /// Its share in every move's state.
+    /// By position, the pooled state's share in every move's state.
     shared: Sheet,
     /// The mean of the moves' states under the policy: a look one move ahead, for the value.
     ahead: Sheet,
@@ -56,7 +56,7 @@ pub(super) struct Heads {
     /// For each position, its place in the lists of moves.
     pub(super) spans: Vec<Range<usize>>,
     moves: Vec<TaggedMove>,
-    move_states: Vec<Row>,
+    move_states: Vec<HeadRow>,
     move_logits: Vec<f32>,
     pub(super) policy: Vec<f32>,
     value_logits: Vec<[f32; 3]>,
@@ -112,7 +112,7 @@ impl Heads {
         let by_tag = step.layout.move_tag.view(step.weights);
         let to_logit = &step.layout.move_logits.view(step.weights)[0];
         for (number, (member, span)) in zip(group, &self.spans).enumerate() {
-            let shared: Row = sheets.shared.row(number);
+            let shared: HeadRow = sheets.shared.row(number);
             for index in span.clone() {
                 let each = self.moves[index];
                 let board = each.mv.board();
@@ -145,7 +145,7 @@ impl Heads {
         self.value_logits.clear();
         self.chances.clear();
         for number in 0..count {
-            let hidden: Row =
+            let hidden: HeadRow =
                 simd.relu(simd.add(simd.add(sheets.hidden.row(number), &self.by_moves.row(number)), bias));
             sheets.hidden.set_row(number, hidden);
             let mut chances =
@@ -208,7 +208,7 @@ impl Heads {
         gradients.hidden.reset(targets.len(), PLANES);
         gradients.ahead.reset(targets.len(), PLANES);
         for (number, &target) in targets.iter().enumerate() {
-            let hidden: Row = sheets.hidden.row(number);
+            let hidden: HeadRow = sheets.hidden.row(number);
             let grad_logits =
                 gradient.losses.add_value(&self.value_logits[number], self.chances[number], target);
             let mut grad_hidden = [0.0; HEAD_WIDTH];
@@ -261,7 +261,7 @@ impl Heads {
                 grad_priors,
                 &targets.policy[span.clone()],
             );
-            let grad_ahead: Row = gradients.ahead.row(number);
+            let grad_ahead: HeadRow = gradients.ahead.row(number);
             let mut grad_shared = [0.0; HEAD_WIDTH];
             for (index, &grad_prior) in zip(span.clone(), &*grad_priors) {
                 let state = &self.move_states[index];

@@ -1,6 +1,8 @@
 //! The pass for play, in 16-bit integers.
 //!
 //! Everything here is inlined and has no closures, so that it is compiled for the caller's vector instructions.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 #![expect(clippy::needless_range_loop, reason = "plain loops of known length are unrolled into registers")]
 
 use std::iter::zip;
@@ -223,7 +225,7 @@ impl Activations {
         std::mem::swap(&mut self.states, &mut self.next_states);
     }
 
-    /// That for `R` rows from `first`. It returns their number.
+    /// Adds the product of its two factors to each of `R` states from `first`, and returns their number.
     #[inline(always)]
     fn change_rows<S: Simd, const R: usize>(
         &mut self,

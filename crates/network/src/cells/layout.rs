@@ -1,4 +1,6 @@
 //! The network's matrices, with their sizes and the spread of their first weights.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use uttt_game::tactics::Tag;
 
@@ -61,9 +63,9 @@ pub(super) struct Layout {
     pub(super) move_logits: Matrix,
     /// To the value's hidden layer, from the sum of all states.
     pub(super) value_global: Matrix,
-    /// From the mean state of the moves under the policy.
+    /// To the value's hidden layer, from the mean state of the moves under the policy.
     pub(super) value_moves: Matrix,
-    /// Its bias.
+    /// The bias of the value's hidden layer.
     pub(super) value_bias: Matrix,
     /// From that layer to the logits of a win, a draw and a loss: a row for each.
     pub(super) value_logits: Matrix,
@@ -72,7 +74,7 @@ pub(super) struct Layout {
     /// A cell's outputs: its share in its move's state, and then two rows of gates for each round.
     /// The onward gates are on what its board hears from the board that it sends to, and the backward ones on the way back.
     pub(super) cells: EncoderLayout,
-    /// All of those, in order.
+    /// Every matrix, in the order of the weights.
     pub(super) matrices: Vec<Matrix>,
 }
 

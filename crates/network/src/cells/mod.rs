@@ -21,6 +21,8 @@ mod step;
 #[cfg(feature = "train")]
 mod trunk;
 
+use uttt_game::source_files;
+
 use self::layout::{Layout, ROUNDS, WIDTHS};
 use crate::source::Portable;
 #[cfg(feature = "train")]
@@ -52,12 +54,12 @@ impl Architecture for Cells {
     }
 
     fn portable(&self) -> Portable {
-        let files = &[
-            include_str!("baked.rs"),
-            include_str!("features.rs"),
-            include_str!("headroom.rs"),
-            include_str!("inference.rs"),
-            include_str!("layout.rs"),
+        let files = source_files![
+            "cells/baked.rs",
+            "cells/features.rs",
+            "cells/headroom.rs",
+            "cells/inference.rs",
+            "cells/layout.rs"
         ];
         Portable { files, constructor: "new_evaluator" }
     }

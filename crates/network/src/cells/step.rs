@@ -1,6 +1,6 @@
 //! What the layers of the CPU's learner read in one step, and where they add its gradient.
 
-use super::encoder::{Encoder, Table};
+use super::encoder::{Encoder, EncoderRows};
 use super::features::Features;
 use super::layout::Layout;
 use crate::math::{Part, TiledMatrix};
@@ -12,7 +12,7 @@ pub(super) struct Parameters<'a> {
     pub(super) weights: &'a [f32],
     pub(super) boards: Encoder,
     pub(super) cells: Encoder,
-    /// Those encoders' outputs, row by row. Only the rows that the step's positions use are up to date.
+    /// The outputs of the boards' and the cells' encoders, row by row. Only the rows that the step's positions use are up to date.
     pub(super) tables: &'a mut [Vec<Part>; 2],
     /// For each round, the matrices of a board's own factor and of what it hears.
     pub(super) rounds: Vec<[TiledMatrix; 2]>,
@@ -27,8 +27,8 @@ pub(super) struct Parameters<'a> {
 pub(super) struct SliceGradient {
     /// For the weights before the encoders'.
     pub(super) weights: Vec<f32>,
-    pub(super) boards: Table,
-    pub(super) cells: Table,
+    pub(super) boards: EncoderRows,
+    pub(super) cells: EncoderRows,
     pub(super) losses: Losses,
 }
 
@@ -56,8 +56,8 @@ impl SliceGradient {
     pub(super) fn new(parameters: &Parameters<'_>, positions: usize) -> SliceGradient {
         SliceGradient {
             weights: vec![0.0; parameters.layout.boards.hidden.range().start],
-            boards: Table::new(&parameters.boards, 9 * positions),
-            cells: Table::new(&parameters.cells, 40 * positions),
+            boards: EncoderRows::new(&parameters.boards, 9 * positions),
+            cells: EncoderRows::new(&parameters.cells, 40 * positions),
             losses: Losses::default(),
         }
     }

@@ -22,7 +22,7 @@ pub(super) struct Member {
 /// What one round computes.
 #[derive(Clone, Default)]
 struct RoundSheets {
-    /// The states before it.
+    /// The states before the round.
     states: Sheet,
     heard: Sheet,
     /// The two factors of the change: from the states, and from what is heard.

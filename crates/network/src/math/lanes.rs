@@ -1,4 +1,6 @@
 //! Vector instructions on 512 bits of integers. Their results are the same on every CPU.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{__m512i, _mm512_dpwssds_epi32};

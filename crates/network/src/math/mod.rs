@@ -1,4 +1,6 @@
 //! Arithmetic that any architecture's fast passes may use.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 #[cfg(feature = "train")]
 mod gradients;
@@ -14,7 +16,7 @@ mod strips;
 pub(crate) use gradients::GradientRows;
 pub(crate) use lanes::{Block, Lanes};
 pub(crate) use quantised::{
-    QuantisedMatrix, Row, STEPS_IN_ONE, Scale, largest, quantised_pair, quantised_row,
+    IntegerRow, QuantisedMatrix, STEPS_IN_ONE, Scale, largest, quantised_pair, quantised_row,
 };
 pub(crate) use rows::{Aligned, Rows};
 #[cfg(feature = "train")]

@@ -2,6 +2,8 @@
 //!
 //! Weights are scaled so that their sums fit in 32 bits for any 16-bit inputs, and each result stops at the limits of 16 bits.
 //! Overflow is therefore impossible for any model and position.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use fearless_simd::Simd;
 
@@ -14,7 +16,7 @@ pub(crate) const STEPS_IN_ONE: f32 = 512.0;
 const WEIGHT_RANGE: f32 = u16::MAX as f32 - 128.0;
 
 /// `32 * V` activations.
-pub(crate) type Row<const V: usize> = Aligned<[Block; V]>;
+pub(crate) type IntegerRow<const V: usize> = Aligned<[Block; V]>;
 
 /// Two numbers times `factor`, rounded into one pair.
 pub(crate) fn quantised_pair(first: f32, second: f32, factor: f32) -> i32 {
@@ -23,7 +25,7 @@ pub(crate) fn quantised_pair(first: f32, second: f32, factor: f32) -> i32 {
 }
 
 /// The first `32 * V` of `floats`, as activations.
-pub(crate) fn quantised_row<const V: usize>(floats: &[f32]) -> Row<V> {
+pub(crate) fn quantised_row<const V: usize>(floats: &[f32]) -> IntegerRow<V> {
     let mut row = [[0; 16]; V];
     for (pair, two) in row.as_flattened_mut().iter_mut().zip(floats.chunks_exact(2)) {
         *pair = quantised_pair(two[0], two[1], STEPS_IN_ONE);
@@ -89,7 +91,7 @@ impl QuantisedMatrix {
     fn sums<S: Simd, const V: usize, const R: usize>(
         &self,
         lanes: Lanes<S>,
-        rows: &[Row<V>; R],
+        rows: &[IntegerRow<V>; R],
         parts: usize,
         start: i32,
     ) -> [[Block; 4]; R] {
@@ -113,8 +115,8 @@ impl QuantisedMatrix {
     pub(crate) fn products<S: Simd, const V: usize, const R: usize>(
         &self,
         lanes: Lanes<S>,
-        rows: &[Row<V>; R],
-    ) -> [Row<V>; R] {
+        rows: &[IntegerRow<V>; R],
+    ) -> [IntegerRow<V>; R] {
         let sums = self.sums(lanes, rows, 2 * V, self.scale.half());
         let mut products = [Aligned([[0; 16]; V]); R];
         for row in 0..R {
@@ -131,7 +133,7 @@ impl QuantisedMatrix {
     pub(crate) fn float_products<S: Simd, const V: usize, const R: usize, const O: usize>(
         &self,
         lanes: Lanes<S>,
-        rows: &[Row<V>; R],
+        rows: &[IntegerRow<V>; R],
     ) -> [[f32; O]; R] {
         let sums = self.sums(lanes, rows, O / 16, 0);
         let factor = (self.scale.factor * STEPS_IN_ONE).recip();
@@ -148,7 +150,7 @@ impl QuantisedMatrix {
 impl<const V: usize> Aligned<[Block; V]> {
     /// The sum of two rows.
     #[inline(always)]
-    pub(crate) fn add<S: Simd>(mut self, lanes: Lanes<S>, other: &Row<V>) -> Row<V> {
+    pub(crate) fn add<S: Simd>(mut self, lanes: Lanes<S>, other: &IntegerRow<V>) -> IntegerRow<V> {
         for part in 0..V {
             self.0[part] = lanes.plus(self.0[part], other.0[part]);
         }
@@ -157,7 +159,7 @@ impl<const V: usize> Aligned<[Block; V]> {
 
     /// The row with its negative numbers made 0.
     #[inline(always)]
-    pub(crate) fn relu<S: Simd>(mut self, lanes: Lanes<S>) -> Row<V> {
+    pub(crate) fn relu<S: Simd>(mut self, lanes: Lanes<S>) -> IntegerRow<V> {
         for part in 0..V {
             self.0[part] = lanes.positive(self.0[part]);
         }

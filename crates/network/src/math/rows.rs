@@ -1,4 +1,6 @@
 //! Vector arithmetic on short rows of floats, whose lengths are multiples of 16.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, f32x16};

@@ -1,4 +1,6 @@
 //! Integer matrices of any size that is a multiple of 16. As in `quantised.rs`, no sum can overflow.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use fearless_simd::Simd;
 

@@ -1,4 +1,6 @@
 //! Vector instructions on 16 numbers of 16 bits. Their results are the same on every CPU.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{__m256i, _mm256_mulhrs_epi16};
@@ -57,7 +59,7 @@ impl<S: Simd> Lanes<S> {
         self.strip(self.numbers(a).saturating_add(self.numbers(b)))
     }
 
-    /// The differences, which do too.
+    /// The differences, which stop at their limits.
     #[inline(always)]
     pub(crate) fn strip_difference(self, a: Strip, b: Strip) -> Strip {
         self.strip(self.numbers(a).saturating_sub(self.numbers(b)))

@@ -60,7 +60,7 @@ pub(crate) fn move_score_gradient(logit: f32, target: Option<f32>) -> f32 {
     target.map_or(0.0, |score| sigmoid(logit) - score)
 }
 
-/// The same for a fused pass: sums that grow by one position at a time.
+/// The loss of a fused pass: sums that grow by one position at a time.
 #[derive(Default)]
 pub(crate) struct Losses {
     pub(crate) policy: f32,

@@ -22,11 +22,11 @@ use crate::Prediction;
 /// What a network makes of some positions.
 #[derive(Clone)]
 pub struct Logits {
-    /// For each position, one for each square, by `Move::index`. Those of illegal moves are [`Logits::ILLEGAL`].
+    /// For each position, a logit for each square, by `Move::index`. Those of illegal moves are [`Logits::ILLEGAL`].
     pub moves: Tensor<2>,
-    /// For each position, those of a win, a draw and a loss.
+    /// For each position, the logits of a win, a draw and a loss.
     pub value: Tensor<2>,
-    /// For each position and square, that of the move's score, if the architecture learns those.
+    /// For each position and square, the logit of the move's score, if the architecture learns scores.
     pub move_scores: Option<Tensor<2>>,
 }
 
@@ -38,7 +38,7 @@ impl Logits {
 /// The loss of some samples, and its gradient. All are sums over the samples, so those of slices add up to their batch's.
 #[derive(Clone, Debug)]
 pub struct Gradient {
-    /// For each weight.
+    /// The loss's derivative by each weight.
     pub weights: Vec<f32>,
     /// The policy's cross-entropy, in nats.
     pub policy_loss: f32,
@@ -73,7 +73,7 @@ pub trait Definition: Send + Sync {
         positions.iter().enumerate().map(prediction).collect()
     }
 
-    /// The same as the CPU's learner computes it, in floats.
+    /// The predictions for `positions` as the CPU's learner computes them, in floats.
     fn cpu_predict(&mut self, weights: &[f32], positions: &[Position]) -> Vec<Prediction> {
         self.predict(weights, positions)
     }
@@ -90,7 +90,7 @@ pub trait Definition: Send + Sync {
         }
     }
 
-    /// The same on the threads of the CPU, where an architecture may have a faster way.
+    /// The gradient for `slices`, on the threads of the CPU, where an architecture may have a faster way.
     ///
     /// The result must not depend on the number of threads, so the slices are summed in their order.
     fn cpu_gradient(&mut self, weights: &[f32], slices: &Slices<'_>, fork_join: &mut ForkJoin) -> Gradient {

@@ -14,7 +14,7 @@ use self::saved::Saved;
 
 /// The share of Adam's running mean of the gradient that each step keeps: its β₁.
 const MEAN_KEPT: f32 = 0.9;
-/// The same for the gradient's square: its β₂.
+/// The share of the running mean of the gradient's square that each step keeps: Adam's β₂.
 const SQUARE_KEPT: f32 = 0.99;
 /// Adam's ε.
 const EPSILON: f32 = 1e-7;

@@ -2,7 +2,7 @@
 
 use burn_tensor::Bytes;
 use serde::{Deserialize, Serialize};
-use uttt_store::{Format, LoadError};
+use uttt_files::{Format, LoadError};
 
 const FORMAT: Format = Format { magic: *b"UTTTOPTM", version: 2, noun: "optimiser's state" };
 const FORMAT_1: Format = Format { version: 1, ..FORMAT };

@@ -7,12 +7,12 @@ use std::sync::Mutex;
 use std::thread;
 
 pub use plan::{Plan, Variation};
-pub use table::{Row, Table};
-use uttt_analysis::{Limit, Stop};
+pub use table::{SweepResults, SweepRow};
 use uttt_arena::stats::{Elo, Pairs, fit_ratings_around_mean};
 use uttt_arena::{ArenaError, Contestant, Journal, Tournament};
 use uttt_network::Model;
 use uttt_run::{Request, RunError};
+use uttt_search::{Limit, Stop};
 
 use self::plan::Trial;
 use crate::{Device, Hardware, Opened, TrainError, Trainer};
@@ -31,7 +31,7 @@ pub struct Contest {
 
 /// News from a sweep.
 #[derive(Clone, Debug)]
-pub enum Event<'a> {
+pub enum SweepEvent<'a> {
     /// This many more generations are done.
     Generations(u32),
     /// The run of this name is finished.
@@ -39,10 +39,10 @@ pub enum Event<'a> {
     /// Something that the user should know of the run of this name.
     Note(&'a str, &'a str),
     /// News from the matches.
-    Match(uttt_arena::Event<'a>),
+    Match(uttt_arena::MatchEvent<'a>),
 }
 
-type OnEvent<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+type OnEvent<'a> = &'a (dyn Fn(SweepEvent<'_>) + Sync);
 
 impl Plan {
     /// Trains and rates whatever the sweep's directory still lacks. `None` if `stop` came first.
@@ -52,7 +52,7 @@ impl Plan {
         threads: usize,
         stop: &Stop,
         on_event: OnEvent<'_>,
-    ) -> Result<Option<Table>, TrainError> {
+    ) -> Result<Option<SweepResults>, TrainError> {
         let failures = self.train(threads, stop, on_event)?;
         if stop.is_raised() {
             return Ok(None);
@@ -60,7 +60,7 @@ impl Plan {
         let models =
             self.trials.iter().map(|trial| best_model(&trial.request)).collect::<Result<Vec<_>, _>>()?;
         let Some(ratings) = self.rate(&models, contest, threads, stop, on_event)? else { return Ok(None) };
-        Table::new(self, &ratings, &failures).map(Some)
+        SweepResults::new(self, &ratings, &failures).map(Some)
     }
 
     /// Trains several runs at once, and says of each why it diverged, if it did.
@@ -114,7 +114,8 @@ impl Plan {
             Tournament::new(contestants, pairings(models.len()), contest.pairs, self.rules, 1, threads);
         let mut journal =
             Journal::open(&self.dir.join("matches"), &tournament, stop).map_err(ArenaError::from)?;
-        let results = tournament.run(Some(&mut journal), stop, &|event| on_event(Event::Match(event)))?;
+        let results =
+            tournament.run(Some(&mut journal), stop, &|event| on_event(SweepEvent::Match(event)))?;
         let rows = tournament.pairings.iter().zip(&results.pairings);
         let matches: Vec<_> = rows.map(|(&(a, b), row)| (a, b, Pairs(row.pairs.map(f64::from)))).collect();
         Ok(results.complete.then(|| fit_ratings_around_mean(models.len(), &matches)))
@@ -122,20 +123,20 @@ impl Plan {
 }
 
 fn train(trial: &Trial, hardware: Hardware, stop: &Stop, on_event: OnEvent<'_>) -> Result<(), TrainError> {
-    let on_note = |note: &str| on_event(Event::Note(&trial.name, note));
+    let on_note = |note: &str| on_event(SweepEvent::Note(&trial.name, note));
     match Trainer::open(&trial.request, hardware, stop, &on_note)? {
-        Opened::Finished(start) => on_event(Event::Generations(start.checkpoint.generation)),
+        Opened::Finished(start) => on_event(SweepEvent::Generations(start.checkpoint.generation)),
         Opened::Unfinished(mut trainer) => {
-            on_event(Event::Generations(trainer.generation()));
+            on_event(SweepEvent::Generations(trainer.generation()));
             trainer.run(None, &|event| {
-                if let crate::Event::Generation(_) = event {
-                    on_event(Event::Generations(1));
+                if let crate::TrainEvent::Generation(_) = event {
+                    on_event(SweepEvent::Generations(1));
                 }
             })?;
         }
     }
     if !stop.is_raised() {
-        on_event(Event::Trained(&trial.name));
+        on_event(SweepEvent::Trained(&trial.name));
     }
     Ok(())
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use toml::Value;
+use uttt_files::text::excerpt;
 use uttt_game::Rules;
-use uttt_game::text::excerpt;
+use uttt_run::settings::{Settings, SettingsError, normalise, split_values};
 use uttt_run::{Request, RunDir, RunError};
-use uttt_settings::{Settings, SettingsError, normalise, split_values};
 
 /// The most runs of one sweep.
 const MAX_RUNS: usize = 256;

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 use uttt_arena::stats::Elo;
-use uttt_rating::Run;
+use uttt_run::rating::Run;
 
 use super::Plan;
 use crate::TrainError;
 
 /// One combination of settings.
 #[derive(Clone, Debug, Serialize)]
-pub struct Row {
+pub struct SweepRow {
     /// The varied keys, with their values.
     pub settings: toml::Table,
     /// The mean lead of its runs' best models over those of all runs.
@@ -29,9 +29,9 @@ pub struct Row {
 
 /// The rows, the strongest first.
 #[derive(Clone, Debug, Serialize)]
-pub struct Table {
+pub struct SweepResults {
     /// The rows.
-    pub rows: Vec<Row>,
+    pub rows: Vec<SweepRow>,
     /// The standard deviation of the ratings of runs that differ only in their seed; `None` with one seed.
     pub seed_noise: Option<f64>,
 }
@@ -46,7 +46,7 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 /// Gives each row its rating from its seeds, and sorts them. `game_radius` is the half-width of one run's interval.
-fn summarise(mut rows: Vec<Row>, game_radius: f64) -> Table {
+fn summarise(mut rows: Vec<SweepRow>, game_radius: f64) -> SweepResults {
     let seeds = rows[0].seeds.len();
     // The rows pool their spread, since two or three seeds say little of their own.
     let degrees = rows.len() * (seeds - 1);
@@ -63,12 +63,12 @@ fn summarise(mut rows: Vec<Row>, game_radius: f64) -> Table {
         row.elo = Elo { elo: Some(elo), elo_low: Some(elo - radius), elo_high: Some(elo + radius) };
         row.within_noise = place > 0 && best - elo < std::f64::consts::SQRT_2 * radius;
     }
-    Table { rows, seed_noise }
+    SweepResults { rows, seed_noise }
 }
 
-impl Row {
-    fn new(settings: toml::Table) -> Row {
-        Row {
+impl SweepRow {
+    fn new(settings: toml::Table) -> SweepRow {
+        SweepRow {
             settings,
             elo: Elo::default(),
             cpu_seconds: 0.0,
@@ -80,15 +80,15 @@ impl Row {
     }
 }
 
-impl Table {
+impl SweepResults {
     /// `ratings` and `failures` have an entry for each of the plan's runs.
     pub(super) fn new(
         plan: &Plan,
         ratings: &[Elo],
         failures: &[Option<String>],
-    ) -> Result<Table, TrainError> {
-        let mut rows: Vec<Row> =
-            plan.combinations.iter().map(|keys| Row::new(keys.iter().cloned().collect())).collect();
+    ) -> Result<SweepResults, TrainError> {
+        let mut rows: Vec<SweepRow> =
+            plan.combinations.iter().map(|keys| SweepRow::new(keys.iter().cloned().collect())).collect();
         let seeds = (plan.trials.len() / rows.len()) as f64;
         for ((trial, rating), failure) in plan.trials.iter().zip(ratings).zip(failures) {
             let run = Run::read(&trial.name, &trial.request.dir)?;
@@ -120,9 +120,9 @@ mod tests {
             let mut covered = 0;
             let mut told_apart = 0;
             for _ in 0..2000 {
-                let mut row = |truth: f64| Row {
+                let mut row = |truth: f64| SweepRow {
                     seeds: (0..seeds).map(|_| truth + noise()).collect(),
-                    ..Row::new(toml::Table::new())
+                    ..SweepRow::new(toml::Table::new())
                 };
                 let table = summarise(vec![row(-500.0), row(0.0), row(0.0)], 0.0);
                 let last = &table.rows[2];

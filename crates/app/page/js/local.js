@@ -1,0 +1,78 @@
+// The static site's requests. They go to a worker, so that the page stays quick while a bot thinks.
+
+import { pause } from "./dom.js";
+import { address } from "./places.js";
+
+/** @typedef {{ status: number, body: string }} Answer */
+
+/** How often a game is asked for news, which is also when a flag can fall. */
+const TICK = 200;
+/** The least time between the moves of two bots, so that people can follow. */
+const PACE = 600;
+const SEARCHES = ["lines", "puzzle", "review"];
+
+/** @type {typeof import("../../../../bindings/web/package/calls.js")} */
+const { Caller } = await import(address("uttt/calls.js"));
+const start = () => new Worker(address("uttt/site.js"), { type: "module" });
+const worker = new Caller(start);
+/** Only the end of its worker ends a search, so those that may be given up have another. */
+const searcher = new Caller(start);
+
+/**
+ * @param {object} question
+ * @returns {Promise<Answer>}
+ */
+async function ask(question) {
+  return JSON.parse(await worker.call(question));
+}
+
+/**
+ * @param {object} question
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Answer>}
+ */
+async function search(question, signal) {
+  const end = () => searcher.close();
+  signal?.addEventListener("abort", end);
+  try {
+    return JSON.parse(await searcher.call(question));
+  } finally {
+    signal?.removeEventListener("abort", end);
+  }
+}
+
+/**
+ * Answers as the server would.
+ * @param {string} route
+ * @param {object} [body]
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Response>}
+ */
+export async function answer(route, body, signal) {
+  signal?.throwIfAborted();
+  const question = { route, body: body ? JSON.stringify(body) : "" };
+  const seen = route.match(/\?after=(\d+)$/)?.[1];
+  const paced = pause(PACE);
+  let answer = await (SEARCHES.includes(route) ? search(question, signal) : ask(question));
+  while (seen && answer.status === 200) {
+    const game = JSON.parse(answer.body);
+    if (game.you.length === 0) await paced;
+    if (game.version !== Number(seen)) break;
+    await pause(TICK);
+    signal?.throwIfAborted();
+    answer = await ask(question);
+  }
+  return new Response(answer.body, { status: answer.status });
+}
+
+/**
+ * Keeps a model in this browser, and returns its id as an opponent.
+ * @param {File} file
+ * @returns {Promise<string>}
+ */
+export async function addModel(file) {
+  const { body } = await ask({ name: file.name, model: new Uint8Array(await file.arrayBuffer()) });
+  const { id, error } = JSON.parse(body);
+  if (error) throw new Error(error);
+  return id;
+}

@@ -1,0 +1,96 @@
+//! The bots on offer.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use uttt_bot::classic::Classic;
+use uttt_bot::player::{BotKind, Level, Parts};
+use uttt_game::Rules;
+use uttt_network::{Model, Network, load_model};
+
+use crate::Refusal;
+
+/// Each level's lead over Randy. These and the classic bots' are from "The levels" in `docs/measurements.md`.
+const LEVEL_ELOS: [u32; 12] = [210, 370, 530, 690, 830, 980, 1150, 1310, 1420, 1570, 1690, 1880];
+const CLASSICS: [(Classic, &str, &str, u32); 4] = [
+    (Classic::Randy, "Randy", "plays at random", 0),
+    (Classic::Greedy, "Greedy", "takes any board it can", 410),
+    (Classic::Jardinerito, "Jardinerito", "looks five moves ahead", 960),
+    (Classic::Jardinero, "Jardinero", "looks eight moves ahead", 1240),
+];
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    Ready(BotKind),
+    Champion,
+    /// A file of a run, which a trainer may replace or delete.
+    File(PathBuf),
+}
+
+/// A bot on offer.
+#[derive(Clone, Serialize)]
+pub struct Offer {
+    pub(crate) id: String,
+    pub(crate) name: String,
+    about: String,
+    group: String,
+    /// Its lead over Randy, if that is measured.
+    elo: Option<u32>,
+    #[serde(skip)]
+    pub(crate) source: Source,
+    #[serde(skip)]
+    pub(crate) parts: Parts,
+}
+
+impl Offer {
+    pub(crate) fn new(id: String, name: String, group: &str, source: Source, parts: Parts) -> Offer {
+        Offer { id, name, about: String::new(), group: group.into(), elo: None, source, parts }
+    }
+
+    /// The model that is at `path` when it is asked for.
+    pub fn of_file(id: String, name: String, group: &str, path: PathBuf, parts: Parts) -> Offer {
+        Offer::new(id, name, group, Source::File(path), parts)
+    }
+
+    fn of_champion(id: String, name: String, about: &str, parts: &str) -> Offer {
+        let parts = parts.parse().expect("our own parts are sound");
+        Offer { about: about.into(), ..Offer::new(id, name, "The champion", Source::Champion, parts) }
+    }
+
+    /// The rules that its model was trained for. The champion and the classic bots have both rule sets.
+    pub(crate) fn own_rules(&self) -> Result<Option<Rules>, Refusal> {
+        match &self.source {
+            Source::Ready(kind) => Ok(kind.network().map(Network::rules)),
+            _ => Ok(self.passing_model()?.map(|model| model.rules())),
+        }
+    }
+
+    /// Its model as it is now, if that is a file which may not last.
+    pub(crate) fn passing_model(&self) -> Result<Option<Model>, Refusal> {
+        let Source::File(path) = &self.source else { return Ok(None) };
+        load_model(path).map(Some).map_err(Refusal::internal)
+    }
+}
+
+/// The champion's levels, and the classic bots.
+pub(crate) fn built_in() -> Vec<Offer> {
+    let levels = Level::NUMBERS.filter_map(Level::new).zip(LEVEL_ELOS).map(|(level, elo)| {
+        let name = format!("Champion level {}", level.number());
+        let parts = format!("level={}", level.number());
+        let offer = if level == Level::FULL {
+            Offer::of_champion("champion".into(), name, level.name(), "1s")
+        } else {
+            Offer::of_champion(format!("champion@{parts}"), name, level.name(), &parts)
+        };
+        Offer { elo: Some(elo), ..offer }
+    });
+    let classics = CLASSICS.map(|(classic, name, about, elo)| {
+        let source = Source::Ready(BotKind::Classic(classic));
+        Offer {
+            about: about.into(),
+            elo: Some(elo),
+            ..Offer::new(classic.name().into(), name.into(), "Classic bots", source, Parts::default())
+        }
+    });
+    levels.chain(classics).collect()
+}

@@ -1,0 +1,106 @@
+//! Building an opening book: deep searches of the positions that its owner is likeliest to meet, as X or as O.
+
+use std::collections::{BTreeMap, HashSet};
+
+use rayon::prelude::*;
+use uttt_bot::player::{BotKind, BuiltInBot};
+use uttt_game::{Book, Game, Move, Rules, Symmetry};
+use uttt_search::{Analysis, Budget, Limit, Stop};
+
+/// The positions that are searched side by side. It is fixed, so that the number of threads changes nothing.
+const WAVE: usize = 16;
+/// The search that guesses an opponent's move is this many times shorter than the book's own.
+const GUESS_DIVISOR: u64 = 16;
+/// How often an opponent is taken to play any move at all.
+const SURPRISE: f32 = 0.08;
+
+/// A position in which the book's owner is to move, with the chance of meeting it.
+struct Visit {
+    game: Game,
+    chance: f32,
+}
+
+struct Builder<'a> {
+    kind: &'a BotKind,
+    simulations: u64,
+    stop: &'a Stop,
+}
+
+/// A book of `size` lines, each from a search of so many `simulations`, on the current pool of threads.
+///
+/// The likeliest lines come first. If `stop` is raised, it holds those that were finished.
+pub fn build_book(
+    kind: &BotKind,
+    rules: Rules,
+    size: usize,
+    simulations: u64,
+    stop: &Stop,
+    mut report: impl FnMut(usize),
+) -> Book {
+    let builder = Builder { kind, simulations, stop };
+    let mut book = Book::new(rules);
+    let mut waiting: BTreeMap<u64, Visit> = BTreeMap::new();
+    let mut searched = HashSet::new();
+    let start = Visit { game: Game::new(rules), chance: 1.0 };
+    let mut found = builder.replies(&start);
+    found.push(start);
+    loop {
+        for visit in found.drain(..) {
+            let key = Symmetry::canonical_key(visit.game.position());
+            if !searched.contains(&key) {
+                waiting.entry(key).and_modify(|known| known.chance += visit.chance).or_insert(visit);
+            }
+        }
+        let mut keys: Vec<u64> = waiting.keys().copied().collect();
+        keys.sort_by(|a, b| waiting[b].chance.total_cmp(&waiting[a].chance));
+        keys.truncate(WAVE.min(size - book.lines().len()));
+        let wave: Vec<Visit> = keys.iter().filter_map(|key| waiting.remove(key)).collect();
+        searched.extend(keys);
+        let answers: Vec<_> =
+            wave.into_par_iter().with_max_len(1).filter_map(|visit| builder.answer(visit)).collect();
+        if answers.is_empty() || stop.is_raised() {
+            return book;
+        }
+        for (line, replies) in answers {
+            book.add(line.moves());
+            found.extend(replies);
+        }
+        report(book.lines().len());
+    }
+}
+
+impl Builder<'_> {
+    fn search(&self, game: &Game, simulations: u64) -> Option<Analysis> {
+        let budget = Budget::new(Limit::Nodes(simulations.max(2)), self.stop);
+        BuiltInBot::new(self.kind.clone(), 0).search(game.position(), &budget, &mut |_| {})
+    }
+
+    /// The line that ends with the best move, and what may follow it.
+    fn answer(&self, visit: Visit) -> Option<(Game, Vec<Visit>)> {
+        let best = self.search(&visit.game, self.simulations)?.best_move;
+        let answered = visit.after(best, 1.0);
+        let replies = self.replies(&answered);
+        Some((answered.game, replies))
+    }
+
+    /// Where the opponent's moves lead. A search plays its favourite more often than it visits it, so visits are squared.
+    fn replies(&self, visit: &Visit) -> Vec<Visit> {
+        let guess = self.search(&visit.game, self.simulations / GUESS_DIVISOR);
+        let moves = guess.map_or(Vec::new(), |analysis| analysis.candidates);
+        let weights: Vec<f32> =
+            moves.iter().map(|each| (1.0 + each.visits.unwrap_or(0) as f32).powi(2)).collect();
+        let total: f32 = weights.iter().sum();
+        let chance = |weight: f32| (1.0 - SURPRISE) * weight / total + SURPRISE / moves.len() as f32;
+        let replies =
+            moves.iter().zip(weights).map(|(each, weight)| visit.after(each.line[0], chance(weight)));
+        replies.filter(|reply| !reply.game.position().is_over()).collect()
+    }
+}
+
+impl Visit {
+    fn after(&self, mv: Move, chance: f32) -> Visit {
+        let mut game = self.game.clone();
+        game.play(mv).expect("a search finds legal moves");
+        Visit { game, chance: self.chance * chance }
+    }
+}

@@ -1,0 +1,76 @@
+//! Positions in which one move alone keeps a proven win or draw.
+
+use crate::player::{BotKind, BuiltInBot};
+use uttt_game::{Move, Position, Rng, Rules, Verdict};
+use uttt_search::solver::Solver;
+use uttt_search::{Budget, Limit, Stop};
+
+use crate::review::NoMemory;
+use crate::review::examiner::solver;
+
+/// A position that takes the solver longer is no puzzle for a person.
+const MAX_PROOF: Limit = Limit::Nodes(2_000_000);
+/// In self-play's puzzles, few enough cells are open for a person to see to the end.
+const MAX_OPEN_CELLS: usize = 22;
+/// The self-play is quick, and loose enough for its games to differ.
+const SELF_PLAY: Limit = Limit::Nodes(16);
+const TEMPERATURE: &str = "1";
+
+/// A position with its only good move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Puzzle {
+    /// The position.
+    pub position: Position,
+    /// A win or a draw, for the side to move.
+    pub value: Verdict,
+    /// Every other move is proven to be worse.
+    pub solution: Move,
+}
+
+impl Puzzle {
+    /// `position` as a puzzle, if it is one.
+    pub fn of(position: &Position, stop: &Stop) -> Result<Option<Puzzle>, NoMemory> {
+        Ok(Puzzle::prove(position, &mut solver(position.rules())?, stop))
+    }
+
+    /// A puzzle from the champion's games against itself, which `seed` decides. `None` if `stop` comes first.
+    pub fn from_self_play(rules: Rules, seed: u64, stop: &Stop) -> Result<Option<Puzzle>, NoMemory> {
+        let mut solver = solver(rules)?;
+        let mut rng = Rng::new(seed);
+        while !stop.is_raised() {
+            let mut positions = self_play(rules, rng.next_u64());
+            positions.retain(is_worth_asking);
+            rng.shuffle(&mut positions);
+            if let Some(puzzle) = positions.iter().find_map(|each| Puzzle::prove(each, &mut solver, stop)) {
+                return Ok(Some(puzzle));
+            }
+        }
+        Ok(None)
+    }
+
+    fn prove(position: &Position, solver: &mut Solver, stop: &Stop) -> Option<Puzzle> {
+        let found = solver.solve(position, &Budget::new(MAX_PROOF, stop));
+        let [solution] = found.best_moves[..] else { return None };
+        let has_a_choice = position.legal_moves().len() > 1;
+        (found.complete && has_a_choice).then_some(Puzzle {
+            position: *position,
+            value: found.value?,
+            solution,
+        })
+    }
+}
+
+/// The unfinished positions of one game.
+fn self_play(rules: Rules, seed: u64) -> Vec<Position> {
+    let mut kind = BotKind::champion(rules);
+    kind.set_option("temperature", TEMPERATURE).expect("a network takes a temperature");
+    let mut bot = BuiltInBot::new(kind, seed);
+    let next = |position: &Position| Some(position.play(bot.analyze(position, SELF_PLAY)?.best_move));
+    std::iter::successors(Some(Position::new(rules)), next).filter(|each| !each.is_over()).collect()
+}
+
+/// Whether it is small enough, and a look one move ahead leaves several moves to choose from.
+fn is_worth_asking(position: &Position) -> bool {
+    let safe_moves = position.legal_moves().filter(|&mv| position.play(mv).winning_move().is_none());
+    position.open_cells() <= MAX_OPEN_CELLS && position.winning_move().is_none() && safe_moves.count() >= 3
+}

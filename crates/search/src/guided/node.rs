@@ -1,0 +1,114 @@
+//! The graph's positions and moves.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+
+use uttt_game::Move;
+
+use crate::guided::stats::{AtomicF32, Estimate, Proof, Stats};
+
+/// A node's place in its store, counted from 1.
+pub(crate) type NodeId = std::num::NonZeroU32;
+
+/// A position that the network has judged.
+#[derive(Default)]
+pub(crate) struct Node {
+    pub(crate) stats: Stats,
+    /// What the position looked like before any of its moves was tried.
+    first_value: AtomicF32,
+    first_draw: AtomicF32,
+    /// The network's value, with no correction.
+    pub(crate) network_value: AtomicF32,
+    /// Its edges stand in the order of their priors. None after this many has been tried.
+    tried: AtomicU8,
+    // The rest belongs to the store.
+    pub(crate) first_edge: AtomicU32,
+    pub(crate) edge_count: AtomicU8,
+    /// The next node of its bucket.
+    pub(crate) next: AtomicU32,
+    pub(crate) key: AtomicU64,
+}
+
+impl Node {
+    #[inline]
+    pub(crate) fn first_estimate(&self) -> Estimate {
+        Estimate { value: self.first_value.get(), draw: self.first_draw.get() }
+    }
+
+    /// Makes it a node with one visit, which found `estimate`.
+    #[inline]
+    pub(crate) fn reset(&self, estimate: Estimate, network_value: f32) {
+        self.stats.reset(1, estimate, None);
+        self.first_value.set(estimate.value);
+        self.first_draw.set(estimate.draw);
+        self.network_value.set(network_value);
+        self.tried.store(0, Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn copy_from(&self, other: &Node) {
+        self.reset(other.first_estimate(), other.network_value.get());
+        self.stats.copy_from(&other.stats);
+        self.tried.store(other.tried.load(Relaxed), Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn tried(&self) -> usize {
+        usize::from(self.tried.load(Relaxed))
+    }
+
+    /// Notes that the edge at `place` is being tried.
+    #[inline]
+    pub(crate) fn mark_tried(&self, place: usize) {
+        if place >= self.tried() {
+            self.tried.fetch_max(place as u8 + 1, Relaxed);
+        }
+    }
+}
+
+/// A move. It counts its own visits, and keeps the estimate that its child had at the last of them.
+#[derive(Default)]
+pub(crate) struct Edge {
+    pub(crate) stats: Stats,
+    pub(crate) prior: AtomicF32,
+    child: AtomicU32,
+    square: AtomicU8,
+    /// The threads that are searching below it now.
+    pub(crate) threads: AtomicU8,
+}
+
+impl Edge {
+    /// Makes it a move with no visit.
+    #[inline]
+    pub(crate) fn reset(&self, mv: Move, prior: f32, proof: Option<Proof>) {
+        self.stats.reset(0, Estimate::default(), proof);
+        self.prior.set(prior);
+        self.child.store(0, Relaxed);
+        self.square.store(mv.index() as u8, Relaxed);
+    }
+
+    /// Copies an edge of another store, whose child must be looked up again.
+    #[inline]
+    pub(crate) fn copy_from(&self, other: &Edge) {
+        self.reset(other.mv(), other.prior.get(), None);
+        self.stats.copy_from(&other.stats);
+    }
+
+    #[inline]
+    pub(crate) fn mv(&self) -> Move {
+        let square = usize::from(self.square.load(Relaxed));
+        Move::new(square / 9, square % 9)
+    }
+
+    #[inline]
+    pub(crate) fn child(&self) -> Option<NodeId> {
+        NodeId::new(self.child.load(Acquire))
+    }
+
+    #[inline]
+    pub(crate) fn set_child(&self, child: NodeId) {
+        self.child.store(child.get(), Release);
+    }
+}

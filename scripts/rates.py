@@ -3,7 +3,7 @@
 
 scripts/rates.py queue                  # self-play through NATS and without; needs nats-server
 scripts/rates.py threads                # a run on one thread and on two, and its longest chain on 16
-scripts/rates.py learner --device gpu   # the learner's losses and speed, on the CPU and on a device
+scripts/rates.py learner --device gpu   # the learner's speed on the CPU and on a device, whose losses must agree
 """
 
 import argparse
@@ -18,6 +18,9 @@ from typing import Any
 import runs
 
 NO_MATCHES = ["evaluation.opponents=[]", "evaluation.simulations=1", "evaluation.selection_games=2"]
+LOSSES = ("policy_loss", "value_loss")
+# How far the last losses on a device may be from those on the CPU.
+TOLERANCE = 0.02
 
 
 def train(args: argparse.Namespace, run: Path, *flags: str | Path) -> list[Any]:
@@ -68,14 +71,19 @@ def queue(args: argparse.Namespace, folder: Path) -> None:
 
 
 def learner(args: argparse.Namespace, folder: Path) -> None:
-    """Self-play is all but off. Both devices learn from the same games in the first two generations."""
-    flags = runs.settings("generations=4", "selfplay.simulations=2")
+    """Self-play is all but off. In two generations both devices learn from the same games; later ones would differ."""
+    flags = runs.settings("generations=2", "selfplay.simulations=2")
     runs.print_header("Device", "Policy loss by generation", "Value loss", "Samples a second")
+    ends: list[Any] = []
     for device in dict.fromkeys(["cpu", args.device]):
         rows = train(args, folder / "run", *flags, "--device", device)
-        losses = [", ".join(f"{row[key]:.5f}" for row in rows) for key in ("policy_loss", "value_loss")]
+        losses = [", ".join(f"{row[key]:.5f}" for row in rows) for key in LOSSES]
         runs.print_row(device, *losses, f"{rate(rows, 'samples'):,.0f}")
-    print(f"\nA game gave {rows[-1]['positions'] / rows[-1]['games']:.0f} positions.")
+        ends.append(rows[-1])
+    print(f"\nA game gave {ends[0]['positions'] / ends[0]['games']:.0f} positions.")
+    gap = max(abs(ends[-1][key] / ends[0][key] - 1) for key in LOSSES)
+    if gap > TOLERANCE:
+        raise SystemExit(f"The last losses on {args.device} differ from the CPU's by {gap:.1%}.")
 
 
 def threads(args: argparse.Namespace, folder: Path) -> None:

@@ -8,13 +8,17 @@ use crate::sandbox::{Running, Sandbox, tag_values};
 fn built(model: &str, compiler: &str, flags: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("quick.uttt", include_bytes!("../data/format-1/quick.uttt"));
+    build(&sandbox, model, compiler, flags);
+    sandbox
+}
+
+fn build(sandbox: &Sandbox, model: &str, compiler: &str, flags: &[&str]) {
     sandbox.run(&format!("export {model} --format codingame --out bot.rs")).ok();
     let source = sandbox.text("bot.rs");
     assert!(source.replace('\n', "\r\n").encode_utf16().count() <= 100_000);
     let output =
         Command::new(compiler).args(flags).arg("bot.rs").current_dir(sandbox.path(".")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    sandbox
 }
 
 #[test]
@@ -57,6 +61,22 @@ fn the_file_plays_like_the_engine() {
     // The file's weights are rounded, which now and then decides between two equal moves.
     let shares = agreement(&built("quick.uttt", "rustc", &["-O"]), "quick.uttt");
     assert!(shares.iter().filter(|&&share| share == 1.0).count() >= 25, "{shares:?}");
+}
+
+#[cfg(feature = "train")]
+#[test]
+fn the_design_pages_example_trains_and_its_file_plays_like_the_engine() {
+    let source = include_str!("../../crates/network/src/architectures/tied.rs");
+    let quoted = include_str!("../../docs/design.md").split("```rust").nth(1).unwrap().split("```").next();
+    assert!(quoted.unwrap().lines().all(|line| source.contains(line)));
+
+    let sandbox = Sandbox::new();
+    sandbox.run("train --config smoke --rules codingame --set network.architecture=tied-1 --run tied").ok();
+    let rows = crate::runs::metrics(&sandbox, "tied");
+    assert!(rows.last().unwrap()["policy_loss"].as_f64() < rows[0]["policy_loss"].as_f64());
+    build(&sandbox, "tied", "rustc", &["-O"]);
+    let shares = agreement(&sandbox, "tied");
+    assert!(shares.iter().sum::<f64>() > 0.6 * shares.len() as f64, "{shares:?}");
 }
 
 #[test]

@@ -5,21 +5,10 @@ use serde_json::{Value, json};
 use crate::sandbox::Sandbox;
 use crate::server::{Server, Ticket};
 
-fn format_1() -> Sandbox {
+/// A sandbox with the files of `tests/data/format-NUMBER`.
+fn fixtures(number: u32) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-1"), ".");
-    sandbox
-}
-
-fn format_2() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2"), ".");
-    sandbox
-}
-
-fn format_3() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-3"), ".");
+    sandbox.copy(&format!("{}/tests/data/format-{number}", env!("CARGO_MANIFEST_DIR")), ".");
     sandbox
 }
 
@@ -31,7 +20,7 @@ fn assert_near(value: &Value, expected: f64) {
 #[test]
 fn a_model_keeps_its_opinion() {
     let analysis =
-        format_1().run("analyze --rules codingame --moves 'e5 d4' --player quick.uttt@1 --json").json();
+        fixtures(1).run("analyze --rules codingame --moves 'e5 d4' --player quick.uttt@1 --json").json();
     assert_eq!(analysis["best_move"], "a1");
     assert_near(&analysis["wdl"][0], 0.6058);
     assert_near(&analysis["moves"][0]["prior"], 0.9979);
@@ -39,7 +28,7 @@ fn a_model_keeps_its_opinion() {
 
 #[test]
 fn a_runs_checkpoint_plays_and_its_metrics_are_charted() {
-    let sandbox = format_1();
+    let sandbox = fixtures(1);
     let analyze = |player: &str| sandbox.run(&format!("analyze --player {player}@1 --json")).json();
     assert_eq!(analyze("run/checkpoints/gen-000003.ckpt"), analyze("run"));
     sandbox.run("report run --out report.html").ok();
@@ -50,7 +39,7 @@ fn a_runs_checkpoint_plays_and_its_metrics_are_charted() {
 #[cfg(feature = "train")]
 #[test]
 fn a_run_goes_on_from_where_it_was() {
-    let sandbox = format_1();
+    let sandbox = fixtures(1);
     let ended = sandbox.run("train --run run --set generations=5").ok().logs("after generation 3");
     assert_eq!(ended.log.matches("warning").count(), 1, "{ended:?}");
     let rows = crate::runs::metrics(&sandbox, "run");
@@ -61,14 +50,14 @@ fn a_run_goes_on_from_where_it_was() {
 
 #[test]
 fn a_gauntlet_resumes_with_all_its_games() {
-    let sandbox = format_1();
+    let sandbox = fixtures(1);
     let ended = sandbox.run("gauntlet greedy --against randy --games 6 --out gauntlet --json");
     assert_eq!(ended.logs("4 of 6 games are already played").json()["pairings"][0]["distinct_games"], 6);
 }
 
 #[test]
 fn a_record_keeps_every_line() {
-    let sandbox = format_1();
+    let sandbox = fixtures(1);
     let server = Server::start(&sandbox, "");
     let record = sandbox.text("records.txt");
     assert_eq!(server.post("/api/review", json!({ "record": record })).json()["record"], record);
@@ -76,7 +65,7 @@ fn a_record_keeps_every_line() {
 
 #[test]
 fn a_servers_games_go_on() {
-    let sandbox = format_1();
+    let sandbox = fixtures(1);
     let server = Server::start(&sandbox, "--db games.sqlite");
     let ticket = Ticket {
         route: "/api/games/54f05c84faa6df45".into(),
@@ -98,7 +87,7 @@ fn a_servers_games_go_on() {
 
 #[test]
 fn a_servers_game_of_version_2_goes_on_with_its_own_copy_of_a_model() {
-    let sandbox = format_2();
+    let sandbox = fixtures(2);
     let server = Server::start(&sandbox, "--db games.sqlite");
     let ticket = Ticket {
         route: "/api/games/1675725f613603d6".into(),
@@ -111,7 +100,7 @@ fn a_servers_game_of_version_2_goes_on_with_its_own_copy_of_a_model() {
 
 #[test]
 fn a_gauntlets_records_keep_their_checksums() {
-    let sandbox = format_2();
+    let sandbox = fixtures(2);
     sandbox
         .run("gauntlet greedy --against randy --games 4 --out gauntlet")
         .ok()
@@ -121,7 +110,7 @@ fn a_gauntlets_records_keep_their_checksums() {
 #[cfg(feature = "train")]
 #[test]
 fn a_run_goes_on_with_version_2_of_the_optimisers_state() {
-    let sandbox = format_2();
+    let sandbox = fixtures(2);
     sandbox.run("train --run run --set generations=6").ok().logs("after generation 4");
     let row = &crate::runs::metrics(&sandbox, "run")[4];
     assert_near(&row["policy_loss"], 1.8434);
@@ -130,14 +119,14 @@ fn a_run_goes_on_with_version_2_of_the_optimisers_state() {
 
 #[test]
 fn a_released_run_is_rated_and_linked() {
-    let report = format_1().run("report run --play --games 2 --json").json();
+    let report = fixtures(1).run("report run --play --games 2 --json").json();
     assert_eq!(report["runs"][0]["status"], "finished");
     assert!(report["runs"][0]["ratings"][0]["elo"].is_f64(), "{report}");
 }
 
 #[test]
 fn a_forks_parent_and_linking_games_keep_their_meaning() {
-    let sandbox = format_2();
+    let sandbox = fixtures(2);
     let run = &sandbox.run("report fork --json").json()["runs"][0];
     assert_eq!(run["parent"]["generation"], 3);
     assert_near(&run["ratings"].as_array().unwrap().last().unwrap()["elo"], -236.719);
@@ -145,7 +134,7 @@ fn a_forks_parent_and_linking_games_keep_their_meaning() {
 
 #[test]
 fn a_model_of_cells_1_keeps_its_opinion() {
-    let analysis = format_2().run("analyze --moves 'e5 d4' --player cells.uttt@1 --json").json();
+    let analysis = fixtures(2).run("analyze --moves 'e5 d4' --player cells.uttt@1 --json").json();
     assert_eq!(analysis["best_move"], "b2");
     assert_near(&analysis["wdl"][0], 0.8551);
     assert_near(&analysis["moves"][0]["prior"], 0.2651);
@@ -158,14 +147,14 @@ fn games_of_version_2_keep_their_moves_scores_and_those_of_version_1_have_none()
         let steps = games.iter().flat_map(|game| &game.steps);
         (games.len(), steps.flat_map(|step| uttt_selfplay::score_targets(&step.scores)).flatten().count())
     };
-    assert_eq!(scored_moves(format_1(), "run/games/gen-000001.games"), (8, 0));
-    assert_eq!(scored_moves(format_2(), "self-play.games"), (8, 2407));
+    assert_eq!(scored_moves(fixtures(1), "run/games/gen-000001.games"), (8, 0));
+    assert_eq!(scored_moves(fixtures(2), "self-play.games"), (8, 2407));
 }
 
 #[cfg(feature = "train")]
 #[test]
 fn a_run_of_cells_1_goes_on_from_its_checkpoint() {
-    let sandbox = format_3();
+    let sandbox = fixtures(3);
     sandbox.run("train --run run --set generations=4").ok().logs("after generation 2");
     let row = &crate::runs::metrics(&sandbox, "run")[2];
     assert_near(&row["policy_loss"], 1.4296);
@@ -174,7 +163,7 @@ fn a_run_of_cells_1_goes_on_from_its_checkpoint() {
 
 #[test]
 fn a_book_that_names_no_model_is_played() {
-    let sandbox = format_3();
+    let sandbox = fixtures(3);
     for (moves, answer) in [("e2", "e4"), ("e1", "f2"), ("d3", "b7"), ("c1", "g1"), ("c2", "g4")] {
         let analysis = sandbox.run(&format!("analyze --moves {moves} --player run@1,book=on --json")).json();
         assert_eq!(analysis["best_move"], answer);
@@ -184,7 +173,7 @@ fn a_book_that_names_no_model_is_played() {
 #[cfg(feature = "train")]
 #[test]
 fn a_sweep_keeps_its_runs_and_its_games() {
-    let sandbox = format_3();
+    let sandbox = fixtures(3);
     let files = || {
         ["sweep/reuse-2.0-seed1-02487112/metrics.jsonl", "sweep/matches/games.txt"]
             .map(|name| sandbox.text(name))
@@ -199,7 +188,7 @@ fn a_sweep_keeps_its_runs_and_its_games() {
 
 #[test]
 fn a_servers_game_against_a_numbered_champion_goes_on_against_a_level() {
-    let sandbox = format_3();
+    let sandbox = fixtures(3);
     let server = Server::start(&sandbox, "--db games.sqlite");
     let ticket = Ticket {
         route: "/api/games/fae5c7331c3b2c2e".into(),
@@ -212,4 +201,23 @@ fn a_servers_game_against_a_numbered_champion_goes_on_against_a_level() {
         json!(["champion@level=5", "Champion level 5"])
     );
     server.post("/api/move", json!({ "opponent": "champion-3" })).refused(400, "offers no opponent");
+}
+
+#[test]
+fn a_model_of_tied_1_keeps_its_opinion() {
+    let analysis = fixtures(4).run("analyze --moves 'e5 d4' --player soap@1 --json").json();
+    assert_near(&analysis["wdl"][0], 0.4636);
+    assert_near(&analysis["moves"][0]["prior"], 0.1475);
+}
+
+#[cfg(feature = "train")]
+#[test]
+fn runs_go_on_with_version_3_of_the_optimisers_state() {
+    let sandbox = fixtures(4);
+    for (run, policy_loss, value_loss) in [("soap", 1.8370, 0.9947), ("muon", 1.8735, 0.9405)] {
+        sandbox.run(&format!("train --run {run} --set generations=4")).ok().logs("after generation 2");
+        let row = &crate::runs::metrics(&sandbox, run)[2];
+        assert_near(&row["policy_loss"], policy_loss);
+        assert_near(&row["value_loss"], value_loss);
+    }
 }

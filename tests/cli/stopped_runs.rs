@@ -36,5 +36,8 @@ fn a_run_that_is_losing_keeps_its_start() {
 
 #[test]
 fn a_deep_network_is_not_called_diverged() {
-    Sandbox::new().run("train --config smoke --set network.rounds=8 --seed 2 --set generations=4").ok();
+    for seed in [2, 5] {
+        let flags = format!("--set network.rounds=8 --seed {seed} --set generations=4");
+        Sandbox::new().run(&format!("train --config smoke {flags}")).ok();
+    }
 }

@@ -163,6 +163,7 @@ fn a_run_moves_between_the_cpu_and_wgpu_with_the_same_losses() {
 
 #[test]
 fn an_unknown_setting_gets_a_suggestion_only_if_one_is_near() {
-    let ended = Sandbox::new().run("train --set learner.optimizer=x").fails(2, "there are learner.batch");
+    let ended = Sandbox::new().run("train --set learner.nesterov=x").fails(2, "there are learner.batch");
     assert!(!ended.log.contains("closest"));
+    Sandbox::new().run("train --set learner.optimizer=sgd").fails(2, "must be soap, adamw or muon");
 }

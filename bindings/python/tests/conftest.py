@@ -1,6 +1,7 @@
 """The tests need the package installed, and the built binary in `UTTT` (target/release/uttt)."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[3]
 UTTT = os.environ.get("UTTT", ROOT / "target/release/uttt")
+
+# A background job starts with Ctrl-C ignored, and Python then leaves it so.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -71,8 +71,8 @@ fn rate(mut work: impl FnMut() -> u64) -> f64 {
 #[cfg(feature = "train")]
 fn burn_rate(model: &Model, positions: &[Position]) -> Option<f64> {
     let at_size = |size: usize| {
-        let reference = uttt_train::Reference::new(model, &positions[..size]);
-        rate(|| black_box(reference.forward()).1.len() as u64 / 3)
+        let infer = uttt_train::burn_inference(model, &positions[..size]);
+        rate(|| black_box(infer()).len() as u64)
     };
     [16, 64, 256, 1024].map(at_size).into_iter().reduce(f64::max)
 }

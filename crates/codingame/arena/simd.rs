@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::mem::transmute;
 use std::ops::{Add, Mul};
 
-use uttt_network::math::{Block, Strip};
+use uttt_network::math::{I16x16, I32x16};
 
 pub trait Simd: Copy {
     const AVX2: bool;
@@ -160,14 +160,6 @@ impl<S: Simd, const N: usize> Mul for Floats<S, N> {
     }
 }
 
-impl<S> From<Floats<S, 2>> for [f32; 16] {
-    #[inline(always)]
-    fn from(vector: Floats<S, 2>) -> [f32; 16] {
-        // Safety: both are 16 floats.
-        unsafe { transmute(vector.0) }
-    }
-}
-
 /// The bits of `numbers`, as another array of plain numbers.
 #[inline(always)]
 fn recast<T, U, const M: usize, const N: usize>(numbers: [T; M]) -> [U; N] {
@@ -177,20 +169,14 @@ fn recast<T, U, const M: usize, const N: usize>(numbers: [T; M]) -> [U; N] {
 }
 
 #[inline(always)]
-fn short(block: Block, place: usize) -> i16 {
+fn short(block: I32x16, place: usize) -> i16 {
     (block[place / 2] >> (16 * (place % 2))) as i16
-}
-
-/// A block of 16-bit numbers, from the number at each place.
-#[inline(always)]
-fn shorts(number: impl FnMut(usize) -> i16) -> Block {
-    recast::<_, _, 32, 16>(std::array::from_fn(number))
 }
 
 /// A block's halves, as registers.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn halves(block: Block) -> [__m256i; 2] {
+fn halves(block: I32x16) -> [__m256i; 2] {
     recast(block)
 }
 
@@ -206,30 +192,14 @@ macro_rules! on_halves {
 pub struct Lanes<S>(pub S);
 
 impl<S: Simd> Lanes<S> {
-    pub fn is_roomy(self) -> bool {
-        false
-    }
-
     #[inline(always)]
-    pub fn fill(self, value: i32) -> Block {
+    pub fn fill(self, value: i32) -> I32x16 {
         if_avx2!([_mm256_set1_epi32(value); 2]);
         [value; 16]
     }
 
     #[inline(always)]
-    pub fn plus(self, a: Block, b: Block) -> Block {
-        if_avx2!(on_halves!(_mm256_adds_epi16, a, b));
-        shorts(|place| short(a, place).saturating_add(short(b, place)))
-    }
-
-    #[inline(always)]
-    pub fn positive(self, block: Block) -> Block {
-        if_avx2!(on_halves!(_mm256_max_epi16, block, [0; 16]));
-        shorts(|place| short(block, place).max(0))
-    }
-
-    #[inline(always)]
-    pub fn add_dots(self, sums: Block, a: Block, b: Block) -> Block {
+    pub fn add_dots(self, sums: I32x16, a: I32x16, b: I32x16) -> I32x16 {
         if_avx2!({
             let dots = recast(on_halves!(_mm256_madd_epi16, a, b));
             on_halves!(_mm256_add_epi32, sums, dots)
@@ -239,89 +209,62 @@ impl<S: Simd> Lanes<S> {
     }
 
     #[inline(always)]
-    pub fn pair_up(self, a: Block, b: Block) -> [Block; 2] {
+    pub fn pair_up(self, a: I16x16, b: I16x16) -> I32x16 {
         if_avx2!({
-            let [low, later_low] = on_halves!(_mm256_unpacklo_epi16, a, b);
-            let [high, later_high] = on_halves!(_mm256_unpackhi_epi16, a, b);
-            [
-                _mm256_permute2x128_si256(low, high, 0x20),
-                _mm256_permute2x128_si256(low, high, 0x31),
-                _mm256_permute2x128_si256(later_low, later_high, 0x20),
-                _mm256_permute2x128_si256(later_low, later_high, 0x31),
-            ]
+            let (low, high) = (
+                _mm256_unpacklo_epi16(transmute(a), transmute(b)),
+                _mm256_unpackhi_epi16(transmute(a), transmute(b)),
+            );
+            [_mm256_permute2x128_si256(low, high, 0x20), _mm256_permute2x128_si256(low, high, 0x31)]
         });
-        [0, 16].map(|start| shorts(|place| short([a, b][place % 2], start + place / 2)))
+        let both = recast([a, b]);
+        recast::<_, _, 32, 16>(std::array::from_fn(|place| short(both, place % 2 * 16 + place / 2)))
     }
 
     #[inline(always)]
-    pub fn splice(self, firsts: &[i32; 8], seconds: &[i32; 8]) -> Block {
-        if_avx2!([_mm256_blend_epi16(transmute(*firsts), transmute(*seconds), 0xaa); 2]);
-        std::array::from_fn(|lane| firsts[lane % 8] & 0xffff | seconds[lane % 8] & !0xffff)
-    }
-
-    #[inline(always)]
-    pub fn narrow(self, low: Block, high: Block, shift: u32) -> Block {
-        if_avx2!({
-            let shift = self.fill(shift as i32);
-            let [a, b] = on_halves!(_mm256_srav_epi32, low, shift);
-            let [c, d] = on_halves!(_mm256_srav_epi32, high, shift);
-            [
-                _mm256_permute4x64_epi64(_mm256_packs_epi32(a, b), 0xd8),
-                _mm256_permute4x64_epi64(_mm256_packs_epi32(c, d), 0xd8),
-            ]
-        });
-        shorts(|place| ([low, high][place / 16][place % 16] >> shift).clamp(-32768, 32767) as i16)
-    }
-
-    #[inline(always)]
-    pub fn floats(self, sums: Block, factor: f32) -> [f32; 16] {
-        let mut floats = [0.0; 16];
-        for lane in 0..16 {
-            floats[lane] = sums[lane] as f32 * factor;
-        }
-        floats
-    }
-
-    #[inline(always)]
-    pub fn strip_sum(self, a: Strip, b: Strip) -> Strip {
+    pub fn sum(self, a: I16x16, b: I16x16) -> I16x16 {
         if_avx2!(_mm256_adds_epi16(transmute(a), transmute(b)));
         by_place(a, b, i16::saturating_add)
     }
 
     #[inline(always)]
-    pub fn strip_difference(self, a: Strip, b: Strip) -> Strip {
+    pub fn difference(self, a: I16x16, b: I16x16) -> I16x16 {
         if_avx2!(_mm256_subs_epi16(transmute(a), transmute(b)));
         by_place(a, b, i16::saturating_sub)
     }
 
     #[inline(always)]
-    pub fn at_least(self, strip: Strip, least: i16) -> Strip {
-        if_avx2!(_mm256_max_epi16(transmute(strip), _mm256_set1_epi16(least)));
-        by_place(strip, strip, |number, _| number.max(least))
+    pub fn at_least(self, vector: I16x16, least: i16) -> I16x16 {
+        if_avx2!(_mm256_max_epi16(transmute(vector), _mm256_set1_epi16(least)));
+        by_place(vector, vector, |number, _| number.max(least))
     }
 
     #[inline(always)]
-    pub fn strip_product(self, a: Strip, b: Strip) -> Strip {
+    pub fn product(self, a: I16x16, b: I16x16) -> I16x16 {
         if_avx2!(_mm256_mulhrs_epi16(transmute(a), transmute(b)));
         by_place(a, b, |a, b| (a as i32 * b as i32 + 16384 >> 15) as i16)
     }
 
     #[inline(always)]
-    pub fn strip_dot(self, a: [Strip; 2], b: [Strip; 2]) -> i32 {
+    pub fn dot(self, a: [I16x16; 2], b: [I16x16; 2]) -> i32 {
         self.add_dots([0; 16], recast(a), recast(b)).iter().sum()
     }
 
     #[inline(always)]
-    pub fn narrow_to_strip(self, sums: Block, shift: u32) -> Strip {
-        Strip(self.narrow(sums, sums, shift).as_chunks().0[0])
+    pub fn narrow(self, sums: I32x16, shift: u32) -> I16x16 {
+        if_avx2!({
+            let [low, high] = on_halves!(_mm256_srav_epi32, sums, self.fill(shift as i32));
+            _mm256_permute4x64_epi64(_mm256_packs_epi32(low, high), 0xd8)
+        });
+        I16x16(recast(sums.map(|sum| (sum >> shift).clamp(-32768, 32767) as i16)))
     }
 }
 
-/// The strip that `combine` makes of each number of `a` and its fellow in `b`.
+/// The vector that `combine` makes of each number of `a` and its fellow in `b`.
 #[inline(always)]
-fn by_place(a: Strip, b: Strip, combine: impl Fn(i16, i16) -> i16) -> Strip {
+fn by_place(a: I16x16, b: I16x16, combine: impl Fn(i16, i16) -> i16) -> I16x16 {
     let both = recast([a, b]);
-    Strip(recast::<_, _, 16, 8>(std::array::from_fn(|place| {
+    I16x16(recast::<_, _, 16, 8>(std::array::from_fn(|place| {
         combine(short(both, place), short(both, 16 + place))
     })))
 }

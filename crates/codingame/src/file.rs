@@ -10,8 +10,7 @@ use proc_macro2::TokenStream;
 use uttt_bot::player::SearchOptions;
 use uttt_game::source::SourceFile;
 use uttt_game::{Book, Rules};
-use uttt_network::Model;
-use uttt_network::source::Portable;
+use uttt_network::{Architecture, Model};
 use uttt_search::Limit;
 use uttt_search::SearchConstants;
 
@@ -25,6 +24,10 @@ const MAX_CHARACTERS: usize = 100_000;
 const BOOK_CHARACTERS: usize = 1200;
 /// The steps to which a typical matrix's root mean square may be rounded. The most that fit are used.
 const FINENESS: RangeInclusive<u8> = 12..=64;
+
+/// The last line of a portable file's module comment.
+pub(crate) const MARK: &str =
+    "//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.";
 
 /// The program around the engine.
 const MAIN: &str = include_str!("../arena/main.rs");
@@ -40,6 +43,11 @@ pub enum ExportError {
          train a smaller one, as with the preset quick, standard or champion"
     )]
     TooLarge(usize),
+    /// The architecture of this name is not portable.
+    #[error(
+        "{0} cannot be exported for CodinGame: its file is not marked as portable, which needs an integer form of every layer"
+    )]
+    NotPortable(&'static str),
     /// The file cannot play in this way.
     #[error("the CodinGame file {0}")]
     Unsupported(&'static str),
@@ -112,15 +120,28 @@ impl ArenaBot<'_> {
     }
 }
 
-/// The portable files of a bot whose architecture has `portable`.
-pub(crate) fn portable_files(portable: Portable) -> Vec<SourceFile> {
+/// The portable files of a bot of this architecture.
+pub(crate) fn portable_files(architecture: &Architecture) -> Vec<SourceFile> {
     [
         uttt_game::source::PORTABLE,
         uttt_network::source::PORTABLE,
-        portable.files,
+        architecture.files,
         uttt_search::source::PORTABLE,
     ]
     .concat()
+}
+
+pub(crate) fn is_marked(text: &str) -> bool {
+    text.lines().any(|line| line == MARK)
+}
+
+/// The root's function that makes the evaluator of a network.
+pub(crate) fn loader(architecture: &Architecture, dimensions: &[usize]) -> String {
+    let name = architecture.type_name;
+    format!(
+        "use uttt_network::{{Design, {name}}};
+         fn load_evaluator() -> Box<dyn Evaluator> {{ {name}::evaluator(&{dimensions:?}, &read_weights()) }}"
+    )
 }
 
 /// The needed code of each module: first the stand-in, then each of `files`, and last the root with `settings`.
@@ -135,14 +156,12 @@ pub(crate) fn program(files: &[SourceFile], settings: &str) -> Vec<TokenStream> 
 /// The source of `bot`.
 pub fn source(bot: &ArenaBot<'_>) -> Result<String, ExportError> {
     let ArenaBot { model, book, .. } = bot;
-    let portable = model.shape().architecture().portable();
-    let constructor = portable.constructor;
-    let load = format!(
-        "use uttt_network::{constructor};
-         fn load_evaluator() -> Box<dyn Evaluator> {{ {constructor}(&{:?}, &read_weights()) }}",
-        model.shape().dimensions()
-    );
-    let modules = program(&portable_files(portable), &(bot.settings()? + &load));
+    let architecture = model.shape().architecture();
+    if !is_marked(architecture.files[0].text) {
+        return Err(ExportError::NotPortable(architecture.name));
+    }
+    let load = loader(architecture, model.shape().dimensions());
+    let modules = program(&portable_files(architecture), &(bot.settings()? + &load));
     let code = format!(
         "// An Ultimate Tic-Tac-Toe bot, written by `uttt export`. It builds with `rustc -O`.\n\
          #![allow(warnings)]\n\

@@ -25,6 +25,8 @@ fn member_name(member: &ImplItem) -> Option<String> {
 struct Needs {
     /// The names of all items, needed or not.
     declared: HashSet<String>,
+    /// The names of all traits. Code that calls a trait's methods imports it, but need not name it.
+    traits: HashSet<String>,
     /// Every word of the code that is kept.
     named: HashSet<String>,
 }
@@ -48,7 +50,7 @@ impl Needs {
         member_name(member).is_none_or(|name| self.named.contains(&name))
     }
 
-    /// The words in what is needed of `module`, with the true names of those that it imports.
+    /// The words in what is needed of `module`, with the true names of those that it imports, and its imported traits.
     fn words(&self, module: &Module) -> Vec<String> {
         let mut code = module.fixed.clone();
         for item in module.items.iter().filter(|item| self.item(item)) {
@@ -61,16 +63,21 @@ impl Needs {
             }
         }
         let words = names(tokens::strip(code));
-        let imported = Vec::from_iter(words.iter().flat_map(|word| module.imported_as(word)).cloned());
+        let imported = Vec::from_iter(
+            words.iter().chain(&self.traits).flat_map(|word| module.imported_as(word)).cloned(),
+        );
         [words, imported].concat()
     }
 }
 
 /// Takes from `modules` the items that their fixed code does not need.
 pub(crate) fn prune(modules: &mut [Module]) {
-    let items = modules.iter().flat_map(|module| &module.items);
-    let declared = items.filter_map(declaration).map(|(name, _)| name.to_string()).collect();
-    let mut needs = Needs { declared, named: HashSet::new() };
+    let names_where = |is_chosen: fn(&&Item) -> bool| {
+        let items = modules.iter().flat_map(|module| &module.items).filter(is_chosen);
+        items.filter_map(declaration).map(|(name, _)| name.to_string()).collect()
+    };
+    let traits = names_where(|item| matches!(item, Item::Trait(_)));
+    let mut needs = Needs { declared: names_where(|_| true), traits, named: HashSet::new() };
     loop {
         let known = needs.named.len();
         for module in modules.iter() {

@@ -5,13 +5,12 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use proc_macro2::TokenStream;
 use uttt_game::source::SourceFile;
-use uttt_network::ARCHITECTURES;
+use uttt_network::{ARCHITECTURES, Architecture};
 
-use crate::file::{portable_files, program};
+use crate::file::{MARK, is_marked, loader, portable_files, program};
 use crate::{minify, tokens};
-
-const MARK: &str = "//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.";
 
 const LISTED_AND_MARKED: &str = "rule 1 (a portable file is listed and marked)";
 const SELF_CONTAINED: &str = "rule 2 (only the standard library and imports from portable files)";
@@ -21,17 +20,21 @@ const EVERY_EDITION: &str = "rule 3 (it builds in every edition of Rust)";
 const CONSTANTS: &str = "const FIRST_TURN: u64 = 0; const LATER_TURNS: u64 = 0; const SIMULATIONS: u64 = 0;
     const MATRICES: &[(usize, f32, u32)] = &[]; const DIGITS: &str = \"\"; const BOOK: &str = \"\";";
 const SETTINGS: &str = "const RULES: Rules = Rules::Codingame; const MEMORY: usize = 0;
-    const ALWAYS_USES_BOOK: bool = false; const CONSTANTS: SearchConstants = SearchConstants::DEFAULT;
-    use uttt_network::new_evaluator;
-    fn load_evaluator() -> Box<dyn Evaluator> { new_evaluator(&[], &read_weights()) }";
+    const ALWAYS_USES_BOOK: bool = false; const CONSTANTS: SearchConstants = SearchConstants::DEFAULT;";
+
+/// The architectures that can be exported.
+fn architectures() -> impl Iterator<Item = &'static Architecture> {
+    ARCHITECTURES.iter().filter(|architecture| is_marked(architecture.files[0].text))
+}
+
+/// The modules of a bot of `architecture` that is made of `files`.
+fn bot(architecture: &Architecture, files: &[SourceFile]) -> Vec<TokenStream> {
+    program(files, &(loader(architecture, &[]) + SETTINGS))
+}
 
 /// The path of `file` in the repository.
 fn location(file: &SourceFile) -> String {
     format!("crates/{}/src/{}", file.crate_name.trim_start_matches("uttt_"), file.path)
-}
-
-fn is_marked(text: &str) -> bool {
-    text.lines().any(|line| line == MARK)
 }
 
 /// The marked files under `directory`, which is a path from the repository's root.
@@ -84,8 +87,8 @@ fn errors(code: &str, edition: &str) -> Vec<(usize, String)> {
 }
 
 /// What keeps a bot that is made of `files` from building. Each module gets one line, so an error's line tells its file.
-fn building_faults(files: &[SourceFile]) -> Vec<String> {
-    let lines = program(files, SETTINGS).into_iter().map(|module| module.to_string().replace('\n', " "));
+fn building_faults(architecture: &Architecture, files: &[SourceFile]) -> Vec<String> {
+    let lines = bot(architecture, files).into_iter().map(|module| module.to_string().replace('\n', " "));
     let code = Vec::from_iter(lines).join("\n") + &CONSTANTS.replace('\n', " ");
     let mut locations = vec!["crates/codingame/arena/simd.rs".to_owned()];
     locations.extend(files.iter().map(location));
@@ -102,9 +105,9 @@ fn building_faults(files: &[SourceFile]) -> Vec<String> {
     Vec::new()
 }
 
-/// The newest architecture's files, with `code` added to `grid.rs` and `call` to a function there that the bot needs.
+/// The presets' architecture's files, with `code` added to `grid.rs` and `call` to a function there that the bot needs.
 fn with_changed_grid(code: &str, call: &str) -> Vec<SourceFile> {
-    let mut files = portable_files(ARCHITECTURES[ARCHITECTURES.len() - 1].portable());
+    let mut files = portable_files(&ARCHITECTURES[0]);
     let grid = files.iter_mut().find(|file| file.path == "grid.rs").unwrap();
     let body = grid.text.find("fn has_line").unwrap();
     let (head, tail) = grid.text.split_at(body + grid.text[body..].find('{').unwrap() + 1);
@@ -114,7 +117,7 @@ fn with_changed_grid(code: &str, call: &str) -> Vec<SourceFile> {
 
 #[test]
 fn the_listed_files_are_the_marked_ones() {
-    let files = ARCHITECTURES.iter().flat_map(|architecture| portable_files(architecture.portable()));
+    let files = architectures().flat_map(portable_files);
     let listed = files.map(|file| location(&file)).collect();
     let faults = listing_faults(&listed, &marked_files("crates").into_iter().collect());
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -122,18 +125,18 @@ fn the_listed_files_are_the_marked_ones() {
 
 #[test]
 fn the_portable_files_build_alone_in_every_edition() {
-    for architecture in ARCHITECTURES {
-        let faults = building_faults(&portable_files(architecture.portable()));
-        assert!(faults.is_empty(), "with {}:\n{}", architecture.name(), faults.join("\n"));
+    for architecture in architectures() {
+        let faults = building_faults(architecture, &portable_files(architecture));
+        assert!(faults.is_empty(), "with {}:\n{}", architecture.name, faults.join("\n"));
     }
 }
 
 #[test]
 fn every_architecture_still_builds_with_short_names() {
-    for architecture in ARCHITECTURES {
-        let modules = program(&portable_files(architecture.portable()), SETTINGS);
+    for architecture in architectures() {
+        let modules = bot(architecture, &portable_files(architecture));
         let code = tokens::print(minify::shorten_names(modules.into_iter().collect())) + CONSTANTS;
-        assert_eq!(errors(&code, "2015"), [], "with {}", architecture.name());
+        assert_eq!(errors(&code, "2015"), [], "with {}", architecture.name);
     }
 }
 
@@ -148,13 +151,14 @@ fn a_file_that_is_only_listed_or_only_marked_is_named() {
 
 #[test]
 fn a_file_that_uses_what_is_not_portable_is_named() {
-    let faults = building_faults(&with_changed_grid("use crate::Rng;", "Rng::new(1);"));
+    let faults = building_faults(&ARCHITECTURES[0], &with_changed_grid("use crate::Rng;", "Rng::new(1);"));
     assert!(faults[0].starts_with("crates/game/src/grid.rs breaks rule 2") && faults[0].contains("Rng"));
 }
 
 #[test]
 fn a_file_that_needs_a_late_edition_is_named() {
-    let faults = building_faults(&with_changed_grid("", "if let Some(x) = Some(1) && x > 0 {}"));
+    let faults =
+        building_faults(&ARCHITECTURES[0], &with_changed_grid("", "if let Some(x) = Some(1) && x > 0 {}"));
     assert!(faults[0].starts_with("crates/game/src/grid.rs breaks rule 3"), "{faults:?}");
 }
 
@@ -162,7 +166,7 @@ fn a_file_that_needs_a_late_edition_is_named() {
 fn a_file_may_share_names_with_other_files_and_with_the_standard_library() {
     let code = "struct Graph { swap: u8 } enum Option { Hash } fn drop(max: u8) -> u8 { max.max(1) }";
     let files = with_changed_grid(code, "Graph { swap: drop(Option::Hash as u8) };");
-    let modules = program(&files, SETTINGS);
+    let modules = bot(&ARCHITECTURES[0], &files);
     let code = tokens::print(minify::shorten_names(modules.into_iter().collect())) + CONSTANTS;
     assert_eq!(errors(&code, "2015"), []);
 }

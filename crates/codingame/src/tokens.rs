@@ -6,6 +6,9 @@ use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 const NEEDLESS_ATTRIBUTES: [&str; 5] = ["doc", "must_use", "non_exhaustive", "rustfmt", "serde"];
 const NEEDLESS_DERIVES: [&str; 4] = ["Debug", "Deserialize", "Hash", "Serialize"];
 
+/// The words that begin a statement which needs no semicolon.
+const BLOCKS: [&str; 5] = ["for", "if", "loop", "match", "while"];
+
 /// The pairs of marks that read as one if no space parts them.
 const JOINING: &str = ":: -> <- => == != <= >= && || << >> += -= *= /= %= ^= &= |= .. .= // /*";
 
@@ -30,6 +33,13 @@ fn opens_with(token: &TokenTree, words: &[&str]) -> bool {
     group.stream().into_iter().next().is_some_and(|first| is_among(&first, words))
 }
 
+/// Whether `token` is the body of `#[cfg(feature = …)]` or `#[cfg_attr(feature = …)]`. The file has no features.
+fn asks_for_feature(token: &TokenTree) -> bool {
+    let TokenTree::Group(group) = token else { return false };
+    opens_with(token, &["cfg", "cfg_attr"])
+        && group.stream().into_iter().any(|list| opens_with(&list, &["feature"]))
+}
+
 /// The `list` of a derive, without the needless ones.
 fn strip_derives(list: &Group) -> TokenTree {
     let tokens = Vec::from_iter(list.stream());
@@ -38,13 +48,25 @@ fn strip_derives(list: &Group) -> TokenTree {
     Group::new(list.delimiter(), kept.flatten().cloned().collect()).into()
 }
 
-/// `stream` without needless attributes, and with `pub` for each narrower visibility.
+/// `stream` without needless attributes and the fields and statements of features, and with `pub` for each narrower visibility.
 pub(crate) fn strip(stream: TokenStream) -> TokenStream {
     let mut tokens = stream.into_iter().peekable();
     let mut kept = Vec::new();
     while let Some(token) = tokens.next() {
         let is_needless = |next: &TokenTree| opens_with(next, &NEEDLESS_ATTRIBUTES) || is_hint(next);
         if is_mark(&token, '#') && tokens.next_if(is_needless).is_some() {
+            continue;
+        }
+        if is_mark(&token, '#')
+            && let Some(attribute) = tokens.next_if(asks_for_feature)
+        {
+            if opens_with(&attribute, &["cfg"]) {
+                let is_plain = tokens
+                    .peek()
+                    .is_some_and(|first| matches!(first, TokenTree::Ident(_)) && !is_among(first, &BLOCKS));
+                assert!(is_plain, "in a portable file, a statement under `#[cfg]` must end in a semicolon");
+                tokens.find(|next| is_mark(next, ',') || is_mark(next, ';'));
+            }
             continue;
         }
         let follows = |word| kept.last().is_some_and(|last| is_among(last, &[word]));

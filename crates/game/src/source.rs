@@ -17,7 +17,7 @@ pub struct SourceFile {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! source_files {
-    ($($path:literal),* $(,)?) => {
+    ($($path:expr),* $(,)?) => {
         &[$($crate::source::SourceFile {
             crate_name: env!("CARGO_CRATE_NAME"),
             path: $path,

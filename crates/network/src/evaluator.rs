@@ -61,10 +61,10 @@ pub struct Network {
 }
 
 impl Network {
-    /// Prepares the fast pass of the model's architecture.
+    /// Prepares `model` for play.
     pub fn new(model: &Model) -> Network {
         let shape = model.shape();
-        let evaluator = shape.architecture().evaluator(shape.dimensions(), model.weights());
+        let evaluator = (shape.architecture().evaluator)(shape.dimensions(), model.weights());
         Network { rules: model.rules(), fingerprint: model.fingerprint(), evaluator }
     }
 

@@ -1,7 +1,8 @@
 //! The policy and value networks.
 //!
-//! An [`Architecture`] is one folder, which holds all of its mathematics. Other crates see only what is named here:
-//! a [`Model`] of weights, the [`Network`] that plays with them, and in `training` the definition that learns them.
+//! An architecture is a short burn module in `architectures/`, composed of the `layers/`. Its one forward pass is
+//! run in two ways: `training/` runs it on burn's tensors, and `integer/` turns it into the integer steps of play.
+//! Other crates see a [`Model`] of weights, and the [`Network`] that plays with them.
 //!
 //! ```
 //! use uttt_game::{Position, Rng, Rules};
@@ -12,28 +13,30 @@
 //! assert_eq!(prediction.policy().len(), 81);
 //! ```
 
-mod architecture;
-mod boards;
-mod cells;
+mod architectures;
 mod checkpoint;
+mod design;
 mod evaluator;
+mod features;
+mod integer;
+mod layers;
 mod load;
 mod math;
-mod matrix;
 mod model;
+mod parameter;
 mod patterns;
 mod places;
+mod shape;
 pub mod source;
 #[cfg(feature = "train")]
 pub mod training;
 
-pub use architecture::{Architecture, Dimension, Shape, ShapeError};
+pub use architectures::{ARCHITECTURES, Architecture};
 pub use checkpoint::Checkpoint;
+pub use design::Dimension;
 pub use evaluator::{Evaluator, Network, Prediction};
 pub use load::{BEST_MODEL, ModelFileError, load_model};
 pub use math::softmax;
-pub use matrix::Matrix;
 pub use model::Model;
-
-/// Every architecture, the oldest first. One that was released stays for ever, so that its models keep playing.
-pub const ARCHITECTURES: &[&dyn Architecture] = &[&boards::Boards, &cells::Cells];
+pub use parameter::Matrix;
+pub use shape::{Shape, ShapeError};

@@ -80,7 +80,7 @@ impl Model {
     pub fn to_bytes(&self) -> Vec<u8> {
         FORMAT.encode(&Stored {
             rules: self.rules,
-            architecture: self.shape.architecture().name().into(),
+            architecture: self.shape.architecture().name.into(),
             dimensions: self.shape.dimensions().to_vec(),
             weights: self.weights.clone(),
         })

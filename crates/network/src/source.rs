@@ -7,23 +7,22 @@ use uttt_game::source_files;
 
 /// What every architecture may use.
 pub const PORTABLE: &[SourceFile] = source_files![
+    "design.rs",
     "evaluator.rs",
-    "math/mod.rs",
+    "features.rs",
+    "integer/headroom.rs",
+    "integer/program.rs",
+    "integer/quantiser.rs",
+    "layers/big_lines.rs",
+    "layers/encoder.rs",
+    "layers/heads.rs",
+    "layers/messages.rs",
+    "layers/product.rs",
+    "math/dense.rs",
+    "math/floats.rs",
     "math/lanes.rs",
-    "math/quantised.rs",
-    "math/rows.rs",
-    "math/strips.rs",
-    "math/strip_matrix.rs",
-    "matrix.rs",
+    "math/mod.rs",
+    "parameter.rs",
     "patterns.rs",
     "places.rs"
 ];
-
-/// One architecture's fast pass, as source.
-#[derive(Clone, Copy, Debug)]
-pub struct Portable {
-    /// The architecture's portable files.
-    pub files: &'static [SourceFile],
-    /// The name of its function that does the work of [`Architecture::evaluator`](crate::Architecture::evaluator).
-    pub constructor: &'static str,
-}

@@ -1,4 +1,4 @@
-//! Where the learner computes its gradients.
+//! Where the learner runs.
 
 use std::str::FromStr;
 
@@ -33,7 +33,7 @@ impl FromStr for Device {
 
 /// A wgpu device that is open.
 pub(crate) struct Gpu {
-    pub(crate) device: burn_tensor::Device,
+    pub(crate) device: burn::tensor::Device,
     /// What its driver calls it.
     pub(crate) name: String,
 }
@@ -42,9 +42,9 @@ impl Device {
     /// `None` for the CPU.
     #[cfg(feature = "wgpu")]
     pub(crate) fn open(self) -> Result<Option<Gpu>, TrainError> {
-        use burn_tensor::DeviceKind;
-        use burn_tensor::wgpu::WgpuInitError;
-        use burn_tensor::wgpu::wgpu::DeviceType;
+        use burn::tensor::DeviceKind;
+        use burn::tensor::wgpu::WgpuInitError;
+        use burn::tensor::wgpu::wgpu::DeviceType;
 
         let (kind, lack) = match self {
             Device::Cpu => return Ok(None),
@@ -60,7 +60,7 @@ impl Device {
             }
         };
         let absent = || TrainError::Device(format!("{lack}, or use --device cpu"));
-        let opened = burn_tensor::Device::wgpu_options().device_kind(kind).init_with_setup();
+        let opened = burn::tensor::Device::wgpu_options().device_kind(kind).init_with_setup();
         let (device, setup) = opened.map_err(|fault| match fault {
             WgpuInitError::AdapterUnavailable { .. } => absent(),
             fault => TrainError::Device(fault.to_string()),

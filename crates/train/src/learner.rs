@@ -3,21 +3,22 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use burn_tensor::Device;
+use burn::Tensor;
+use burn::tensor::Device;
 use uttt_game::Rng;
 use uttt_network::Model;
-use uttt_network::training::{Definition, ForkJoin, Gradient, Slices};
+use uttt_network::training::{FloatNetwork, ForkJoin, Gradient, Slices, values};
 use uttt_run::Learning;
-use uttt_run::settings::Settings;
+use uttt_run::settings::{LearnerSettings, Settings};
 use uttt_search::Stop;
 
 use crate::TrainError;
 use crate::device::Gpu;
-use crate::optimizer::{Optimizer, Step};
+use crate::optimizer::Optimizers;
 use crate::replay::Replay;
 
-/// The samples in a slice of a batch. Smaller slices share out more evenly, but each has a whole gradient to add up.
-const SLICE: usize = 64;
+/// The most samples in a slice of a batch. Smaller slices share out more evenly, but each has a whole gradient to add up.
+const SLICE: usize = 112;
 /// Larger batches get larger slices.
 const MAX_SLICES: usize = 64;
 /// One step in this many is timed. It shares no factor with the optimiser's period.
@@ -25,10 +26,11 @@ const TIMED_EVERY: usize = 7;
 
 /// A network in training, with its optimiser.
 pub(crate) struct Learner {
-    weights: Vec<f32>,
-    definition: Box<dyn Definition>,
-    optimizer: Optimizer,
-    gpu: Option<Device>,
+    network: FloatNetwork,
+    /// These and the optimisers' state stay on the device.
+    weights: Vec<Tensor<2>>,
+    optimizers: Optimizers,
+    is_on_gpu: bool,
 }
 
 /// What a generation's steps made.
@@ -42,16 +44,21 @@ pub(crate) struct Learned {
 }
 
 impl Learner {
-    /// `saved` is an earlier [`Learned::optimizer`], or empty for a fresh start.
-    ///
-    /// A GPU computes only the gradients. The weights and the optimiser stay on the CPU, so a checkpoint suits either.
-    pub(crate) fn new(model: &Model, saved: &[u8], gpu: Option<&Gpu>) -> Result<Learner, TrainError> {
-        Ok(Learner {
-            weights: model.weights().to_vec(),
-            definition: model.shape().definition(),
-            optimizer: Optimizer::new(&model.shape().matrices(), saved).map_err(TrainError::Optimizer)?,
-            gpu: gpu.map(|gpu| gpu.device.clone()),
-        })
+    /// `saved` is an earlier [`Learned::optimizer`] from any device, or empty for a fresh start.
+    pub(crate) fn new(
+        model: &Model,
+        settings: &LearnerSettings,
+        saved: &[u8],
+        gpu: Option<&Gpu>,
+    ) -> Result<Learner, TrainError> {
+        let device = gpu.map_or_else(Device::flex, |gpu| gpu.device.clone());
+        let network = FloatNetwork::new(model.shape());
+        let is_on_gpu = gpu.is_some();
+        let (weights, optimizers) = guarded(is_on_gpu, || {
+            let optimizers = Optimizers::new(&model.shape().matrices(), settings, saved, &device);
+            (network.weights(model.weights(), &device), optimizers)
+        })?;
+        Ok(Learner { network, weights, optimizers: optimizers.map_err(TrainError::Optimizer)?, is_on_gpu })
     }
 
     /// Takes a generation's steps on the current rayon pool, and tells `on_step` the share that is done. `None` if `stop` came first.
@@ -74,58 +81,69 @@ impl Learner {
             }
             let mut fork_join = if done % TIMED_EVERY == 0 { ForkJoin::timed() } else { ForkJoin::untimed() };
             let progress = (done + 1) as f64 / steps as f64;
-            let learning_rate = settings.learning_rate(f64::from(generation - 1) + progress);
-            let step = Step { learning_rate, weight_decay: settings.learner.weight_decay, samples };
-            let gradient = self.step(replay, step, &mut rng, &mut fork_join)?;
-            if !(gradient.policy_loss + gradient.value_loss).is_finite() {
+            figures.learning_rate = settings.learning_rate(f64::from(generation - 1) + progress);
+            let drawn = replay.draw(samples, &mut rng);
+            let [policy, value] = self.step(replay, &drawn, figures.learning_rate, &mut fork_join)?;
+            if !(policy + value).is_finite() {
                 return Err(TrainError::Diverged(generation, "the loss is not a number".into()));
             }
-            figures.learning_rate = learning_rate;
-            figures.policy_loss += gradient.policy_loss / figures.samples as f32;
-            figures.value_loss += gradient.value_loss / figures.samples as f32;
+            figures.policy_loss += policy / figures.samples as f32;
+            figures.value_loss += value / figures.samples as f32;
             timed_chains += fork_join.chain().unwrap_or_default();
             on_step(progress);
         }
-        let model = Model::new(settings.rules, settings.shape(), self.weights.clone())
+        let (weights, optimizer) = guarded(self.is_on_gpu, || {
+            (self.weights.iter().cloned().flat_map(values).collect(), self.optimizers.save())
+        })?;
+        let model = Model::new(settings.rules, settings.shape(), weights)
             .map_err(|reason| TrainError::Diverged(generation, reason.into()))?;
         let chain = timed_chains.mul_f64(steps as f64 / steps.div_ceil(TIMED_EVERY).max(1) as f64);
-        Ok(Some(Learned { model, optimizer: self.optimizer.save(), figures, chain }))
+        Ok(Some(Learned { model, optimizer: optimizer.map_err(TrainError::Optimizer)?, figures, chain }))
     }
 
-    /// Draws a batch and steps against its gradient.
+    /// Steps against the gradient of the `drawn` samples, and returns the sums of their policy's and value's losses.
     pub(crate) fn step(
         &mut self,
         replay: &Replay,
-        step: Step,
-        rng: &mut Rng,
-        fork_join: &mut ForkJoin,
-    ) -> Result<Gradient, TrainError> {
-        let gradient = self.gradient(replay, &replay.draw(step.samples, rng), fork_join)?;
-        self.optimizer.step(&mut self.weights, &gradient.weights, step, fork_join);
-        Ok(gradient)
-    }
-
-    fn gradient(
-        &mut self,
-        replay: &Replay,
         drawn: &[usize],
+        rate: f64,
         fork_join: &mut ForkJoin,
-    ) -> Result<Gradient, TrainError> {
-        let Some(gpu) = &self.gpu else {
-            // The slices depend on the batch alone, so every sum has one order at any number of threads.
-            let slices: Vec<&[usize]> = drawn.chunks(SLICE.max(drawn.len().div_ceil(MAX_SLICES))).collect();
-            let slices = Slices { count: slices.len(), gather: &|slice| replay.gather(slices[slice]) };
-            return Ok(self.definition.cpu_gradient(&self.weights, &slices, fork_join));
-        };
-        // burn's operations cannot return an error, so a GPU that is lost or full makes them panic.
-        let compute = || self.definition.gradient(&self.weights, &replay.gather(drawn), gpu);
-        catch_unwind(AssertUnwindSafe(compute)).map_err(|_| {
-            TrainError::Device(
-                "it failed in a training step; resume with a smaller learner.batch, or with --device cpu"
-                    .into(),
-            )
+    ) -> Result<[f32; 2], TrainError> {
+        guarded(self.is_on_gpu, || {
+            let Gradient { terms, losses } = self.gradient(replay, drawn, fork_join);
+            self.optimizers.step(
+                &mut self.weights,
+                terms,
+                (drawn.len(), rate),
+                (!self.is_on_gpu).then_some(fork_join),
+            );
+            values(losses).try_into().expect("there are two")
         })
     }
+
+    fn gradient(&self, replay: &Replay, drawn: &[usize], fork_join: &mut ForkJoin) -> Gradient {
+        if self.is_on_gpu {
+            return self.network.gradient(&self.weights, &replay.gather(drawn));
+        }
+        // The slices depend on the batch alone, so every sum has one order at any number of threads.
+        let count = drawn.len().div_ceil(SLICE).min(MAX_SLICES);
+        let slices: Vec<&[usize]> = drawn.chunks(drawn.len().div_ceil(count)).collect();
+        // The samples are sorted by phase, and threads start on halves of the list. This makes those halves cost alike.
+        let slices = Vec::from_iter(slices.iter().step_by(2).chain(slices[1..].iter().step_by(2)));
+        let slices = Slices { count: slices.len(), gather: &|slice| replay.gather(slices[slice]) };
+        self.network.cpu_gradient(&self.weights, &slices, fork_join)
+    }
+}
+
+/// burn's operations cannot return an error, so a GPU that is lost or full makes them panic.
+fn guarded<R>(is_on_gpu: bool, work: impl FnOnce() -> R) -> Result<R, TrainError> {
+    if !is_on_gpu {
+        return Ok(work());
+    }
+    catch_unwind(AssertUnwindSafe(work)).map_err(|_| {
+        let advice = "resume with a smaller learner.batch, or with --device cpu";
+        TrainError::Device(format!("it failed in a training step; {advice}"))
+    })
 }
 
 #[cfg(test)]
@@ -154,63 +172,16 @@ mod tests {
         model: &Model,
         replay: &Replay,
         generation: u32,
-    ) -> Result<(Model, Learning), TrainError> {
-        let learned =
-            Learner::new(model, &[], None)?.learn(replay, settings, generation, &Stop::default(), &|_| {})?;
-        Ok(learned.map(|learned| (learned.model, learned.figures)).unwrap())
+    ) -> Result<Learned, TrainError> {
+        let mut learner = Learner::new(model, &settings.learner, &[], None)?;
+        learner.learn(replay, settings, generation, &Stop::default(), &|_| {}).map(Option::unwrap)
     }
 
-    /// The mean over `count` samples.
-    fn gradient(model: &Model, replay: &Replay, count: usize, gpu: Option<&Gpu>) -> Gradient {
-        let drawn = replay.draw(count, &mut Rng::new(1));
-        let sums = Learner::new(model, &[], gpu)
-            .unwrap()
-            .gradient(replay, &drawn, &mut ForkJoin::untimed())
-            .unwrap();
-        let mean = |sum: f32| sum / count as f32;
-        Gradient {
-            weights: sums.weights.into_iter().map(mean).collect(),
-            policy_loss: mean(sums.policy_loss),
-            value_loss: mean(sums.value_loss),
-        }
-    }
-
-    #[test]
-    fn each_architectures_cpu_pass_gives_burns_losses_and_gradient() {
-        compare_with_cpu_pass(&Gpu { device: Device::flex(), name: String::new() });
-    }
-
-    #[test]
-    fn no_gradient_passes_a_state_or_a_factor_that_is_at_its_limit() {
-        let (_, model, replay) = start(Shape::new("cells-1", vec![16, 3]).unwrap());
-        let large = model.weights().iter().map(|weight| 2.0 * weight).collect();
-        let model = Model::new(model.rules(), model.shape().clone(), large).unwrap();
-        let device = Gpu { device: Device::flex(), name: String::new() };
-        let [ours, burns] = [None, Some(&device)].map(|gpu| gradient(&model, &replay, SLICE, gpu).weights);
-        let largest = burns.iter().copied().fold(0.0, f32::max);
-        assert!(ours.iter().zip(burns).all(|(ours, burns)| (ours - burns).abs() < 1e-3 * largest));
-    }
-
-    /// It needs a software graphics driver, such as Mesa's for Vulkan.
-    #[cfg(feature = "wgpu")]
-    #[test]
-    fn wgpu_gives_the_same_losses_and_gradient() {
-        compare_with_cpu_pass(&crate::Device::Software.open().unwrap().unwrap());
-    }
-
-    fn compare_with_cpu_pass(device: &Gpu) {
-        for shape in Shape::samples() {
-            let (_, model, replay) = start(shape);
-            let [ours, burns] = [None, Some(device)].map(|gpu| gradient(&model, &replay, SLICE + 8, gpu));
-            assert!(
-                (ours.policy_loss - burns.policy_loss).abs() + (ours.value_loss - burns.value_loss).abs()
-                    < 1e-4
-            );
-            let [ours, burns] = [ours.weights, burns.weights];
-            assert!(burns.iter().filter(|gradient| gradient.abs() > 1e-4).count() > burns.len() / 4);
-            assert_eq!(ours.len(), burns.len());
-            assert!(ours.iter().zip(burns).all(|(ours, burns)| (ours - burns).abs() < 1e-5));
-        }
+    /// The mean losses of the policy and the value.
+    fn losses(settings: &Settings, model: &Model, replay: &Replay) -> [f32; 2] {
+        let mut learner = Learner::new(model, &settings.learner, &[], None).unwrap();
+        let drawn = replay.draw(4000, &mut Rng::new(1));
+        learner.step(replay, &drawn, 0.0, &mut ForkJoin::untimed()).unwrap().map(|sum| sum / 4000.0)
     }
 
     #[test]
@@ -218,29 +189,36 @@ mod tests {
         let (mut settings, model, replay) = start(Shape::smallest());
         settings.learner.reuse = 3.0;
         settings.learner.learning_rate = 1e-7;
-        let (_, figures) = learn(&settings, &model, &replay, 4).unwrap();
+        let figures = learn(&settings, &model, &replay, 4).unwrap().figures;
         assert_eq!(figures.samples, (3 * replay.newest_len()).next_multiple_of(32) as u64);
         assert_eq!(figures.learning_rate, settings.learning_rate(4.0));
-        let expected = gradient(&model, &replay, 4000, None);
-        assert!((figures.policy_loss / expected.policy_loss - 1.0).abs() < 0.05);
-        assert!((figures.value_loss / expected.value_loss - 1.0).abs() < 0.05);
+        let [policy, value] = losses(&settings, &model, &replay);
+        assert!((figures.policy_loss / policy - 1.0).abs() < 0.05);
+        assert!((figures.value_loss / value - 1.0).abs() < 0.05);
     }
 
     #[test]
-    fn a_step_lowers_the_loss_and_decay_shrinks_each_weight_by_its_share() {
+    fn a_step_of_each_optimiser_lowers_the_loss_and_decay_shrinks_each_weight_by_its_share() {
+        use uttt_run::settings::OptimizerKind::{AdamW, Muon, Soap};
+
         let (mut settings, model, replay) = start(Shape::smallest());
         settings.learner.batch = 4000;
         settings.learner.learning_rate = 0.001;
-        let [plain, decayed] = [0.0, 0.5].map(|decay| {
-            settings.learner.weight_decay = decay;
-            learn(&settings, &model, &replay, 2).unwrap().0
-        });
-        let share = 0.5 * settings.learning_rate(2.0) as f32;
-        for ((first, plain), decayed) in model.weights().iter().zip(plain.weights()).zip(decayed.weights()) {
-            assert!((plain - decayed - share * first).abs() < 1e-6);
+        for kind in [Soap, AdamW, Muon] {
+            settings.learner.optimizer = kind;
+            let [plain, decayed] = [0.0, 0.5].map(|decay| {
+                settings.learner.weight_decay = decay;
+                learn(&settings, &model, &replay, 2).unwrap().model
+            });
+            let share = 0.5 * settings.learning_rate(2.0) as f32;
+            for ((first, plain), decayed) in
+                model.weights().iter().zip(plain.weights()).zip(decayed.weights())
+            {
+                assert!((plain - decayed - share * first).abs() < 1e-6);
+            }
+            let [before, after] = [&model, &plain].map(|model| losses(&settings, model, &replay));
+            assert!(after[0] + 2.0 * after[1] < before[0] + 2.0 * before[1]);
         }
-        let [before, after] = [model, plain].map(|model| gradient(&model, &replay, 4000, None));
-        assert!(after.policy_loss + 2.0 * after.value_loss < before.policy_loss + 2.0 * before.value_loss);
     }
 
     #[test]

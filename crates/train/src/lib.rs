@@ -2,6 +2,7 @@
 
 mod cpu;
 mod device;
+mod drift;
 mod error;
 mod evaluation;
 mod event;
@@ -11,7 +12,6 @@ mod generation;
 mod learner;
 mod optimizer;
 mod recorder;
-mod reference;
 mod replay;
 mod speed;
 pub mod sweep;
@@ -20,8 +20,8 @@ mod trainer;
 mod unseen;
 
 pub use device::Device;
+pub use drift::check_drift;
 pub use error::TrainError;
 pub use event::TrainEvent;
-pub use reference::Reference;
-pub use speed::LearnerBench;
+pub use speed::{LearnerBench, burn_inference};
 pub use trainer::{Hardware, Opened, Trainer};

@@ -15,7 +15,7 @@ use crate::evaluation::{Field, Matches};
 use crate::event::OnEvent;
 use crate::learner::Learned;
 use crate::timesheet::Timesheet;
-use crate::{Reference, TrainError, TrainEvent, form, replay, unseen};
+use crate::{TrainError, TrainEvent, check_drift, form, replay, unseen};
 
 /// The most rated models that a run keeps.
 const MAX_RATED_MODELS: usize = 24;
@@ -96,7 +96,7 @@ impl Recorder {
         let generation = self.state.generation + 1;
         let value_blend = self.settings.learner.value_blend as f32;
         let (drift, unseen, self_play) = timesheet.in_turn(Stage::Other, || {
-            let drift = Reference::check_quickly(&model, &network);
+            let drift = check_drift(&model, &network);
             let unseen = (!has_seen_shard).then(|| unseen::losses(&network, &shard, value_blend));
             (drift, unseen, replay::describe(&shard))
         });

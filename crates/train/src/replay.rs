@@ -67,19 +67,25 @@ impl Replay {
     }
 
     /// The numbers of `count` positions, each as likely as any other. The window must not be empty.
+    ///
+    /// They are sorted by move number. Positions of one phase have much in common, which saves the CPU's learner work.
     pub(crate) fn draw(&self, count: usize, rng: &mut Rng) -> Vec<usize> {
-        (0..count).map(|_| rng.below(self.ends[self.ends.len() - 1])).collect()
+        let mut drawn = Vec::from_iter((0..count).map(|_| rng.below(self.ends[self.ends.len() - 1])));
+        drawn.sort_by_cached_key(|&number| self.locate(number).0.position.ply());
+        drawn
+    }
+
+    /// The entry with this `number`, and its generation's bytes.
+    fn locate(&self, number: usize) -> (&Entry, &[u8]) {
+        let place = self.ends.partition_point(|&end| end <= number);
+        let generation = &self.generations[place];
+        (&generation.entries[self.ends[place] - 1 - number], &generation.bytes)
     }
 
     /// The samples with these numbers.
     pub(crate) fn gather(&self, numbers: &[usize]) -> Batch {
-        let locate = |&number: &usize| {
-            let place = self.ends.partition_point(|&end| end <= number);
-            let generation = &self.generations[place];
-            (&generation.entries[self.ends[place] - 1 - number], &generation.bytes)
-        };
         // Nearly every read misses the cache. In short loops of their own, the misses overlap.
-        let located: Vec<(&Entry, &Vec<u8>)> = numbers.iter().map(locate).collect();
+        let located: Vec<(&Entry, &[u8])> = numbers.iter().map(|&number| self.locate(number)).collect();
         let positions = located.iter().map(|(entry, _)| entry.position).collect();
         let wdl = located.iter().map(|(entry, _)| entry.wdl).collect();
         let mut policy = Vec::with_capacity(12 * numbers.len());

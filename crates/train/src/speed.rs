@@ -1,24 +1,32 @@
-//! Timing the learner.
+//! Timing the learner, and burn's inference.
 
 use std::time::{Duration, Instant};
 
-use uttt_game::Rng;
-use uttt_network::training::ForkJoin;
-use uttt_network::{Model, Network};
+use burn::tensor::Device;
+use uttt_game::{Position, Rng};
+use uttt_network::training::{FloatNetwork, ForkJoin, Inputs};
+use uttt_network::{Model, Network, Prediction};
 use uttt_run::settings::Settings;
 use uttt_search::Stop;
 
 use crate::TrainError;
 use crate::device::Gpu;
 use crate::learner::Learner;
-use crate::optimizer::Step;
 use crate::replay::{Replay, Samples};
+
+/// Evaluates `positions` as one batch in burn's own operations, each time that it is called. They are encoded only once.
+pub fn burn_inference(model: &Model, positions: &[Position]) -> impl Fn() -> Vec<Prediction> + use<> {
+    let network = FloatNetwork::new(model.shape());
+    let weights = network.weights(model.weights(), &Device::flex());
+    let inputs = Inputs::for_device(positions, &Device::flex());
+    move || network.predict(&weights, &inputs)
+}
 
 /// A learner with some games to step on. Nothing that it learns is kept.
 pub struct LearnerBench {
     learner: Learner,
     replay: Replay,
-    step: Step,
+    batch: usize,
     rng: Rng,
 }
 
@@ -39,10 +47,10 @@ impl LearnerBench {
         let shard = job.run(&Network::new(model), &Stop::default(), &|| {}).expect("nothing stops it");
         let mut replay = Replay::default();
         replay.push(Samples::new(1, &shard, 1.0), 1..=1);
-        let step = Step { learning_rate: 1e-4, weight_decay: 0.0, samples: settings.learner.batch };
-        let mut bench =
-            LearnerBench { learner: Learner::new(model, &[], gpu)?, replay, step, rng: Rng::new(1) };
-        // A GPU compiles and tunes its kernels in the first step.
+        let learner = Learner::new(model, &settings.learner, &[], gpu)?;
+        let mut bench = LearnerBench { learner, replay, batch: settings.learner.batch, rng: Rng::new(1) };
+        // A GPU compiles and tunes its kernels in the first two steps.
+        bench.rate(Duration::ZERO)?;
         bench.rate(Duration::ZERO)?;
         Ok(bench)
     }
@@ -52,8 +60,9 @@ impl LearnerBench {
         let start = Instant::now();
         let mut samples = 0;
         while samples == 0 || start.elapsed() < time {
-            self.learner.step(&self.replay, self.step, &mut self.rng, &mut ForkJoin::untimed())?;
-            samples += self.step.samples;
+            let drawn = self.replay.draw(self.batch, &mut self.rng);
+            self.learner.step(&self.replay, &drawn, 1e-4, &mut ForkJoin::untimed())?;
+            samples += self.batch;
         }
         Ok(samples as f64 / start.elapsed().as_secs_f64())
     }

@@ -149,7 +149,8 @@ impl Trainer {
             on_event(TrainEvent::Note(&warning));
         }
         let mut replay = load_replay(context, recorder)?;
-        let mut learner = Learner::new(&recorder.state.model, &recorder.state.optimizer, gpu.as_ref())?;
+        let mut learner =
+            Learner::new(&recorder.state.model, &settings.learner, &recorder.state.optimizer, gpu.as_ref())?;
         recorder.start_clock();
         let mut newest = None;
         for _ in recorder.state.generation..settings.generations {

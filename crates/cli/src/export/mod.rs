@@ -65,7 +65,7 @@ impl Args {
     fn load(&self, rules: Rules) -> Result<(Model, SearchOptions, Book)> {
         let model = self.source.model(rules).map_err(spec_error)?;
         #[cfg(feature = "train")]
-        uttt_train::Reference::check(&model).map_err(anyhow::Error::msg)?;
+        uttt_train::check_drift(&model, &uttt_network::Network::new(&model)).map_err(anyhow::Error::msg)?;
         let mut options = SearchOptions::default();
         self.source.parts().options.iter().try_for_each(|(key, value)| options.set(key, value))?;
         let book = match self.source.book(&model) {

@@ -1,28 +1,14 @@
-//! Arithmetic that any architecture's fast passes may use.
+//! Arithmetic that the layers' fast forms are made of.
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
-#[cfg(feature = "train")]
-mod gradients;
+mod dense;
+mod floats;
 mod lanes;
-mod quantised;
-mod rows;
-#[cfg(feature = "train")]
-mod sheets;
-mod strip_matrix;
-mod strips;
 
-#[cfg(feature = "train")]
-pub(crate) use gradients::GradientRows;
-pub(crate) use lanes::{Block, Lanes};
-pub(crate) use quantised::{
-    IntegerRow, QuantisedMatrix, STEPS_IN_ONE, Scale, largest, quantised_pair, quantised_row,
-};
-pub(crate) use rows::{Aligned, Rows};
-#[cfg(feature = "train")]
-pub(crate) use sheets::{Part, Sheet, TiledMatrix};
-pub(crate) use strip_matrix::{DotRow, Plane, StripMatrix};
-pub(crate) use strips::{FRACTION_STEPS, Strip};
+pub(crate) use dense::{IntegerDense, IntegerDot, STEPS_IN_ONE, Scale, Tile, largest, scaled};
+pub(crate) use floats::FloatOps;
+pub(crate) use lanes::{FRACTION_STEPS, I16x16, I32x16, Lanes, quantised_pair};
 
 /// Adding this rounds to a whole number, which then stands in the float's low bits.
 const ROUNDER: f32 = (3 << 22) as f32;
@@ -37,14 +23,6 @@ fn exp(power: f32) -> f32 {
     let series =
         (1.0 + rest) + square * ((0.5 + rest * (1.0 / 6.0)) + square * (1.0 / 24.0 + rest * (1.0 / 120.0)));
     series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
-}
-
-/// The logistic function.
-#[cfg(feature = "train")]
-#[inline(always)]
-pub(crate) fn sigmoid(logit: f32) -> f32 {
-    let odds = exp(-logit.abs());
-    (if logit < 0.0 { odds } else { 1.0 }) / (1.0 + odds)
 }
 
 /// Turns logits into probabilities.

@@ -45,7 +45,7 @@ pub(crate) struct NetworkSettings {
 
 impl NetworkSettings {
     fn shape(&self) -> Result<Shape, ShapeError> {
-        let wanted = Shape::smallest_of(&self.architecture)?.architecture().dimensions().iter();
+        let wanted = Shape::smallest_of(&self.architecture)?.architecture().dimensions.iter();
         Shape::new(
             &self.architecture,
             wanted.filter_map(|dimension| self.dimensions.get(dimension.name).copied()).collect(),
@@ -79,6 +79,7 @@ pub struct ReplaySettings {
     pub keep_all: bool,
 }
 
+/// The table `learner`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LearnerSettings {
@@ -86,7 +87,9 @@ pub struct LearnerSettings {
     pub batch: usize,
     /// The samples drawn for each new position.
     pub reuse: f64,
-    /// Adam's learning rate, which falls in a straight line over the run.
+    /// What turns gradients into steps.
+    pub optimizer: OptimizerKind,
+    /// The optimiser's learning rate, which falls in a straight line over the run.
     pub learning_rate: f64,
     /// The share of that rate which is left at the end.
     pub final_share: f64,
@@ -94,6 +97,18 @@ pub struct LearnerSettings {
     pub weight_decay: f64,
     /// The λ of the value target: 1 is the game's result, 0 the position's own search value.
     pub value_blend: f64,
+}
+
+/// An optimiser. A checkpoint stores its place in this list.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OptimizerKind {
+    /// AdamW in the eigenbases of each matrix's gradients.
+    Soap,
+    /// burn's AdamW.
+    AdamW,
+    /// burn's Muon, with steps as large as AdamW's.
+    Muon,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -220,8 +235,8 @@ impl Settings {
     /// Changes them.
     pub fn set_shape(&mut self, shape: &Shape) {
         let architecture = shape.architecture();
-        let names = architecture.dimensions().iter().map(|dimension| dimension.name.to_owned());
+        let names = architecture.dimensions.iter().map(|dimension| dimension.name.to_owned());
         let dimensions = names.zip(shape.dimensions().iter().copied()).collect();
-        self.network = NetworkSettings { architecture: architecture.name().into(), dimensions };
+        self.network = NetworkSettings { architecture: architecture.name.into(), dimensions };
     }
 }

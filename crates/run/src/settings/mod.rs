@@ -11,7 +11,7 @@ mod presets;
 mod schedule;
 
 pub use error::SettingsError;
-pub use keys::Settings;
+pub use keys::{LearnerSettings, OptimizerKind, Settings};
 pub use layer::{Config, Layer, is_network, normalise};
 pub use overlay::{Difference, split_values};
 pub use presets::Presets;

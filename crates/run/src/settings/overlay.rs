@@ -127,7 +127,8 @@ impl Settings {
             Value::Float(_) => "a number",
             Value::Boolean(_) => "true or false",
             Value::Array(_) => "a list of players",
-            _ => "standard or codingame",
+            _ if key == "rules" => "standard or codingame",
+            _ => "soap, adamw or muon",
         };
         let complaint = format!("{key} must be {expected}, not {}", excerpt(&value.to_string()));
         *slot = match (&slot, value) {

@@ -1,0 +1,219 @@
+//! The heads: a state for each legal move, and from those the policy, the moves' scores and the value.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
+
+use std::iter::zip;
+use std::rc::Rc;
+
+#[cfg(feature = "train")]
+use burn::Tensor;
+use fearless_simd::Simd;
+use uttt_game::tactics::{Tag, TaggedMove};
+use uttt_game::{Wdl, grid};
+
+use super::{STATE_STEPS, Table};
+use crate::features::Subject;
+use crate::integer::{Encoded, Headroom, Quantiser, Saturation};
+use crate::math::{I16x16, IntegerDense, IntegerDot, Lanes, STEPS_IN_ONE, Tile, scaled};
+use crate::parameter::{Parameter, Parameters};
+use crate::places::tag_number;
+use crate::softmax;
+#[cfg(feature = "train")]
+use crate::training::{Activation, Inputs, Outputs};
+
+/// The width of a move's state and of the value's hidden layer, in the heads that [`Heads::new`] makes.
+pub(crate) const HEAD_WIDTH: usize = 32;
+/// The factor on the sum of all boards' states, which makes the pooled state.
+pub(crate) const POOL: f32 = 0.25;
+/// The row of a tile that holds the pooled state. It has `STEPS_IN_ONE`, which leaves it room for nine states.
+pub(crate) const POOLED: usize = 9;
+
+#[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
+pub(crate) struct Heads {
+    /// To a move's state, from that of its own board.
+    pub(crate) move_source: Parameter,
+    /// To a move's state, from that of the board that it sends the opponent to.
+    pub(crate) move_target: Parameter,
+    /// To a move's state, from the pooled state.
+    pub(crate) move_global: Parameter,
+    /// To a move's state, by its tag.
+    pub(crate) move_tag: Parameter,
+    /// A row from a move's state to the logit of its prior. A second row gives that of its score, for training alone.
+    pub(crate) move_logits: Parameter,
+    /// To the value's hidden layer, from the pooled state.
+    pub(crate) value_global: Parameter,
+    /// To the value's hidden layer, from the mean state of the moves under the policy.
+    pub(crate) value_moves: Parameter,
+    pub(crate) value_bias: Parameter,
+    /// From that layer to the logits of a win, a draw and a loss: a row for each.
+    pub(crate) value_logits: Parameter,
+}
+
+impl Heads {
+    pub(crate) fn new(parameters: &mut Parameters, width: usize) -> Heads {
+        Heads {
+            move_source: parameters.dense(width, HEAD_WIDTH),
+            move_target: parameters.dense(width, HEAD_WIDTH),
+            move_global: parameters.add(width, HEAD_WIDTH, 0.1),
+            move_tag: parameters.add(2 * Tag::COUNT, HEAD_WIDTH, 0.3),
+            move_logits: parameters.add(2, HEAD_WIDTH, 0.18),
+            value_global: parameters.dense(width, HEAD_WIDTH),
+            value_moves: parameters.add(HEAD_WIDTH, HEAD_WIDTH, 0.1),
+            value_bias: parameters.add(1, HEAD_WIDTH, 0.15),
+            value_logits: parameters.add(3, HEAD_WIDTH, 0.1),
+        }
+    }
+
+    #[cfg(feature = "train")]
+    pub(crate) fn forward(&self, inputs: &Inputs, states: &Tensor<2>, cells: &Tensor<2>) -> Outputs {
+        let pooled = inputs.sum([inputs.pool.of(states).times(POOL)], Activation::Identity);
+        let terms = [
+            inputs.move_cells.of(cells),
+            inputs.move_tags.of(&self.move_tag.val()),
+            inputs.move_boards.of(&inputs.linear_of_playable(states, &self.move_source.val())),
+            inputs.move_targets.of(&inputs.linear(states, &self.move_target.val())),
+            inputs.move_positions.of(&inputs.linear(&pooled, &self.move_global.val())),
+        ];
+        let moves = inputs.sum(terms, Activation::Relu);
+        let logits = inputs.dots(&moves, &self.move_logits.val());
+        let log_policy = inputs.log_softmax(&logits.clone().narrow(1, 0, 1));
+        // The value looks ahead through the policy, but does not train it.
+        let ahead = inputs.sum([inputs.mean_under(&log_policy).of(&moves)], Activation::Identity);
+        let overall = inputs.dense(&pooled, [&self.value_global, &self.value_bias], Activation::Identity);
+        let hidden = Activation::Relu.apply(overall + inputs.linear(&ahead, &self.value_moves.val()));
+        Outputs {
+            log_policy,
+            value_logits: inputs.dots(&hidden, &self.value_logits.val()),
+            score_logits: (self.move_logits.matrix.rows > 1).then(|| logits.narrow(1, 1, 1)),
+        }
+    }
+}
+
+pub(crate) struct IntegerHeads {
+    /// Where the table starts in a cell's row.
+    start: usize,
+    move_source: IntegerDense,
+    move_target: IntegerDense,
+    move_global: IntegerDense,
+    move_tag: Vec<I16x16>,
+    move_logit: IntegerDot,
+    value_global: IntegerDense,
+    value_moves: IntegerDense,
+    value_logits: Vec<IntegerDot>,
+    /// That of a move's state, and of each of its terms.
+    move_headroom: Headroom,
+    /// That of the value's hidden layer, and of each of its terms.
+    value_headroom: Headroom,
+}
+
+/// The state of each legal move.
+pub(crate) type HeadsMemory = [[I16x16; 2]; 81];
+
+impl IntegerHeads {
+    pub(crate) fn new(quantiser: &mut Quantiser, layer: &Heads, cells: &Rc<Table>) -> IntegerHeads {
+        let (move_headroom, value_headroom) = (quantiser.headroom(0), quantiser.headroom(0));
+        let move_steps = STEPS_IN_ONE / move_headroom.factor();
+        let value_steps = STEPS_IN_ONE / value_headroom.factor();
+        let weights = quantiser.weights;
+        let dense = |matrix: &Parameter, factor| {
+            IntegerDense::new(&scaled(matrix.of(weights), factor), &[0.0; HEAD_WIDTH])
+        };
+        let value_rows = layer.value_logits.of(weights).chunks(HEAD_WIDTH);
+        IntegerHeads {
+            start: quantiser.place(Subject::Cells, cells, vec![move_steps; HEAD_WIDTH]),
+            move_source: dense(&layer.move_source, move_steps / STATE_STEPS),
+            move_target: dense(&layer.move_target, move_steps / STATE_STEPS),
+            move_global: dense(&layer.move_global, move_steps / STEPS_IN_ONE),
+            move_tag: I16x16::quantised(layer.move_tag.of(weights), move_steps).collect(),
+            move_logit: IntegerDot::new(&layer.move_logits.of(weights)[..HEAD_WIDTH], move_steps),
+            value_global: IntegerDense::new(
+                &scaled(layer.value_global.of(weights), value_steps / STEPS_IN_ONE),
+                &scaled(layer.value_bias.of(weights), value_steps),
+            ),
+            value_moves: dense(&layer.value_moves, value_steps / move_steps),
+            value_logits: value_rows.map(|row| IntegerDot::new(row, value_steps)).collect(),
+            move_headroom,
+            value_headroom,
+        }
+    }
+
+    /// Pools the `states`, and gives each move a state and a share of the `policy`.
+    #[inline(always)]
+    pub(crate) fn policy<S: Simd>(
+        &self,
+        lanes: Lanes<S>,
+        position: &Encoded,
+        states: &mut [Tile],
+        (moves, policy): (&[TaggedMove], &mut [f32]),
+        move_states: &mut HeadsMemory,
+        saturation: &mut Saturation,
+    ) {
+        let share = I16x16::fraction(POOL * STEPS_IN_ONE / STATE_STEPS);
+        for states in &mut *states {
+            let mut sum = I16x16::default();
+            for row in 0..9 {
+                sum = lanes.sum(sum, lanes.product(states[row], share));
+            }
+            states[POOLED] = sum;
+        }
+        let mut sources = [Tile::default(); 2];
+        let mut targets = sources;
+        for tile in 0..2 {
+            [sources[tile][POOLED]] = self.move_global.outputs(lanes, states, POOLED, tile);
+            for board in grid::places(position.playable) {
+                let [source] = self.move_source.outputs(lanes, states, position.rows[board], tile);
+                sources[tile][board] = lanes.sum(source, sources[tile][POOLED]);
+            }
+            for (band, targets) in targets[tile].as_chunks_mut::<3>().0.iter_mut().enumerate() {
+                *targets = self.move_target.outputs(lanes, states, 3 * band, tile);
+            }
+            saturation.note(self.move_headroom, &sources[tile]);
+            saturation.note(self.move_headroom, &targets[tile]);
+        }
+        for ((each, state), logit) in zip(zip(moves, &mut *move_states), policy.iter_mut()) {
+            let board = each.mv.board();
+            let target = position.rows[each.mv.cell()];
+            let cell = position.cells[position.rows[board]][target];
+            for tile in 0..2 {
+                let own = lanes.sum(cell[self.start + tile], self.move_tag[2 * tag_number(*each) + tile]);
+                let boards = lanes.sum(sources[tile][board], targets[tile][target]);
+                state[tile] = lanes.at_least(lanes.sum(own, boards), 0);
+            }
+            *logit = self.move_logit.output(lanes, *state);
+        }
+        saturation.note(self.move_headroom, move_states[..moves.len()].as_flattened());
+        softmax(policy);
+    }
+
+    /// The chances, from what [`IntegerHeads::policy`] has left.
+    #[inline(always)]
+    pub(crate) fn value<S: Simd>(
+        &self,
+        lanes: Lanes<S>,
+        states: &[Tile],
+        policy: &[f32],
+        move_states: &HeadsMemory,
+        saturation: &mut Saturation,
+    ) -> Wdl {
+        let mut sums = [I16x16::default(); 2];
+        for (state, &share) in zip(move_states, policy) {
+            for tile in 0..2 {
+                sums[tile] = lanes.sum(sums[tile], lanes.product(state[tile], I16x16::fraction(share)));
+            }
+        }
+        let ahead = std::hint::black_box([[sums[0]], [sums[1]]]);
+        let mut hidden = [I16x16::default(); 2];
+        for tile in 0..2 {
+            let [overall] = self.value_global.outputs(lanes, states, POOLED, tile);
+            let [by_moves] = self.value_moves.outputs(lanes, &ahead, 0, tile);
+            hidden[tile] = lanes.at_least(lanes.sum(overall, by_moves), 0);
+            saturation.note(self.value_headroom, &[overall, by_moves, hidden[tile]]);
+        }
+        let mut chances = [0.0; 3];
+        for (logit, row) in zip(&mut chances, &self.value_logits) {
+            *logit = row.output(lanes, hidden);
+        }
+        softmax(&mut chances);
+        Wdl { win: chances[0], draw: chances[1], loss: chances[2] }
+    }
+}

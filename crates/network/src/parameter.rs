@@ -1,0 +1,97 @@
+//! A module's parameters. A model stores them as one list of floats, matrix after matrix.
+//!
+//! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
+
+use std::ops::Range;
+
+#[cfg(feature = "train")]
+use burn::{Tensor, module::Param, tensor::Device};
+
+/// Where a parameter lies among a model's weights, row by row.
+#[derive(Clone, Copy, Debug)]
+pub struct Matrix {
+    start: usize,
+    /// The number of rows.
+    pub rows: usize,
+    /// The length of each.
+    pub columns: usize,
+    /// Its untrained weights lie evenly within this distance of zero.
+    pub(crate) spread: f32,
+}
+
+impl Matrix {
+    /// Its place among the weights.
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.start..self.start + self.rows * self.columns
+    }
+}
+
+/// A matrix of weights in a module. Training gives it a tensor, and play reads it from the model's list.
+#[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
+pub(crate) struct Parameter {
+    #[cfg_attr(feature = "train", module(skip))]
+    pub(crate) matrix: Matrix,
+    /// Its id is the matrix's number in the model.
+    #[cfg(feature = "train")]
+    pub(crate) tensor: Param<Tensor<2>>,
+}
+
+impl Parameter {
+    /// Its place among the network's parameters.
+    #[cfg(feature = "train")]
+    pub(crate) fn number(&self) -> usize {
+        self.tensor.id.val() as usize
+    }
+
+    /// Its share of a model's `weights`.
+    #[inline(always)]
+    pub(crate) fn of<'a>(&self, weights: &'a [f32]) -> &'a [f32] {
+        &weights[self.matrix.range()]
+    }
+
+    /// Its rows in a model's `weights`. `N` must be its number of columns.
+    #[inline(always)]
+    pub(crate) fn rows<'a, const N: usize>(&self, weights: &'a [f32]) -> &'a [[f32; N]] {
+        self.of(weights).as_chunks().0
+    }
+
+    #[cfg(feature = "train")]
+    pub(crate) fn val(&self) -> Tensor<2> {
+        self.tensor.val()
+    }
+}
+
+/// Makes a module's parameters, and lists them.
+#[derive(Default)]
+pub(crate) struct Parameters {
+    pub(crate) matrices: Vec<Matrix>,
+    /// The module's encoders, which the CPU's learner runs apart from the rest.
+    #[cfg(feature = "train")]
+    pub(crate) encoders: Vec<crate::layers::Encoder>,
+}
+
+impl Parameters {
+    /// A parameter whose untrained weights lie within `spread` of zero.
+    pub(crate) fn add(&mut self, rows: usize, columns: usize, spread: f32) -> Parameter {
+        let start = self.matrices.last().map_or(0, |last| last.range().end);
+        let matrix = Matrix { start, rows, columns, spread };
+        self.matrices.push(matrix);
+        Parameter {
+            matrix,
+            #[cfg(feature = "train")]
+            tensor: Param::uninitialized(
+                (self.matrices.len() as u64 - 1).into(),
+                |_, _| unreachable!("a model's weights are bound before a module runs"),
+                Device::flex(),
+                true,
+                [rows, columns].into(),
+            ),
+        }
+    }
+
+    /// The weights of a dense layer, which start within 1/√inputs.
+    pub(crate) fn dense(&mut self, inputs: usize, outputs: usize) -> Parameter {
+        self.add(inputs, outputs, (inputs as f32).sqrt().recip())
+    }
+}

@@ -1,0 +1,121 @@
+//! The choice of an architecture with its dimensions.
+
+use std::fmt;
+
+use uttt_files::text::excerpt;
+
+use crate::parameter::Parameters;
+use crate::{ARCHITECTURES, Architecture, Dimension, Matrix};
+
+impl fmt::Display for Dimension {
+    /// The allowed values, in words.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self.allowed {
+            [first, _, .., last] if last - first + 1 == self.allowed.len() => {
+                write!(f, "from {first} to {last}")
+            }
+            [first, _, .., last] if self.allowed.iter().copied().eq((first..=last).step_by(first)) => {
+                write!(f, "a multiple of {first} up to {last}")
+            }
+            _ => f.write_str(&self.allowed.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ")),
+        }
+    }
+}
+
+/// Why a name and some numbers describe no network.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ShapeError {
+    /// No architecture has this name.
+    #[error("architecture must be {}, not {}", names(), excerpt(.0))]
+    Architecture(String),
+    /// There are too few numbers, or too many.
+    #[error("it has the wrong dimensions")]
+    Count,
+    /// This dimension may not have this value.
+    #[error("{name} must be {0}, not {1}", name = .0.name)]
+    Value(Dimension, usize),
+}
+
+fn names() -> String {
+    ARCHITECTURES.iter().map(|architecture| architecture.name).collect::<Vec<_>>().join(" or ")
+}
+
+/// An architecture with an allowed value for each of its dimensions.
+#[derive(Clone)]
+pub struct Shape {
+    architecture: &'static Architecture,
+    dimensions: Vec<usize>,
+}
+
+impl Shape {
+    /// The architecture of this name at these dimensions.
+    pub fn new(name: &str, dimensions: Vec<usize>) -> Result<Shape, ShapeError> {
+        let architecture = Shape::smallest_of(name)?.architecture;
+        if dimensions.len() != architecture.dimensions.len() {
+            return Err(ShapeError::Count);
+        }
+        for (&dimension, &value) in architecture.dimensions.iter().zip(&dimensions) {
+            if !dimension.allowed.contains(&value) {
+                return Err(ShapeError::Value(dimension, value));
+            }
+        }
+        Ok(Shape { architecture, dimensions })
+    }
+
+    /// The smallest network of the architecture of this name.
+    pub fn smallest_of(name: &str) -> Result<Shape, ShapeError> {
+        let found = ARCHITECTURES.iter().find(|architecture| architecture.name == name);
+        let architecture = found.ok_or_else(|| ShapeError::Architecture(name.into()))?;
+        let dimensions = architecture.dimensions.iter().map(|dimension| dimension.allowed[0]).collect();
+        Ok(Shape { architecture, dimensions })
+    }
+
+    /// The smallest network of the architecture that the presets train.
+    pub fn smallest() -> Shape {
+        Shape::smallest_of(ARCHITECTURES[0].name).expect("it is listed")
+    }
+
+    /// For each architecture, its two smallest shapes that differ in every dimension. Tests run on these.
+    pub fn samples() -> impl Iterator<Item = Shape> {
+        ARCHITECTURES.iter().flat_map(|architecture| {
+            [0, 1].map(|place| {
+                let value = |dimension: &Dimension| dimension.allowed[place.min(dimension.allowed.len() - 1)];
+                Shape { architecture, dimensions: architecture.dimensions.iter().map(value).collect() }
+            })
+        })
+    }
+
+    /// The architecture.
+    pub fn architecture(&self) -> &'static Architecture {
+        self.architecture
+    }
+
+    /// The value of each of its dimensions.
+    pub fn dimensions(&self) -> &[usize] {
+        &self.dimensions
+    }
+
+    /// Its matrices, in the order of a model's weights.
+    pub fn matrices(&self) -> Vec<Matrix> {
+        let mut parameters = Parameters::default();
+        (self.architecture.parameters)(&mut parameters, &self.dimensions);
+        parameters.matrices
+    }
+
+    /// The number of weights.
+    pub fn weight_count(&self) -> usize {
+        self.matrices().last().map_or(0, |last| last.range().end)
+    }
+}
+
+impl PartialEq for Shape {
+    fn eq(&self, other: &Shape) -> bool {
+        self.architecture.name == other.architecture.name && self.dimensions == other.dimensions
+    }
+}
+
+impl fmt::Debug for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?}", self.architecture.name, self.dimensions)
+    }
+}

@@ -1,0 +1,162 @@
+//! How far the network that plays is from the floats that were trained.
+
+use std::iter::zip;
+
+use burn::tensor::Device;
+use uttt_game::{Position, Rng};
+use uttt_network::training::{FloatNetwork, Inputs};
+use uttt_network::{Model, Network, Prediction};
+
+/// The largest gap in any probability that a playing network may have, beyond what rounding the weights explains.
+const MAX_DRIFT: f32 = 0.1;
+/// The largest mean of the positions' gaps, whatever explains them.
+const MAX_MEAN_DRIFT: f32 = 0.03;
+/// About how far rounding to 16 bits moves a weight, as a share of its size.
+const ROUNDING: f32 = 1.0 / 512.0;
+/// The trial roundings that show how sensitive a position is.
+const TRIALS: u64 = 4;
+/// A gap is explained up to this many times the largest that those trials give.
+const TRIAL_MARGIN: f32 = 4.0;
+
+/// The largest gap between a probability from `network` and the same from its `model` in floats, over 1,000 positions.
+/// A gap that is too large is an error.
+pub fn check_drift(model: &Model, network: &Network) -> Result<f32, String> {
+    let positions = checked_positions(model);
+    Drift::new(model, network, &positions, &in_floats(model, model.weights(), &positions)).check()
+}
+
+/// The predictions of the architecture of `model` with these `weights`.
+fn in_floats(model: &Model, weights: &[f32], positions: &[Position]) -> Vec<Prediction> {
+    let network = FloatNetwork::new(model.shape());
+    network.predict(&network.weights(weights, &Device::flex()), &Inputs::for_kernels(positions))
+}
+
+fn checked_positions(model: &Model) -> Vec<Position> {
+    Rng::new(0).positions(model.rules()).take(1000).collect()
+}
+
+/// How far a playing network is from its floats.
+struct Drift {
+    largest: f32,
+    mean: f32,
+    /// The largest gap less its allowance. A deep network has a few positions where the floats themselves
+    /// move far if the weights move at all, and no integers could follow those.
+    unexplained: f32,
+}
+
+impl Drift {
+    fn new(model: &Model, network: &Network, positions: &[Position], exact: &[Prediction]) -> Drift {
+        let mut playing = network.evaluator();
+        let played = Vec::from_iter(positions.iter().map(|position| playing.predict(position)));
+        let own = gaps(&played, exact);
+        let mut unexplained = own.clone();
+        for trial in 0..TRIALS {
+            if largest(&unexplained) <= MAX_DRIFT {
+                break;
+            }
+            let moved = rounding_gaps(model, positions, exact, trial);
+            for (rest, (gap, moved)) in zip(&mut unexplained, zip(&own, moved)) {
+                *rest = rest.min(gap - TRIAL_MARGIN * moved);
+            }
+        }
+        Drift { largest: largest(&own), mean: mean(&own), unexplained: largest(&unexplained) }
+    }
+
+    fn check(self) -> Result<f32, String> {
+        if self.unexplained <= MAX_DRIFT && self.mean <= MAX_MEAN_DRIFT {
+            return Ok(self.largest);
+        }
+        Err(format!(
+            "the playing network's probabilities differ from the trained one's by up to {:.2}, and by {:.3} on average",
+            self.largest, self.mean
+        ))
+    }
+}
+
+/// How far each position's floats move when the weights are rounded at random.
+fn rounding_gaps(model: &Model, positions: &[Position], exact: &[Prediction], seed: u64) -> Vec<f32> {
+    let mut rng = Rng::new(seed);
+    let rounded = model.weights().iter().map(|weight| weight * (1.0 + ROUNDING * (2.0 * rng.unit() - 1.0)));
+    gaps(&in_floats(model, &Vec::from_iter(rounded), positions), exact)
+}
+
+fn mean(gaps: &[f32]) -> f32 {
+    gaps.iter().sum::<f32>() / gaps.len() as f32
+}
+
+/// In this order a NaN is the largest.
+fn largest(gaps: &[f32]) -> f32 {
+    gaps.iter().copied().max_by(f32::total_cmp).unwrap_or(0.0)
+}
+
+/// For each position, the largest gap in any of its probabilities.
+fn gaps(ours: &[Prediction], theirs: &[Prediction]) -> Vec<f32> {
+    let chances = |prediction: &Prediction| [prediction.policy(), &prediction.wdl.to_array()].concat();
+    let gap = |(ours, theirs)| {
+        largest(&Vec::from_iter(zip(chances(ours), chances(theirs)).map(|(a, b)| (a - b).abs())))
+    };
+    zip(ours, theirs).map(gap).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use uttt_game::Rules;
+    use uttt_network::Shape;
+
+    use super::*;
+
+    #[test]
+    fn each_architectures_playing_network_agrees_with_burn() {
+        for shape in Shape::samples() {
+            let model = Model::random(Rules::Standard, shape, &mut Rng::new(1));
+            let drift = check_drift(&model, &Network::new(&model)).unwrap();
+            assert!(drift > 0.0 && drift < 0.02, "{drift}");
+        }
+    }
+
+    /// Each matrix is from an eighth to three times its usual size. That makes some networks chaotic,
+    /// so the integers may stray twice as far as the floats do when their weights are rounded.
+    #[test]
+    fn integer_play_follows_the_floats_for_random_shapes_and_weights() {
+        let mut rng = Rng::new(1);
+        let mut steady = 0;
+        for _ in 0..60 {
+            let shape = Shape::new("cells-1", vec![16 * (1 + rng.below(8)), 1 + rng.below(8)]).unwrap();
+            let mut weights = Model::random(Rules::Standard, shape.clone(), &mut rng).weights().to_vec();
+            for matrix in shape.matrices() {
+                let scale = (4.6 * rng.unit().sqrt() - 3.0).exp2();
+                weights[matrix.range()].iter_mut().for_each(|weight| *weight *= scale);
+            }
+            let model = Model::new(Rules::Standard, shape, weights).unwrap();
+            let positions = &checked_positions(&model)[..200];
+            let exact = in_floats(&model, model.weights(), positions);
+            let drift = Drift::new(&model, &Network::new(&model), positions, &exact);
+            let moved = rounding_gaps(&model, positions, &exact, 0);
+            let is_explained = drift.largest <= MAX_DRIFT.max(2.0 * largest(&moved))
+                && drift.mean <= 0.001 + 2.0 * mean(&moved);
+            assert!(is_explained, "{:?}: {} and {}", model.shape(), drift.largest, drift.mean);
+            steady += usize::from(drift.largest <= MAX_DRIFT);
+        }
+        assert!(steady >= 30, "{steady}");
+    }
+
+    #[test]
+    fn untrained_networks_of_any_depth_are_followed() {
+        for dimensions in [[32, 3], [32, 6], [48, 5], [32, 8]] {
+            for seed in 1..=12 {
+                let shape = Shape::new("cells-1", dimensions.into()).unwrap();
+                let model = Model::random(Rules::Standard, shape, &mut Rng::new(seed));
+                check_drift(&model, &Network::new(&model)).unwrap();
+            }
+        }
+    }
+
+    #[test]
+    fn weights_that_the_playing_network_cannot_follow_are_refused() {
+        let shape = Shape::new("cells-1", vec![16, 6]).unwrap();
+        let model = Model::random(Rules::Standard, shape.clone(), &mut Rng::new(1));
+        let huge = model.weights().iter().map(|weight| 20.0 * weight).collect();
+        let model = Model::new(Rules::Standard, shape, huge).unwrap();
+        assert!(check_drift(&model, &Network::new(&model)).is_err());
+    }
+}

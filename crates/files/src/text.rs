@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// Reads a text file of at most `limit` bytes. See [`decode`].
 pub fn read(path: &Path, limit: u64) -> io::Result<String> {
@@ -27,6 +29,39 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 /// Decodes UTF-8, or what a byte order mark names, and [tidies](tidy) it. A bad byte becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
     tidy(&encoding_rs::UTF_8.decode(bytes).0)
+}
+
+/// The text that [`decode`] gives, as a stream of UTF-8.
+pub fn decoding(source: impl Read) -> impl BufRead {
+    let decoded =
+        DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(source);
+    BufReader::new(Tidying { decoded, piece: Cursor::default(), is_after_return: false })
+}
+
+/// Tidies a text piece by piece.
+struct Tidying<R> {
+    /// Each of its reads ends with a whole character.
+    decoded: R,
+    piece: Cursor<String>,
+    /// A `\r\n` may lie across two pieces.
+    is_after_return: bool,
+}
+
+impl<R: Read> Read for Tidying<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.piece.fill_buf()?.is_empty() {
+            let mut bytes = [0; 8192];
+            let length = self.decoded.read(&mut bytes)?;
+            if length == 0 {
+                break;
+            }
+            let text = String::from_utf8_lossy(&bytes[..length]);
+            self.piece =
+                Cursor::new(tidy(text.strip_prefix('\n').filter(|_| self.is_after_return).unwrap_or(&text)));
+            self.is_after_return = text.ends_with('\r');
+        }
+        self.piece.read(buffer)
+    }
 }
 
 /// `text` with plain line ends and spaces, and without the invisible marks that editors leave.
@@ -109,6 +144,19 @@ mod tests {
         assert_eq!(decode(b"\xc3\xa9 \xe9"), "é \u{fffd}");
         assert_eq!(appendable(b"\xe9"), &b"\xe9"[..]);
         assert_eq!(appendable(&utf16), "e5 é\r\nd4".as_bytes());
+    }
+
+    #[test]
+    fn a_stream_reads_as_the_whole_wherever_it_is_cut() {
+        let text = "\u{feff}e5\u{a0}é😀\r\n\r\rd4\u{feff}\n\n";
+        let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<u8>>();
+        let long = text.repeat(3000);
+        for bytes in [text.into(), utf16(text), b"a\xe9 \xc3".into(), utf16(&long), long.into_bytes()] {
+            for cut in 0..bytes.len().min(40) {
+                let (start, rest) = bytes.split_at(cut);
+                assert_eq!(io::read_to_string(decoding(start.chain(rest))).unwrap(), decode(&bytes));
+            }
+        }
     }
 
     #[test]

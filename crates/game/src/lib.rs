@@ -8,7 +8,6 @@
 //! # Ok::<(), uttt_game::MovesError>(())
 //! ```
 
-mod bare_games;
 mod book;
 mod game;
 pub mod grid;

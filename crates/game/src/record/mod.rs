@@ -1,9 +1,14 @@
 //! Game records: `key: value` lines that people can read and edit.
 
+mod bare_games;
+mod keyed_games;
+mod lines;
+mod reader;
+
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::Read;
 
-use crate::bare_games::{self, Line};
 use crate::{Game, Outcome, Position, Rules, RulesChoice, movetext};
 use uttt_files::text::{self, excerpt, printable};
 
@@ -57,50 +62,6 @@ fn fault(line: usize, reason: impl ToString) -> RecordError {
 /// The lines of one record by key, each with its line number.
 type Fields = BTreeMap<String, (usize, String)>;
 
-/// Whether these lines, which stand above a record, are words with no move among them.
-fn is_title(fields: &Fields) -> bool {
-    let has_no_move = |(_, text): &(usize, String)| movetext::parse(text).iter().all(Result::is_err);
-    fields.len() == 1 && fields.get("moves").is_some_and(has_no_move)
-}
-
-/// A line that is more than a part of the moves.
-struct Field {
-    key: String,
-    value: String,
-    /// Whether it begins the next game if this one has its moves.
-    follows_game: bool,
-}
-
-impl Field {
-    fn parse(line: &str) -> Option<Field> {
-        let plain = |key: &str| key.trim().to_lowercase().replace([' ', '_'], "-");
-        if let Some((key, value)) = movetext::tag(line) {
-            let key = match plain(key).as_str() {
-                "white" => "x".into(),
-                "black" => "o".into(),
-                "fen" => "start".into(),
-                key => key.to_owned(),
-            };
-            return Some(Field {
-                key,
-                value: value.replace("\\\"", "\"").replace("\\\\", "\\"),
-                follows_game: true,
-            });
-        }
-        let pair = line.split_once(':').filter(|(key, value)| !key.contains('{') && !value.starts_with("//"));
-        match pair {
-            Some((key, value)) => {
-                Some(Field { key: plain(key), value: value.trim().into(), follows_game: false })
-            }
-            None => movetext::is_link(line).then(|| Field {
-                key: "moves".into(),
-                value: line.into(),
-                follows_game: true,
-            }),
-        }
-    }
-}
-
 impl Record {
     /// The key of the number that [`Record::imposed_moves`] gives.
     pub const IMPOSED_MOVES: &str = "opening-moves";
@@ -128,54 +89,26 @@ impl Record {
     }
 
     /// Reads every record in `text`, in our form or in PGN's. Each link is a record, and so is each game among bare moves.
+    ///
+    /// A line may have 1 MiB, and so may a record.
     pub fn parse_all(text: &str, rules: RulesChoice) -> Result<Vec<Record>, RecordError> {
-        let lines = Vec::from_iter(text::lines(text));
-        if lines.iter().all(|&(_, line)| Field::parse(line).is_none()) {
-            return Record::from_bare_moves(&lines, rules);
-        }
-        let mut records = Vec::new();
-        let mut fields = Fields::new();
-        let mut is_in_comment = false;
-        for (number, line) in lines {
-            let field = Field::parse(line).filter(|_| !is_in_comment);
-            let Some(Field { key, value, follows_game }) = field else {
-                // Moves may run over several lines.
-                let (_, moves) = fields.entry("moves".into()).or_insert((number, String::new()));
-                moves.extend([" ", line]);
-                is_in_comment =
-                    line.rfind(['{', '}']).map_or(is_in_comment, |last| line[last..].starts_with('{'));
-                continue;
-            };
-            if key == HEADER && is_title(&fields) {
-                fields.clear();
-            }
-            if key == HEADER && !fields.is_empty() || follows_game && fields.contains_key("moves") {
-                records.push(Record::from_fields(std::mem::take(&mut fields), rules)?);
-            }
-            if fields.insert(key.clone(), (number, value)).is_some() {
-                return Err(fault(
-                    number,
-                    format!("{} is given twice; each game starts with `{HEADER}: {VERSION}`", excerpt(&key)),
-                ));
-            }
-        }
-        if !fields.is_empty() {
-            records.push(Record::from_fields(fields, rules)?);
-        }
-        Ok(records)
+        reader::records(text.as_bytes(), rules).collect()
     }
 
-    fn from_bare_moves(lines: &[Line<'_>], rules: RulesChoice) -> Result<Vec<Record>, RecordError> {
-        if movetext::parse(&bare_games::joined(lines)).is_empty() {
-            return Ok(Vec::new());
-        }
-        let record = |lines: &[Line<'_>]| {
-            Record::from_fields(
-                Fields::from([("moves".into(), (lines[0].0, bare_games::joined(lines)))]),
-                rules,
-            )
-        };
-        bare_games::split(lines).into_iter().map(record).collect()
+    /// Reads the records of [`Record::parse_all`] one by one, in bounded memory, from a file of any size and usual encoding.
+    /// Nothing follows an error.
+    ///
+    /// ```
+    /// use uttt_game::{Record, RulesChoice};
+    ///
+    /// let file = "e5 d4\r\ne5 e4\r\n".as_bytes();
+    /// assert_eq!(Record::read_each(file, RulesChoice::default()).flatten().count(), 2);
+    /// ```
+    pub fn read_each(
+        source: impl Read,
+        rules: RulesChoice,
+    ) -> impl Iterator<Item = Result<Record, RecordError>> {
+        reader::records(text::decoding(source), rules)
     }
 
     /// The record with this number, from 1, or else the last; with its number. The error continues "the file…".

@@ -75,7 +75,7 @@ fn a_file_of_bare_games_has_each_of_them_and_json_is_no_game() {
         sandbox.write("games.txt", text);
         sandbox.run("analyze --record games.txt --player champion@1 --solver-nodes 0")
     };
-    review("{\"foo\": 1}").fails(1, "is not a move");
+    review("{\"foo\": 1}").fails(1, "is not a CodinGame replay");
     review("[]").fails(1, "holds no game");
     review("e5 d4 b2\ne5 d6\n\na1 b2 e5\n").ok().prints("Game 3 of 3");
     review("e5 d4 b2\ne5 f4 a1\na1 b2\n").fails(1, "line 2: move 3");

@@ -8,10 +8,8 @@ fn random_games(count: usize) -> Vec<Game> {
     let mut rng = Rng::new(1);
     let game = |_| {
         let mut game = Game::new(Rules::Standard);
-        while !game.position().is_over() {
-            let mut moves = Vec::from_iter(game.position().legal_moves());
-            rng.shuffle(&mut moves);
-            game.play(moves[0]).unwrap();
+        while let Some(mv) = rng.legal_move(game.position()) {
+            game.play(mv).unwrap();
         }
         game
     };

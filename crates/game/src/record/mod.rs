@@ -4,6 +4,8 @@ mod bare_games;
 mod keyed_games;
 mod lines;
 mod reader;
+mod replay;
+mod replay_stream;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -88,9 +90,10 @@ impl Record {
         self.tags.get(Record::IMPOSED_MOVES).and_then(|count| count.parse().ok()).unwrap_or(0)
     }
 
-    /// Reads every record in `text`, in our form or in PGN's. Each link is a record, and so is each game among bare moves.
+    /// Reads every record in `text`, in our form or in PGN's. Each link is a record, and so is each game among bare moves,
+    /// and each of CodinGame's replays in JSON.
     ///
-    /// A line may have 1 MiB, and so may a record.
+    /// A line may have 1 MiB, and so may a record. A replay may have 16 MiB, on any number of lines.
     pub fn parse_all(text: &str, rules: RulesChoice) -> Result<Vec<Record>, RecordError> {
         reader::records(text.as_bytes(), rules).collect()
     }

@@ -46,6 +46,7 @@ mod server;
 mod stopped_runs;
 mod structure;
 mod study;
+mod suites;
 #[cfg(feature = "train")]
 mod sweep;
 #[cfg(feature = "train")]

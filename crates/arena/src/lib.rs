@@ -18,5 +18,5 @@ pub use journal::{Journal, JournalError};
 pub use openings::{OpeningList, Openings, OpeningsError};
 pub use outside::Timeouts;
 pub use results::{Forfeits, Pairing, Results, Standing, Tally};
-pub use suite::{Problem, Suite, parse_suite};
+pub use suite::{Problem, Suite, SuitePlan, parse_suite};
 pub use tournament::{ArenaError, MatchEvent, Tournament};

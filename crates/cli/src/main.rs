@@ -23,6 +23,7 @@ mod report;
 mod serve;
 mod signals;
 mod solve;
+mod suite;
 #[cfg(feature = "train")]
 mod sweep;
 mod table;
@@ -85,11 +86,13 @@ enum Command {
     /// Run a player as an engine on standard input and output
     #[command(after_help = PLAYERS_HELP)]
     Engine(engine::Args),
-    /// Show the best moves of a position, review a game, or score a player on a test suite
+    /// Show the best moves of a position, review games, or score a player on a test suite
     #[command(after_help = PLAYERS_HELP)]
     Analyze(analyze::Args),
     /// Find the exact value of a position
     Solve(solve::Args),
+    /// Make a test suite of solved positions
+    Suite(suite::Args),
     /// Count the move sequences of a given length
     Perft {
         /// The length of the sequences
@@ -167,6 +170,7 @@ fn main() -> ExitCode {
         Command::Engine(args) => engine::run(args),
         Command::Analyze(args) => analyze::run(args),
         Command::Solve(args) => solve::run(args),
+        Command::Suite(args) => suite::run(args),
         Command::Perft { depth, position } => {
             // Both rule sets have the same moves.
             position

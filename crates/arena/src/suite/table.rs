@@ -1,34 +1,18 @@
-//! Test suites: positions with their exact values, to score a player on.
+//! A suite as a table of text.
+
+use std::fmt;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 use uttt_bot::player::champion_network;
 use uttt_files::text;
-use uttt_game::{Game, Move, Position, Rules, RulesChoice, Verdict, movetext};
+use uttt_game::{Move, Position, Rules, RulesChoice, movetext};
 use uttt_search::solver::Solver;
 use uttt_search::{Alarm, Budget};
 
-/// A position with its solution.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
-    /// Its line in the file.
-    pub line: usize,
-    /// The position, which is not over.
-    pub game: Game,
-    /// The exact value for the side to move.
-    pub value: Verdict,
-    /// Every move that keeps it.
-    pub best_moves: Vec<Move>,
-}
+use super::{Problem, Suite};
 
-/// Solved positions under one rule set.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Suite {
-    /// The rules under which their values hold.
-    pub rules: Rules,
-    /// The positions.
-    pub problems: Vec<Problem>,
-}
-
+/// The line of the first position in a suite that we write.
+pub(super) const FIRST_ROW_LINE: usize = 3;
 /// The most rows that may stand above the header.
 const MAX_TITLE_ROWS: usize = 100;
 /// Of a suite that states no rules, this many of the smallest positions are solved to see which it is for.
@@ -163,6 +147,22 @@ pub fn parse_suite(text: &str, choice: RulesChoice) -> Result<Suite, String> {
     Ok(Suite { rules, problems: problems.collect() })
 }
 
+impl fmt::Display for Suite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let has_starts = self.problems.iter().any(|problem| problem.game.start().ply() > 0);
+        let last_column = if has_starts { "\tposition" } else { "" };
+        writeln!(f, "# rules: {}\nmoves\tvalue\tbest_moves{last_column}", self.rules)?;
+        for Problem { game, value, best_moves, .. } in &self.problems {
+            write!(f, "{}\t{value}\t{}", game.notation(), text::join(best_moves))?;
+            if has_starts {
+                write!(f, "\t{}", game.start())?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -183,5 +183,12 @@ mod tests {
         assert_eq!(problems[0], Problem { line: 5, ..clean[0].clone() });
         assert_eq!((problems.len(), problems[1].line), (2, 7));
         assert!(read("e5,win,d4").unwrap_err().contains("columns"));
+    }
+
+    #[test]
+    fn a_suite_of_set_up_positions_is_written_with_them() {
+        let text =
+            "# rules: codingame\nmoves\tvalue\tbest_moves\tposition\n\tdraw\tg1\t9/9/9/5x3/9/9/9/9/9 o 2\n";
+        assert_eq!(parse_suite(text, RulesChoice::default()).unwrap().to_string(), text);
     }
 }

@@ -34,6 +34,7 @@ mod play;
 mod proofs;
 #[cfg(feature = "train")]
 mod report;
+mod reviews;
 mod rules;
 #[cfg(feature = "train")]
 mod run_places;

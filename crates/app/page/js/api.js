@@ -20,7 +20,7 @@ import { IS_STATIC, address } from "./places.js";
  * @typedef {{ move: string, wdl: Chances | null, visits: number, proof: Value | null, main_line: string[] }} Option
  * @typedef {{ wdl: Chances, proof: Value | null, nodes: number, moves: Option[] }} Lines
  * @typedef {{ number: number, side: string, move: string, best_move: string, score_before: number, score_after: number,
- *   value_before: Value | null, value_after: Value | null, turning_point: boolean }} Judged
+ *   value_before: Value | null, value_after: Value | null, points_lost: number, turning_point: boolean }} Judged
  * @typedef {{ game: number, games: number, rules: string, warning: string | null,
  *   tags: Record<string, string>, result: string | null,
  *   record: string, moves: Judged[], positions: Frame[], analyses: Lines[] }} Review

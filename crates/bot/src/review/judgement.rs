@@ -31,6 +31,8 @@ pub struct Judged {
     pub value_before: Option<String>,
     /// The exact result after the move, if it is proven.
     pub value_after: Option<String>,
+    /// The expected score that it gave away, where a win is 1. An imposed move gives away nothing.
+    pub points_lost: f64,
     /// Whether it lost the value; or, where that is not proven, whether another move looks much better.
     pub turning_point: bool,
 }
@@ -134,13 +136,14 @@ impl<'a> Review<'a> {
         let listed = analysis.candidates.iter().find(|each| each.line[0] == analysis.best_move);
         let best = listed.and_then(|best| best.wdl).unwrap_or(chances(analysis)).score();
 
-        let is_mistake = match (analysis.proof, played.proof) {
-            (Some(before), Some(after)) => after < before,
+        let loss = match (analysis.proof, played.proof) {
+            _ if index < self.record.imposed_moves() => 0.0,
+            (Some(before), Some(after)) => Wdl::from(before).score() - Wdl::from(after).score(),
+            _ if analysis.best_move == mv => 0.0,
             _ => {
                 // A proof is further from even than an estimate, so the estimates must show the loss by themselves too.
                 let estimate = self.estimates.get(index + 1).map_or(played.wdl.score(), |next| 1.0 - next);
-                let loss = (best - played.wdl.score()).min(self.estimates[index] - estimate);
-                analysis.best_move != mv && loss >= TURNING_LOSS
+                (best - played.wdl.score()).min(self.estimates[index] - estimate)
             }
         };
         Judged {
@@ -152,7 +155,8 @@ impl<'a> Review<'a> {
             score_after: rounded(played.wdl.score()),
             value_before: analysis.proof.map(|value| value.to_string()),
             value_after: played.proof.map(|value| value.to_string()),
-            turning_point: is_mistake && index >= self.record.imposed_moves(),
+            points_lost: rounded(loss.max(0.0)),
+            turning_point: loss >= TURNING_LOSS,
         }
     }
 }

@@ -1,5 +1,6 @@
-//! `uttt analyze`: a position here, and a game or a test suite in the modules below.
+//! `uttt analyze`: a position here, and games or a test suite in the modules below.
 
+mod players;
 mod review;
 mod suite;
 
@@ -24,10 +25,10 @@ pub(crate) struct Args {
     /// Review the game in this record, and mark where it turned
     #[arg(long, value_name = "FILE", conflicts_with_all = ["moves", "position", "suite"])]
     record: Option<PathBuf>,
-    /// Which game of the file to review, from 1 [default: the last]
-    #[arg(long, value_name = "N", requires = "record", value_parser = clap::value_parser!(u32).range(1..))]
-    game: Option<u32>,
-    /// How many positions the solver may search for the exact values of that game
+    /// Which game of the file to review, from 1; or `all`, with a summary for each player [default: the last]
+    #[arg(long, value_name = "N|all", requires = "record", value_parser = review::Games::parse)]
+    game: Option<review::Games>,
+    /// How many positions the solver may search for the exact values of each game
     #[arg(long, value_name = "N", requires = "record", default_value_t = REVIEW_NODES)]
     solver_nodes: u64,
     /// Score the player on this table of solved positions, with the columns moves, value and best_moves

@@ -132,6 +132,21 @@ fn a_users_openings_are_played_and_names_stay_text_in_csv() {
     assert_eq!((starting("a1 b2 "), starting("i9 ")), (2, 2));
 }
 
+#[test]
+fn the_records_of_a_gauntlet_give_another_its_openings_and_its_rules() {
+    let sandbox = Sandbox::new();
+    let command = "gauntlet greedy --against randy --games 6 --threads 1";
+    sandbox.run(&format!("{command} --rules codingame --out first")).ok();
+    let again = format!("{command} --openings first/games.txt --seed 2");
+    sandbox.run(&format!("{again} --out second")).ok().logs("The rules are codingame, as in the records");
+    let openings = |file: &str| {
+        Vec::from_iter(tag_values(&sandbox.text(file), "moves").iter().map(|moves| moves[..11].to_owned()))
+    };
+    assert_eq!(openings("second/games.txt"), openings("first/games.txt"));
+    assert_eq!(sandbox.run(&format!("{again} --out second --json")).json()["rules"], "codingame");
+    sandbox.run(&format!("{again} --rules standard")).ok().logs("include games under codingame rules");
+}
+
 #[cfg(feature = "train")]
 #[test]
 fn a_runs_ratings_come_from_fixed_opponents_and_its_checkpoints_can_be_rated() {

@@ -51,7 +51,7 @@ fn parse_with_rules(text: &str) -> (Moves, Option<Rules>) {
 }
 
 /// The key and the value of a line such as `[Event "Club night"]`.
-pub(crate) fn tag(line: &str) -> Option<(&str, &str)> {
+pub fn tag(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.trim().strip_prefix('[')?.strip_suffix(']')?.split_once('"')?;
     let key = key.trim();
     key.starts_with(char::is_alphabetic).then_some((key, value.trim_end().strip_suffix('"')?))

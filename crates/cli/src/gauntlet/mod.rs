@@ -10,11 +10,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use uttt_arena::stats::{EloModel, Sprt};
-use uttt_arena::{Contestant, Journal, MatchEvent, Openings, Results, Tournament};
+use uttt_arena::{Contestant, Journal, MatchEvent, OpeningList, Openings, Results, Tournament};
 use uttt_bot::classic::Classic;
 use uttt_bot::player::Spec;
 use uttt_files::text;
 use uttt_files::write_atomically;
+use uttt_game::{Rules, RulesChoice};
 use uttt_run::RunDir;
 use uttt_search::Stop;
 
@@ -40,7 +41,7 @@ pub(crate) struct Args {
     /// The games of each pairing: an even number [default: 100, or at most 20000 with --sprt]
     #[arg(long, value_name = "N", value_parser = parse_games)]
     games: Option<u32>,
-    /// A file with an opening on each line, or `none` for the empty board [default: random ones from the seed]
+    /// A file of game records or with an opening on each line, or `none` for the empty board [default: random ones from the seed]
     #[arg(long, value_name = "FILE|none")]
     openings: Option<PathBuf>,
     /// Decides the openings and the players' random choices
@@ -138,11 +139,7 @@ fn plan(args: &Args) -> Result<Tournament> {
             players.len() + against.len()
         )));
     }
-    // A gauntlet that has begun keeps its rules.
-    let rules = match args.out.as_deref().and_then(Journal::rules) {
-        Some(own) => args.rules.choice([]).decide(Some(own)),
-        None => args::rules_for(&args.rules, players.iter().chain(&against)),
-    };
+    let (rules, openings) = rules_and_openings(args, players.iter().chain(&against))?;
     let mut contestants: Vec<Contestant> = Vec::new();
     let mut enter = |spec: &Spec| -> Result<Option<usize>> {
         let contestant = match args::load(spec, rules) {
@@ -195,11 +192,6 @@ fn plan(args: &Args) -> Result<Tournament> {
             text::excerpt(anchor)
         )));
     }
-    let openings = match &args.openings {
-        None => Openings::Seeded,
-        Some(word) if word.as_os_str().eq_ignore_ascii_case("none") => Openings::none(rules),
-        Some(path) => Openings::load(path, rules)?,
-    };
     let model = if args.normalized { EloModel::Normalized } else { EloModel::Logistic };
     let sprt = args.sprt.map(|(elo0, elo1)| Sprt { elo0, elo1, alpha: args.alpha, beta: args.beta, model });
     if args.normalized
@@ -223,6 +215,37 @@ fn plan(args: &Args) -> Result<Tournament> {
         sprt,
         threads,
     })
+}
+
+/// A gauntlet that has begun keeps its rules. For a new one, the records that give its openings may decide them.
+fn rules_and_openings<'a>(
+    args: &Args,
+    players: impl Iterator<Item = &'a Spec> + Clone,
+) -> Result<(Rules, Openings)> {
+    let begun =
+        args.out.as_deref().and_then(Journal::rules).map(|own| args.rules.choice([]).decide(Some(own)));
+    let usual_rules = || begun.unwrap_or_else(|| args::rules_for(&args.rules, players.clone()));
+    match &args.openings {
+        None => Ok((usual_rules(), Openings::Seeded)),
+        Some(word) if word.as_os_str().eq_ignore_ascii_case("none") => {
+            let rules = usual_rules();
+            Ok((rules, Openings::none(rules)))
+        }
+        Some(path) => {
+            let choice = begun.map_or_else(|| args.rules.choice(players.clone()), RulesChoice::from);
+            let list = OpeningList::load(path, choice)?;
+            list.warning().iter().for_each(terminal::warn);
+            if list.rules() == choice.decide(None) {
+                return Ok((usual_rules(), Openings::Listed(list)));
+            }
+            terminal::log(format!(
+                "The rules are {}, as in the records of {}.",
+                list.rules(),
+                path.display()
+            ));
+            Ok((list.rules(), Openings::Listed(list)))
+        }
+    }
 }
 
 /// For a run directory, a player for each of its checkpoints, with the same parts. Otherwise this player alone.

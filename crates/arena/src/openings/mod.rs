@@ -1,5 +1,8 @@
 //! The positions that games start from.
 
+mod lines;
+mod records;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,11 +10,15 @@ use std::sync::Arc;
 use uttt_bot::classic::Classic;
 use uttt_bot::player::BuiltInBot;
 use uttt_files::text;
-use uttt_game::{Game, Rng, Rules, RulesChoice, Symmetry, movetext};
+use uttt_game::{Game, Rng, Rules, RulesChoice, Symmetry};
 use uttt_search::Limit;
 
 /// The largest openings file.
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 64 << 20;
+/// The most positions of [`Openings::starts`]: about 20,000 games.
+const MAX_STARTS: usize = 1_000_000;
+
+const NO_OPENINGS: &str = "there are none; write one on each line, such as `e5 d4`, or give game records";
 
 /// Where a tournament's openings come from. Each is played twice, with the sides swapped.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,9 +45,56 @@ pub struct OpeningList {
     count: usize,
     /// The checksum of the openings, however they were written.
     checksum: u32,
+    /// The rules of some records that they came from, if those are not their own.
+    overruled: Option<Rules>,
 }
 
 impl OpeningList {
+    /// Reads a file of records, or one with an opening on each line, as moves or as a position.
+    ///
+    /// Records that agree on their rules count as an input that states them.
+    pub fn load(path: &Path, choice: RulesChoice) -> Result<OpeningList, OpeningsError> {
+        read(path, |text| OpeningList::parse(text, choice))
+    }
+
+    fn parse(text: String, choice: RulesChoice) -> Result<OpeningList, String> {
+        let usual = choice.decide(None);
+        if !records::are_in(&text) {
+            return OpeningList::from_lines(text, usual);
+        }
+        let found = records::openings(&text, usual)?;
+        let rules = choice.decide(found.rules.iter().next().copied().filter(|_| found.rules.len() == 1));
+        let list = OpeningList::from_lines(found.games.iter().map(lines::write).collect(), rules)?;
+        Ok(OpeningList { overruled: found.rules.into_iter().find(|&own| own != rules), ..list })
+    }
+
+    fn from_lines(text: String, rules: Rules) -> Result<OpeningList, String> {
+        let mut count = 0;
+        let mut checksum = crc32fast::Hasher::new();
+        for game in lines::parse(&text, rules) {
+            let game = game?;
+            count += 1;
+            checksum.update(format!("{} {}\n", game.start(), game.notation()).as_bytes());
+        }
+        if count == 0 {
+            return Err(NO_OPENINGS.into());
+        }
+        Ok(OpeningList { text: Arc::new(text), rules, count, checksum: checksum.finalize(), overruled: None })
+    }
+
+    /// The rules that the openings are played under.
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    /// What its user should know, if some come from games under other rules.
+    pub fn warning(&self) -> Option<String> {
+        let rules = self.rules;
+        self.overruled.map(|own| {
+            format!("the openings include games under {own} rules, and are played under {rules} rules")
+        })
+    }
+
     /// The number of openings.
     pub fn count(&self) -> usize {
         self.count
@@ -48,43 +102,30 @@ impl OpeningList {
 
     /// The openings in order.
     pub fn games(&self) -> impl Iterator<Item = Game> + Send + '_ {
-        parse_lines(&self.text, self.rules).map(|game| game.expect("the lines were checked"))
+        lines::parse(&self.text, self.rules).map(|game| game.expect("the lines were checked"))
     }
 }
 
-/// Reads moves, or a position and perhaps `moves` after it.
-fn parse_opening(line: &str, rules: Rules) -> Result<Game, String> {
-    let line = line
-        .trim_matches(|symbol: char| symbol.is_whitespace() || matches!(symbol, ',' | ';' | '"'))
-        .to_ascii_lowercase();
-    let is_position =
-        line.matches('/').count() >= 8 || text::words(&line).next().is_some_and(|word| word.len() > 80);
-    let game = if is_position && !movetext::is_link(&line) {
-        let (start, moves) = line.split_once(" moves").unwrap_or((&line, ""));
-        let start = start.trim_start_matches("position").trim_start().trim_start_matches("fen");
-        RulesChoice::from(rules).read_game(Some(start), moves)?
-    } else {
-        RulesChoice::from(rules).read_game(None, &line)?
-    };
-    if game.position().is_over() { Err("the game is already over".into()) } else { Ok(game) }
+/// What `parse` makes of the text of a file.
+fn read<T>(path: &Path, parse: impl FnOnce(String) -> Result<T, String>) -> Result<T, OpeningsError> {
+    let text = text::read(path, MAX_FILE_BYTES).map_err(|fault| fault.to_string());
+    text.and_then(parse).map_err(|reason| OpeningsError { path: path.to_owned(), reason })
 }
 
-fn parse_lines(text: &str, rules: Rules) -> impl Iterator<Item = Result<Game, String>> + Send + '_ {
-    let lines = text::lines(text).map(|(number, line)| (number, without_comment(line)));
-    let lines = lines.filter(|(_, line)| text::words(line).next().is_some());
-    lines.map(move |(number, line)| {
-        parse_opening(line, rules).map_err(|fault| format!("line {number}: {fault}"))
-    })
-}
-
-/// A comment starts at a `#` that begins a word or a cell. Within a word, as in ultimattt's positions, it is none.
-fn without_comment(line: &str) -> &str {
-    let starts_comment = |&(place, _): &(usize, &str)| {
-        let before = line[..place].trim_end_matches('"');
-        let is_ultimattt = before.matches(';').count() == 1 && before.starts_with(['x', 'o', 'X', 'O']);
-        before.is_empty() || before.ends_with([' ', '\t', ',', ';']) && !is_ultimattt
-    };
-    line.match_indices('#').find(starts_comment).map_or(line, |(place, _)| &line[..place])
+/// The first game that reaches each position, of which there may be `limit`.
+fn distinct(games: impl Iterator<Item = Result<Game, String>>, limit: usize) -> Result<Vec<Game>, String> {
+    let mut seen = HashSet::new();
+    let mut kept = Vec::new();
+    for game in games {
+        let game = game?;
+        if seen.insert(*game.position()) {
+            kept.push(game);
+        }
+        if kept.len() > limit {
+            return Err(format!("it has more than the limit of {limit} positions; use a part of it"));
+        }
+    }
+    if kept.is_empty() { Err(NO_OPENINGS.into()) } else { Ok(kept) }
 }
 
 impl Openings {
@@ -93,31 +134,23 @@ impl Openings {
         Openings::parse("startpos".into(), rules).expect("that is the empty board")
     }
 
-    /// Reads a file with an opening on each line, as moves or as a position.
-    pub fn load(path: &Path, rules: Rules) -> Result<Openings, OpeningsError> {
-        let text = text::read(path, MAX_FILE_BYTES).map_err(|fault| fault.to_string());
-        text.and_then(|text| Openings::parse(text, rules))
-            .map_err(|reason| OpeningsError { path: path.to_owned(), reason })
+    /// Reads the text of a file that [`OpeningList::load`] takes.
+    pub fn parse(text: String, rules: Rules) -> Result<Openings, String> {
+        OpeningList::parse(text, rules.into()).map(Openings::Listed)
     }
 
-    /// Reads the text of an openings file.
-    pub fn parse(text: String, rules: Rules) -> Result<Openings, String> {
-        let mut count = 0;
-        let mut checksum = crc32fast::Hasher::new();
-        for game in parse_lines(&text, rules) {
-            let game = game?;
-            count += 1;
-            checksum.update(format!("{} {}\n", game.start(), game.notation()).as_bytes());
-        }
-        if count == 0 {
-            return Err("there are none; write one on each line, such as `e5 d4`".into());
-        }
-        Ok(Openings::Listed(OpeningList {
-            text: Arc::new(text),
-            rules,
-            count,
-            checksum: checksum.finalize(),
-        }))
+    /// Every position that self-play may start from, in a file that [`OpeningList::load`] takes: each listed opening,
+    /// or each unfinished position of each record. Each comes once, in the order of the file, and there may be a million.
+    ///
+    /// All are under `rules`. [`OpeningList::warning`] says whether the file has others.
+    pub fn starts(path: &Path, rules: Rules) -> Result<Vec<Game>, OpeningsError> {
+        read(path, |text| {
+            if records::are_in(&text) {
+                distinct(records::positions(&text, rules), MAX_STARTS)
+            } else {
+                distinct(lines::parse(&text, rules), MAX_STARTS)
+            }
+        })
     }
 
     /// The openings in order, without end. The first ones do not depend on how many are taken.
@@ -190,8 +223,15 @@ mod tests {
             assert_eq!(read(text.as_bytes()).unwrap(), clean, "{text}");
         }
         assert_eq!(read(b"startpos").unwrap(), Openings::none(Rules::Standard).identity());
-        assert_eq!(without_comment("X;#.#@.....;… # note"), "X;#.#@.....;… ");
+        assert_eq!(lines::without_comment("X;#.#@.....;… # note"), "X;#.#@.....;… ");
         assert!(read(b"e5\n\ne5 a1").unwrap_err().starts_with("line 3: move 2: a1 is illegal"));
         assert!(read(b"# nothing\n").unwrap_err().contains("none"));
+    }
+
+    #[test]
+    fn only_distinct_positions_count_towards_the_limit() {
+        let games = || lines::parse("e5\nd4\ne5", Rules::Standard);
+        assert_eq!(distinct(games(), 2).unwrap().len(), 2);
+        assert!(distinct(games(), 1).unwrap_err().contains("limit of 1 positions"));
     }
 }

@@ -110,6 +110,7 @@ fn another_game_or_damaged_json_is_named() {
     );
     assert_refused(format!("{one}\n{{\"frames\":\n[}}"), "line 3: replay 2: its JSON is damaged");
     assert_refused(format!("{one}\ne5 d4"), "line 2: something other than a replay");
+    assert_refused(format!("// A lost game\n{one:#}"), "this is JSON after other text");
     assert_refused(json!({ "frames": 3 }), "not in CodinGame's form");
     assert_refused(json!({ "frames": [] }), "none of its frames");
     assert_refused(json!({ "view": " ".repeat(16 << 20) }), "limit of 16 MiB");

@@ -87,6 +87,12 @@ pub(super) fn next(lines: &mut Lines<impl BufRead>) -> Result<Option<Fields>, Re
                 line.rfind(['{', '}']).map_or(is_in_comment, |last| line[last..].starts_with('{'));
             continue;
         };
+        if key.starts_with('"') && key.ends_with('"') {
+            return Err(fault(
+                number,
+                "this is JSON after other text; a file of replays must hold nothing else",
+            ));
+        }
         if fields.insert(key.clone(), (number, value)).is_some() {
             return Err(fault(
                 number,

@@ -46,6 +46,20 @@ fn two_workers_give_the_local_model_and_leave_the_server_empty() {
 
 #[test]
 #[ignore = "needs nats-server"]
+fn a_worker_labels_data_and_plays_openings_with_none_of_the_trainers_files() {
+    let sandbox = Sandbox::with_inputs();
+    sandbox.run("gauntlet greedy --against randy --games 100 --out match").ok();
+    let flags = "--data match --teacher standard.uttt@4 --set selfplay.openings=match/games.txt";
+    let expected = unbroken(&sandbox, flags);
+    let nats = Nats::start(&sandbox);
+    let elsewhere = Sandbox::new();
+    let _worker = worker(&elsewhere, &nats, "a.log");
+    trainer(&sandbox, &nats, "spread", flags).wait().ok();
+    assert!(models(&sandbox, "spread") == expected);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
 fn killing_a_worker_the_trainer_and_the_server_changes_nothing() {
     const LONGER: &str = "--set generations=24";
     let sandbox = Sandbox::new();

@@ -13,6 +13,8 @@ mod cluster_access;
 #[cfg(all(feature = "nats", feature = "train"))]
 mod cluster_servers;
 mod completions;
+#[cfg(feature = "train")]
+mod data;
 mod engine;
 mod exports;
 mod fair_play;
@@ -22,6 +24,8 @@ mod foreign_input;
 mod forks;
 mod formats;
 mod gauntlet;
+#[cfg(feature = "train")]
+mod going_on;
 mod levels;
 #[cfg(feature = "train")]
 mod long_runs;

@@ -13,7 +13,7 @@ use uttt_game::{Position, Rng};
 use uttt_network::{Model, Network, Prediction};
 use uttt_run::settings::Settings;
 use uttt_search::{Limit, Stop};
-use uttt_selfplay::Job;
+use uttt_selfplay::{Job, Materials};
 
 use crate::args::{RulesArg, ThreadsArg};
 use crate::presets::PRESETS;
@@ -108,16 +108,17 @@ fn pool(threads: usize) -> Result<ThreadPool> {
 }
 
 /// Games a second on one thread and on two. The two take turns, so that a machine's changing speed affects both alike.
-fn self_play_rates(network: &Network, settings: &Settings) -> Result<[f64; 2]> {
+fn self_play_rates(model: &Model, settings: &Settings) -> Result<[f64; 2]> {
     const GAMES: u32 = 150;
     const TURNS: u32 = 8;
     let job = Job { games: 0..GAMES, ..settings.job(1) };
+    let materials = Materials::new(model);
     let pools = [pool(1)?, pool(2)?];
     let mut spent = [Duration::ZERO; 2];
     for _ in 0..TURNS {
         for (pool, spent) in pools.iter().zip(&mut spent) {
             let start = Instant::now();
-            black_box(pool.install(|| job.run(network, &Stop::default(), &|| {})));
+            black_box(pool.install(|| job.run(&materials, &Stop::default(), &|| {})));
             *spent += start.elapsed();
         }
     }
@@ -143,7 +144,7 @@ fn measure(settings: &Settings, threads: usize) -> Result<Figures> {
     let jardinero = BotKind::Classic(Classic::Jardinero);
     let champion = BotKind::from_model(model);
 
-    let [selfplay_games_one_thread, selfplay_games_two_threads] = self_play_rates(&network, settings)?;
+    let [selfplay_games_one_thread, selfplay_games_two_threads] = self_play_rates(model, settings)?;
     let [learner_samples_one_thread, learner_samples_two_threads, learner_samples_all_threads] =
         learner_rates(settings, [1, 2, threads])?;
     let mut evaluator = network.evaluator();

@@ -7,6 +7,7 @@ pub(crate) const PRESETS: Presets = Presets(&[
     ("quick", include_str!("../../../configs/quick.toml")),
     ("smoke", include_str!("../../../configs/smoke.toml")),
     ("blitz", include_str!("../../../configs/blitz.toml")),
+    ("continue", include_str!("../../../configs/continue.toml")),
     ("standard", include_str!("../../../configs/standard.toml")),
     ("champion", include_str!("../../../configs/champion.toml")),
     ("champion-standard", include_str!("../../../configs/champion-standard.toml")),

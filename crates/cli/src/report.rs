@@ -114,11 +114,15 @@ fn as_json(comparison: &Comparison, findings: &[String]) -> Value {
 fn text(comparison: &Comparison, findings: &[String]) -> String {
     let mut sections = Vec::new();
     for scale in &comparison.scales {
+        let mut points = scale.runs.iter().flat_map(|&place| &comparison.curves[place]);
+        let has_data = points.any(|point| point.held_out.is_some());
+        let mut header = vec!["Run", "Generation", "CPU minutes", "Elo (95%)", "Solved kept"];
+        header.extend(has_data.then_some("Held-out loss"));
         let mut rows = Vec::new();
         for &place in &scale.runs {
             let run = &comparison.runs[place];
             rows.extend(comparison.curves[place].iter().map(|point| {
-                vec![
+                let mut cells = vec![
                     run.name.clone(),
                     format!(
                         "{}{}",
@@ -127,13 +131,14 @@ fn text(comparison: &Comparison, findings: &[String]) -> String {
                     ),
                     point.cpu_seconds.map_or("-".into(), |seconds| format!("{:.1}", seconds / 60.0)),
                     table::elo(point.elo.elo, point.elo.elo_low, point.elo.elo_high),
-                ]
+                    point.suite.map_or("-".into(), |share| format!("{:.1}%", 100.0 * share)),
+                ];
+                cells
+                    .extend(has_data.then(|| point.held_out.map_or("-".into(), |losses| losses.to_string())));
+                cells
             }));
         }
-        sections.push(format!(
-            "{scale}; * is a run's best model\n{}",
-            table(&["Run", "Generation", "CPU minutes", "Elo (95%)"], 1, rows)
-        ));
+        sections.push(format!("{scale}; * is a run's best model\n{}", table(&header, 1, rows)));
     }
     let status = ["status".to_owned()]
         .into_iter()

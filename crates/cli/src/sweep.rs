@@ -75,6 +75,7 @@ fn show(bar: &ProgressBar, event: SweepEvent<'_>) {
 
 fn text(results: &SweepResults, limit: Limit) -> String {
     let keys: Vec<&str> = results.rows[0].settings.keys().map(String::as_str).collect();
+    let has_data = results.rows.iter().any(|row| row.held_out.is_some());
     let cells = |row: &SweepRow| {
         let seeds: Vec<String> = row.seeds.iter().copied().map(signed).collect();
         let figures = [
@@ -86,9 +87,11 @@ fn text(results: &SweepResults, limit: Limit) -> String {
             seeds.join(" "),
             FormattedDuration(Duration::try_from_secs_f64(row.cpu_seconds).unwrap_or_default()).to_string(),
         ];
-        row.settings.values().map(ToString::to_string).chain(figures).collect()
+        let held_out = has_data.then(|| row.held_out.map_or("-".into(), |losses| losses.to_string()));
+        row.settings.values().map(ToString::to_string).chain(figures).chain(held_out).collect()
     };
-    let header = [&keys[..], &["Elo (95%)", "Each seed", "CPU time a run"]].concat();
+    let mut header = [&keys[..], &["Elo (95%)", "Each seed", "CPU time a run"]].concat();
+    header.extend(has_data.then_some("Held-out loss"));
     let verdict = match (results.seed_noise, results.rows.iter().any(|row| row.within_noise)) {
         (None, _) => "With one seed, the intervals cover only the luck of the games, and not that of training; raise --seeds.".into(),
         (Some(noise), true) => format!("≈ marks a gap to the first row that is within the seeds' noise of {noise:.0} Elo; more --seeds may settle it."),

@@ -1,4 +1,4 @@
-//! A run's object store, which holds a generation's model and its shards.
+//! A run's object store, which holds a generation's materials and its shards.
 //!
 //! Objects are read message by message from the stream's leader. The client library would make a consumer for each
 //! download, which outlives it by half a minute, and would ask replicas that may lag behind.
@@ -20,7 +20,7 @@ use crate::streams::{self, Placement};
 
 /// The longest download of one object.
 const DOWNLOAD_TIME: Duration = Duration::from_secs(10);
-/// The largest model or shard. Real ones are under 4 MiB.
+/// The largest materials or shard. With the most games from data, materials take about 40 MiB.
 const MAX_OBJECT_BYTES: usize = 64 << 20;
 /// The largest message of an object.
 const MAX_CHUNK_BYTES: usize = 512 << 10;

@@ -8,13 +8,14 @@ use futures_util::future::join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
-use uttt_network::Model;
 use uttt_search::Stop;
-use uttt_selfplay::{Job, Remote, Shard, Watcher};
+use uttt_selfplay::{Job, Materials, Remote, Shard, Watcher};
 
 use crate::bucket::Bucket;
 use crate::link::{self, ELECTION_TIME, GRACE, Link, REMINDER, unless_stopped};
-use crate::order::{Order, QUEUE, RunId, VERSION, jobs_subject, model_name, shard_name, workers_presence};
+use crate::order::{
+    Order, QUEUE, RunId, VERSION, jobs_subject, materials_name, shard_name, workers_presence,
+};
 use crate::streams;
 use crate::{Access, ClusterError, Fault};
 
@@ -34,7 +35,7 @@ pub struct Dispatcher {
 /// A generation in progress.
 struct PendingGeneration<'a> {
     generation: u32,
-    model: Vec<u8>,
+    materials: &'a Materials,
     /// The jobs with no sound shard yet, by their shards' names. A shard under any other name is ignored.
     missing: BTreeMap<String, Job>,
     /// By the number of their first game.
@@ -95,9 +96,9 @@ impl Dispatcher {
         let announced = self.link.client.subscribe(self.run.arrivals()).await?;
         let announced = announced.map(|news| String::from_utf8_lossy(&news.payload).into_owned());
         let listed = bucket.names().await?;
-        let model = model_name(pending.generation);
-        if !listed.contains(&model) {
-            bucket.put(&model, &pending.model).await?;
+        let materials = materials_name(pending.generation);
+        if !listed.contains(&materials) {
+            bucket.put(&materials, &pending.materials.to_bytes()).await?;
         }
         if !pending.is_posted {
             self.post(pending).await?;
@@ -157,7 +158,7 @@ impl Dispatcher {
         for (name, bytes) in names.iter().zip(join_all(names.iter().map(|name| bucket.get(name))).await) {
             let Some(job) = pending.missing.get(name) else { continue };
             let Some(bytes) = bytes? else { continue };
-            match job.check(&bytes) {
+            match job.check(pending.materials, &bytes) {
                 Ok(shard) => {
                     shard.games.iter().for_each(|_| (pending.watcher.on_game)());
                     pending.shards.insert(job.games.start, shard);
@@ -177,10 +178,10 @@ impl Dispatcher {
 }
 
 impl Remote for Dispatcher {
-    fn play(&self, job: &Job, model: &Model, stop: &Stop, watcher: Watcher<'_>) -> Option<Shard> {
+    fn play(&self, job: &Job, materials: &Materials, stop: &Stop, watcher: Watcher<'_>) -> Option<Shard> {
         let mut pending = PendingGeneration {
             generation: job.generation,
-            model: model.to_bytes(),
+            materials,
             missing: job.parts(self.job_games).map(|part| (shard_name(&part), part)).collect(),
             shards: BTreeMap::new(),
             is_posted: false,

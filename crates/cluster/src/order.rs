@@ -8,7 +8,7 @@ use uttt_files::{Format, LoadError};
 use uttt_selfplay::Job;
 
 /// Raise the version with any change to an order, to these names or to the games that a job gives.
-const FORMAT: Format = Format { magic: *b"UTTTWORK", version: 2, noun: "job" };
+const FORMAT: Format = Format { magic: *b"UTTTWORK", version: 3, noun: "job" };
 
 /// A worker takes only the jobs of trainers with the same version.
 pub(crate) static VERSION: LazyLock<String> =
@@ -70,9 +70,9 @@ impl RunId {
     }
 }
 
-/// The object that holds the model which plays a generation.
-pub(crate) fn model_name(generation: u32) -> String {
-    format!("model-{generation}")
+/// The object that holds the materials of a generation's jobs.
+pub(crate) fn materials_name(generation: u32) -> String {
+    format!("materials-{generation}")
 }
 
 /// The object that holds a job's games.

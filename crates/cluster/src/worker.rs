@@ -10,14 +10,13 @@ use async_nats::jetstream::{AckKind, Message};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rayon::ThreadPool;
 use tokio::time::{sleep, timeout};
-use uttt_network::{Model, Network};
 use uttt_search::Stop;
-use uttt_selfplay::Job;
+use uttt_selfplay::{Job, Materials};
 
 use crate::bucket::Bucket;
 use crate::link::{self, GRACE, Link, unless_stopped};
 use crate::order::{
-    Order, RunId, VERSION, jobs_subject, model_name, shard_name, version_of, workers_presence,
+    Order, RunId, VERSION, jobs_subject, materials_name, shard_name, version_of, workers_presence,
 };
 use crate::streams;
 use crate::{Access, ClusterError, Fault};
@@ -28,8 +27,8 @@ const POLL: Duration = Duration::from_secs(1);
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// The server holds a job that was handed back for this long, so that a leaving worker's last request cannot get it.
 const HANDOVER: Duration = Duration::from_millis(300);
-/// The models kept, so that runs which share the workers do not evict each other's.
-const MODELS: usize = 8;
+/// The generations kept, so that runs which share the workers do not evict each other's.
+const GENERATIONS: usize = 8;
 
 /// How a worker works.
 #[derive(Clone, Copy, Debug)]
@@ -58,24 +57,24 @@ pub enum News<'a> {
 
 /// What the jobs of one generation of one run share.
 #[derive(Clone)]
-struct GenerationModel {
+struct Generation {
     key: (RunId, u32),
     bucket: Bucket,
-    network: Arc<Network>,
+    materials: Arc<Materials>,
 }
 
 /// A job in hand.
 struct Task {
     message: Message,
     job: Job,
-    model: GenerationModel,
+    generation: Generation,
 }
 
 struct Worker<'a> {
     link: Link,
     pool: Arc<ThreadPool>,
     /// The newest first.
-    models: RefCell<VecDeque<GenerationModel>>,
+    generations: RefCell<VecDeque<Generation>>,
     last_busy: Cell<Instant>,
     stop: &'a Stop,
     on_news: &'a (dyn Fn(News<'_>) + Sync),
@@ -95,9 +94,9 @@ pub fn work(
         let opening =
             unless_stopped(stop, Duration::ZERO, Link::open(access, "uttt worker", workers_presence()));
         let Some(link) = opening.await.transpose()? else { return Ok(()) };
-        let models = RefCell::default();
+        let generations = RefCell::default();
         let last_busy = Cell::new(Instant::now());
-        let worker = &Worker { link, pool, models, last_busy, stop, on_news };
+        let worker = &Worker { link, pool, generations, last_busy, stop, on_news };
         on_news(News::Ready);
         let jobs = stream::unfold(None, async |mut queue| {
             let next = unless_stopped(stop, Duration::ZERO, worker.next_job(&mut queue, options.max_idle));
@@ -156,8 +155,8 @@ impl Worker<'_> {
                 self.note(&format!("a job was dropped: {fault}"));
                 (AckKind::Term, Ok(None))
             }
-            Ok(order) => match self.model(&order).await {
-                Ok(Some(model)) => return Ok(Some(Task { message, job: order.job, model })),
+            Ok(order) => match self.generation(&order).await {
+                Ok(Some(generation)) => return Ok(Some(Task { message, job: order.job, generation })),
                 Ok(None) => (AckKind::Term, Ok(None)),
                 Err(fault) => (AckKind::Nak(None), Err(fault)),
             },
@@ -184,21 +183,20 @@ impl Worker<'_> {
     }
 
     /// `None` if the order's generation is over, or its trainer has left.
-    async fn model(&self, order: &Order) -> Result<Option<GenerationModel>, Fault> {
+    async fn generation(&self, order: &Order) -> Result<Option<Generation>, Fault> {
         let key = (order.run, order.job.generation);
-        let name = model_name(order.job.generation);
-        if let Some(model) = self.models.borrow().iter().find(|model| model.key == key) {
-            return Ok(Some(model.clone()));
+        let name = materials_name(order.job.generation);
+        if let Some(known) = self.generations.borrow().iter().find(|known| known.key == key) {
+            return Ok(Some(known.clone()));
         }
         let Some(bucket) = Bucket::find(&self.link, order.run).await? else { return Ok(None) };
         let Some(bytes) = bucket.get(&name).await? else { return Ok(None) };
-        let weights = Model::from_bytes(&bytes)?;
-        let model = GenerationModel { key, bucket, network: Arc::new(Network::new(&weights)) };
-        let mut models = self.models.borrow_mut();
-        models.retain(|old| old.key.0 != order.run);
-        models.truncate(MODELS - 1);
-        models.push_front(model.clone());
-        Ok(Some(model))
+        let generation = Generation { key, bucket, materials: Arc::new(Materials::from_bytes(&bytes)?) };
+        let mut kept = self.generations.borrow_mut();
+        kept.retain(|old| old.key.0 != order.run);
+        kept.truncate(GENERATIONS - 1);
+        kept.push_front(generation.clone());
+        Ok(Some(generation))
     }
 
     /// Plays a job and stores its shard. Only a panic in the games is an error.
@@ -207,10 +205,11 @@ impl Worker<'_> {
         let generation = task.job.generation;
         let given_up = self.stop.child();
         let job = task.job.clone();
-        let network = Arc::clone(&task.model.network);
+        let materials = Arc::clone(&task.generation.materials);
         let pool = Arc::clone(&self.pool);
         let stop = given_up.clone();
-        let playing = tokio::task::spawn_blocking(move || pool.install(|| job.run(&network, &stop, &|| {})));
+        let playing =
+            tokio::task::spawn_blocking(move || pool.install(|| job.run(&materials, &stop, &|| {})));
         // A stop hands the job back without waiting for a long move.
         let played =
             unless_stopped(self.stop, Duration::ZERO, self.keep_alive(&task, &given_up, playing)).await;
@@ -218,19 +217,19 @@ impl Worker<'_> {
         let mut verdict = AckKind::Nak(Some(HANDOVER));
         if let Some(shard) = played.map_err(|fault| ClusterError(format!("a game failed: {fault}")))? {
             let bytes = shard.to_bytes();
-            match self.keep_alive(&task, &given_up, task.model.bucket.put(&name, &bytes)).await {
+            match self.keep_alive(&task, &given_up, task.generation.bucket.put(&name, &bytes)).await {
                 Ok(()) => {
-                    let _ = self.link.client.publish(task.model.key.0.arrivals(), name.into()).await;
+                    let _ = self.link.client.publish(task.generation.key.0.arrivals(), name.into()).await;
                     (self.on_news)(News::Played { games: shard.games.len(), generation });
                     verdict = AckKind::Ack;
                 }
-                Err(_) if self.has_left(task.model.key.0).await => verdict = AckKind::Term,
+                Err(_) if self.has_left(task.generation.key.0).await => verdict = AckKind::Term,
                 Err(fault) => self.endure(fault).await,
             }
         }
         if !matches!(verdict, AckKind::Ack) {
             // The next job of its run then finds out whether the run is still there.
-            self.models.borrow_mut().retain(|other| other.key != task.model.key);
+            self.generations.borrow_mut().retain(|other| other.key != task.generation.key);
         }
         // If this is lost, the server hands the job out again, and the trainer counts it once.
         let _ = task.message.ack_with(verdict).await;
@@ -244,7 +243,7 @@ impl Worker<'_> {
                 sleep(HEARTBEAT).await;
                 self.last_busy.set(Instant::now());
                 let _ = task.message.ack_with(AckKind::Progress).await;
-                if self.has_left(task.model.key.0).await {
+                if self.has_left(task.generation.key.0).await {
                     given_up.raise();
                 }
             }

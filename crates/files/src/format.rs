@@ -54,6 +54,11 @@ impl Format {
         bytes
     }
 
+    /// The version that a file's bytes state. Nothing is checked until they are decoded.
+    pub fn version_of(bytes: &[u8]) -> Option<u32> {
+        Some(u32::from_le_bytes(*bytes.get(8..)?.first_chunk()?))
+    }
+
     /// The value in a file's bytes.
     pub fn decode<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T, LoadError> {
         self.check_magic(bytes)?;

@@ -52,6 +52,21 @@ pub(crate) fn build(
     Ok(position)
 }
 
+impl Position {
+    /// The position with this `mark` on each square, in which `side` must play in the `forced` board, if there is one.
+    pub fn from_marks(
+        rules: Rules,
+        mark: impl Fn(Move) -> Option<Side>,
+        side: Side,
+        forced: Option<usize>,
+    ) -> Result<Position, PositionError> {
+        let squares = |owner| {
+            Move::row_by_row().filter(|&square| mark(square) == Some(owner)).collect::<crate::MoveSet>()
+        };
+        build(rules, SIDES.map(|owner| squares(owner).0), side, forced)
+    }
+}
+
 /// The position with these marks and a free choice of board, unchecked.
 fn with_marks(rules: Rules, marks: [u128; 2], side: Side) -> Position {
     let mut position = Position { marks, side, ..Position::new(rules) };

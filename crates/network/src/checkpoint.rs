@@ -41,6 +41,11 @@ struct Stored {
 }
 
 impl Checkpoint {
+    /// Whether the winner so far is still the model that `--init` gave.
+    pub fn has_start_as_best(&self) -> bool {
+        self.init.is_some() && self.best_generation == 0
+    }
+
     /// The bytes of a checkpoint file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Checkpoint { generation, settings, init, model, best, best_generation, optimizer } = self.clone();

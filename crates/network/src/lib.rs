@@ -18,6 +18,7 @@ mod checkpoint;
 mod design;
 mod evaluator;
 mod features;
+mod growth;
 mod integer;
 mod layers;
 mod load;

@@ -17,6 +17,12 @@ pub struct Matrix {
     pub columns: usize,
     /// Its untrained weights lie evenly within this distance of zero.
     pub(crate) spread: f32,
+    /// The kind of its layer, and its number among that kind. A larger network finds its own match by these.
+    pub(crate) layer: (&'static str, usize),
+    /// Its columns are this many blocks, each of which grows on its own.
+    pub(crate) blocks: usize,
+    /// Whether it starts at zero in a layer that is added to a trained network, so that the layer changes nothing.
+    pub(crate) is_switch: bool,
 }
 
 impl Matrix {
@@ -66,16 +72,25 @@ impl Parameter {
 #[derive(Default)]
 pub(crate) struct Parameters {
     pub(crate) matrices: Vec<Matrix>,
+    /// The kind of each layer so far.
+    layers: Vec<&'static str>,
     /// The module's encoders, which the CPU's learner runs apart from the rest.
     #[cfg(feature = "train")]
     pub(crate) encoders: Vec<crate::layers::Encoder>,
 }
 
 impl Parameters {
+    /// The parameters that follow belong to a new layer of this kind.
+    pub(crate) fn begin_layer(&mut self, kind: &'static str) {
+        self.layers.push(kind);
+    }
+
     /// A parameter whose untrained weights lie within `spread` of zero.
     pub(crate) fn add(&mut self, rows: usize, columns: usize, spread: f32) -> Parameter {
         let start = self.matrices.last().map_or(0, |last| last.range().end);
-        let matrix = Matrix { start, rows, columns, spread };
+        let kind = self.layers.last().copied().unwrap_or_default();
+        let layer = (kind, self.layers.iter().filter(|&&other| other == kind).count());
+        let matrix = Matrix { start, rows, columns, spread, layer, blocks: 1, is_switch: false };
         self.matrices.push(matrix);
         Parameter {
             matrix,
@@ -88,6 +103,12 @@ impl Parameters {
                 [rows, columns].into(),
             ),
         }
+    }
+
+    /// The last `count` matrices, to say how they grow.
+    pub(crate) fn newest(&mut self, count: usize) -> &mut [Matrix] {
+        let first = self.matrices.len() - count;
+        &mut self.matrices[first..]
     }
 
     /// The weights of a dense layer, which start within 1/√inputs.

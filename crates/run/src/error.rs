@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::SourceError;
 use crate::settings::SettingsError;
 use uttt_files::{LoadError, LockError};
 
@@ -35,6 +36,9 @@ pub enum RunError {
     /// A setting cannot be used.
     #[error("{0}")]
     Settings(#[from] SettingsError),
+    /// Games from elsewhere cannot be read.
+    #[error("{0}")]
+    Source(#[from] SourceError),
     /// The request is sound, but for another run than this.
     #[error("{0}")]
     Conflict(SettingsError),

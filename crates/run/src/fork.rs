@@ -100,7 +100,7 @@ pub(crate) fn start(path: &Path, layers: &[&Layer]) -> Result<Start, RunError> {
         )));
     }
     let checkpoint = Checkpoint { settings: settings.to_toml(), ..checkpoint };
-    Ok(Start { settings, checkpoint, notes, parent: Some(parent) })
+    Ok(Start { settings, checkpoint, notes, parent: Some(parent), stated: None })
 }
 
 impl RunWriter {

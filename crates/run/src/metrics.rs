@@ -1,6 +1,7 @@
 //! The lines of `metrics.jsonl`. A field with a default is one that some stored runs lack.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -89,7 +90,13 @@ pub struct Losses {
     pub value: f32,
 }
 
-/// A generation's self-play.
+impl fmt::Display for Losses {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "policy {:.3}, value {:.3}", self.policy, self.value)
+    }
+}
+
+/// A generation's games: those of self-play, and those from data.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SelfPlay {
     /// The games played.
@@ -153,6 +160,12 @@ pub struct Evaluation {
     /// Every match that was played, by pairs of games.
     #[serde(default)]
     pub matches: Vec<Match>,
+    /// The share of the bundled solved positions in which the bare policy's first move keeps the value.
+    #[serde(default)]
+    pub suite: Option<f64>,
+    /// Its losses on the games of the data that are held out.
+    #[serde(default)]
+    pub held_out: Option<Losses>,
 }
 
 /// A player in a run's own matches.

@@ -1,13 +1,13 @@
 //! Deciding where a run starts, and with which settings.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::settings::{Config, Difference, Layer, Presets, Settings, SettingsError, is_network};
 use uttt_files::LoadError;
-use uttt_game::Rng;
 use uttt_network::{Checkpoint, Model};
 
-use crate::{Parent, RunDir, RunError, fork};
+use crate::{Parent, RunDir, RunError, Stated, fork};
 
 /// What the user asked for.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub struct Request {
     pub init: Vec<Model>,
     /// The checkpoint, or the run, that a new run is forked from.
     pub from: Option<PathBuf>,
+    /// The wall time that the whole run should take.
+    pub time: Option<Duration>,
 }
 
 /// Where a run goes on from.
@@ -37,6 +39,8 @@ pub struct Start {
     pub notes: Vec<String>,
     /// For a fork that has no checkpoint of its own yet, where that and its games are to be copied from.
     pub parent: Option<Parent>,
+    /// For a new run, what the user has stated. The trainer may suit the other settings to the model and the time.
+    pub stated: Option<Stated>,
 }
 
 /// Whether a run's data depend on this setting, so that it can never change.
@@ -59,12 +63,10 @@ impl Request {
                 return fork::start(from, &file.iter().chain([&assignments]).collect::<Vec<_>>());
             }
             // A run that was killed before its first checkpoint still has its settings.
-            let base = if config.is_none() && saved.is_some() {
-                Settings::baseline()
-            } else {
-                self.presets.defaults()
+            return match saved.filter(|_| config.is_none()) {
+                Some(saved) => self.begin(Settings::baseline(), Stated { file: Some(saved), assignments }),
+                None => self.fresh_start(),
             };
-            return self.begin(base, config.or(saved).as_ref(), &assignments);
         };
 
         if self.from.as_ref().is_some_and(|from| parent.is_none_or(|parent| !parent.is_named_by(from))) {
@@ -72,13 +74,22 @@ impl Request {
                 "it holds a run that did not start from that checkpoint; give --run a new directory".into(),
             ));
         }
+        if self.time.is_some() && self.time != self.dir.inputs()?.time {
+            let reason = "this run did not begin with that --time; leave it out to resume, \
+                          or go on from this run's model with --init and another --run";
+            return Err(self.conflict(true, reason.into()));
+        }
         let trained_with =
             Settings::saved(&Config { origin: "the checkpoint".into(), text: checkpoint.settings.clone() })?;
         let layers: Vec<&Layer> = saved.iter().chain([&assignments]).collect();
         let mut settings = trained_with.clone().with(&layers)?;
-        if let Some(config) = config {
+        if let Some(mut config) = config {
+            if self.time.is_some() {
+                config.entries.retain(|(key, _)| key != "generations" && key != "earlier_lengths");
+            }
             settings = reconcile(settings, &config, &assignments, &mut notes)?;
         }
+        assignments.check_effect(&settings)?;
         let asked_for = |key: &str| assignments.sets(key);
         let changes = trained_with.differences(&settings);
         for Difference { key, ours: old, theirs: new } in &changes {
@@ -90,7 +101,9 @@ impl Request {
                     ),
                 ));
             }
-            notes.push(format!("{key} changes from {old} to {new}"));
+            if key != "earlier_lengths" {
+                notes.push(format!("{key} changes from {old} to {new}"));
+            }
         }
         let done = checkpoint.generation;
         if settings.generations <= done && !changes.is_empty() {
@@ -112,7 +125,7 @@ impl Request {
                 "this run did not start from the model that --init names; start another with --run".into(),
             ));
         }
-        Ok(Start { settings, checkpoint, notes, parent: None })
+        Ok(Start { settings, checkpoint, notes, parent: None, stated: None })
     }
 
     fn refusal(&self, reason: String) -> RunError {
@@ -133,54 +146,6 @@ impl Request {
             (Ok(Some(checkpoint)), Ok(fresh)) => checkpoint.init == fresh.checkpoint.init,
             _ => true,
         }
-    }
-
-    /// The start that this request would have in an empty directory.
-    pub fn fresh_start(&self) -> Result<Start, RunError> {
-        let config = self.config.as_ref().map(|config| self.presets.layer(config)).transpose()?;
-        self.begin(self.presets.defaults(), config.as_ref(), &Layer::from_assignments(&self.assignments)?)
-    }
-
-    /// The start of a run that has no checkpoint.
-    fn begin(&self, base: Settings, file: Option<&Layer>, assignments: &Layer) -> Result<Start, RunError> {
-        let layers: Vec<&Layer> = file.into_iter().chain([assignments]).collect();
-        let mut settings = base.with(&layers)?;
-        let init = self.init.iter().find(|model| model.rules() == settings.rules).or(self.init.first());
-        let model = match init {
-            None => {
-                let mut rng = Rng::derive(settings.seed, &[u64::from_le_bytes(*b"weights.")]);
-                Model::random(settings.rules, settings.shape(), &mut rng)
-            }
-            Some(init) => {
-                // The model brings its shape, whatever a preset says, and its rules unless others were asked for.
-                let wanted = settings.clone();
-                settings.set_shape(init.shape());
-                let mut differences = settings.differences(&wanted).into_iter();
-                if let Some(Difference { key, ours, theirs }) =
-                    differences.find(|each| assignments.sets(&each.key))
-                {
-                    return Err(SettingsError::new(
-                        "--init",
-                        format!("the model has {key} = {ours}, not {theirs}"),
-                    )
-                    .into());
-                }
-                if !layers.iter().any(|layer| layer.sets("rules")) {
-                    settings.rules = init.rules();
-                }
-                init.clone().with_rules(settings.rules)
-            }
-        };
-        let checkpoint = Checkpoint {
-            generation: 0,
-            settings: settings.to_toml(),
-            init: init.map(Model::fingerprint),
-            best: model.clone(),
-            model,
-            best_generation: 0,
-            optimizer: Vec::new(),
-        };
-        Ok(Start { settings, checkpoint, notes: Vec::new(), parent: None })
     }
 }
 

@@ -89,6 +89,11 @@ pub(crate) fn event(metrics: &Metrics) -> Vec<u8> {
     }
     if let Some(evaluation) = evaluation {
         add("selection/against_best", evaluation.against_best.score);
+        evaluation.suite.into_iter().for_each(|share| add("suite/value_kept", share));
+        if let Some(held_out) = evaluation.held_out {
+            add("learner/held_out_policy_loss", held_out.policy.into());
+            add("learner/held_out_value_loss", held_out.value.into());
+        }
         for score in &evaluation.scores {
             add(&format!("score/{}", score.opponent), score.score);
         }

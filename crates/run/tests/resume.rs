@@ -18,6 +18,7 @@ fn request(folder: &TempDir, assignments: &str) -> Request {
         assignments: assignments.split_whitespace().map(String::from).collect(),
         init: Vec::new(),
         from: None,
+        time: None,
     }
 }
 
@@ -121,7 +122,7 @@ fn a_damaged_checkpoint_is_passed_over_and_a_run_with_none_is_not_begun_again() 
 }
 
 #[test]
-fn a_first_model_brings_its_shape_and_is_chosen_by_the_rules() {
+fn a_first_model_keeps_its_shape_or_grows_and_is_chosen_by_the_rules() {
     let folder = TempDir::new().unwrap();
     let both = vec![model(Rules::Standard, 1), model(Rules::Codingame, 2)];
     let from =
@@ -134,7 +135,9 @@ fn a_first_model_brings_its_shape_and_is_chosen_by_the_rules() {
     );
     let own = from(&both[1..], "").start().unwrap().settings;
     assert_eq!((own.rules, own.shape()), (Rules::Codingame, Shape::smallest()));
-    assert_refused(&from(&both, "network.rounds=3"), false, "the model has network.rounds = 1, not 3");
+    let grown = from(&both, "network.rounds=3").start().unwrap().checkpoint.model;
+    assert_eq!(grown.shape().dimensions(), [16, 3]);
+    assert_refused(&from(&[grown], "network.rounds=2"), false, "the model has network.rounds = 3, not 2");
 
     train(&from(&both[..1], "rules=codingame"), &[1]);
     assert_eq!(from(&both, "").start().unwrap().checkpoint.model.rules(), Rules::Codingame);

@@ -1,9 +1,8 @@
 //! Handing a job to other machines.
 
-use uttt_network::Model;
 use uttt_search::Stop;
 
-use crate::{Job, Shard};
+use crate::{Job, Materials, Shard};
 
 /// Who hears of a job's progress.
 #[derive(Clone, Copy)]
@@ -17,5 +16,5 @@ pub struct Watcher<'a> {
 /// Something that has a job played elsewhere.
 pub trait Remote {
     /// The games that [`Job::run`] would give, however long they take. `None` if `stop` came first.
-    fn play(&self, job: &Job, model: &Model, stop: &Stop, watcher: Watcher<'_>) -> Option<Shard>;
+    fn play(&self, job: &Job, materials: &Materials, stop: &Stop, watcher: Watcher<'_>) -> Option<Shard>;
 }

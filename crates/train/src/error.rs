@@ -28,6 +28,12 @@ pub enum TrainError {
     /// burn could not save or load its optimiser.
     #[error("cannot save or load the optimiser's state: {0}")]
     Optimizer(String),
+    /// The copy of the data could not be read back.
+    #[error("cannot read the run's copy of its data: {0}")]
+    Data(std::io::Error),
+    /// A stop came while the run was being opened.
+    #[error("stopped before any training, so nothing has changed")]
+    Stopped,
     /// The threads could not be started.
     #[error("cannot start the threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use rayon::prelude::*;
+use uttt_arena::stats::Pairs;
 use uttt_arena::{Contestant, MatchEvent, Pairing, Tournament};
 use uttt_bot::player::Spec;
 use uttt_game::Rng;
@@ -18,6 +19,8 @@ use crate::cpu::{CpuAccount, Stage};
 
 /// The earlier models that a checkpoint plays beside the best. Each gets a quarter of the selection's games.
 const PEERS: usize = 2;
+/// A model that leads the one that the user gave, but not yet beyond doubt, plays it up to this many times as long.
+const MAX_SELECTION_MATCHES: u64 = 5;
 
 type OnMatch<'a> = &'a (dyn Fn(MatchEvent<'_>) + Sync);
 
@@ -63,6 +66,20 @@ fn score(pairing: &Pairing) -> Score {
         losses: tally.losses,
         score: pairing.score.unwrap_or(0.0),
     }
+}
+
+/// Whether the 95% interval of the player's lead is above zero.
+fn is_proven(pairing: &Pairing) -> bool {
+    Pairs(pairing.pairs.map(f64::from)).elo().elo_low.is_some_and(|least| least > 0.0)
+}
+
+/// Adds the games of `more` to the tally, the score and the pairs of `pairing`.
+fn extend(pairing: &mut Pairing, more: &Pairing) {
+    pairing.tally.wins += more.tally.wins;
+    pairing.tally.draws += more.tally.draws;
+    pairing.tally.losses += more.tally.losses;
+    pairing.score = pairing.tally.score();
+    pairing.pairs.iter_mut().zip(more.pairs).for_each(|(count, more)| *count += more);
 }
 
 impl Matches {
@@ -164,7 +181,8 @@ impl Matches {
         let on_event = |event: MatchEvent<'_>| match event {
             MatchEvent::Progress(0, _) => {}
             MatchEvent::Progress(..) => {
-                on_match(MatchEvent::Progress(done.fetch_add(1, Ordering::Relaxed) + 1, total))
+                let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+                on_match(MatchEvent::Progress(done, done.max(total)))
             }
             forfeit => on_match(forfeit),
         };
@@ -174,7 +192,7 @@ impl Matches {
                 lane();
             });
         };
-        let play = |Series { players, pairings, pairs }: &Series| {
+        let play = |Series { players, pairings, pairs }: &Series, seed: u64| {
             let contestants = players.iter().map(|(_, contestant)| contestant.clone()).collect();
             let tournament = Tournament::new(
                 contestants,
@@ -187,14 +205,27 @@ impl Matches {
             tournament.run_on(&on_pool, None, stop, &on_event).map(|results| results.pairings)
         };
         cpu.charge(Stage::Evaluation);
-        let rows = plan.par_iter().with_max_len(1).map(play).collect::<Result<Vec<_>, _>>()?;
+        let rows = plan.par_iter().with_max_len(1).map(|series| play(series, seed));
+        let mut rows = rows.collect::<Result<Vec<_>, _>>()?;
+        let needs_proof = field.last.has_start_as_best();
+        let selection = &mut rows[2][0];
+        for number in (1..MAX_SELECTION_MATCHES).filter(|_| needs_proof) {
+            if selection.tally.wins <= selection.tally.losses || is_proven(selection) {
+                break;
+            }
+            extend(selection, &play(&plan[2], seed.wrapping_add(number))?[0]);
+        }
+        let promoted =
+            if needs_proof { is_proven(selection) } else { selection.tally.wins >= selection.tally.losses };
         cpu.settle();
 
         let against_best = score(&rows[2][0]);
         Ok((!stop.is_raised()).then(|| Evaluation {
             scores: rows[1].iter().map(score).collect(),
             rating: None,
-            promoted: against_best.wins >= against_best.losses,
+            suite: None,
+            held_out: None,
+            promoted,
             against_best,
             seconds: start.elapsed().as_secs_f64(),
             cpu_seconds: None,

@@ -23,22 +23,23 @@ pub(crate) const AFTER_A_CHANGE: f64 = 0.46;
 const WEIGHT: f64 = 0.25;
 /// The most simulations for each move.
 const SIMULATIONS: u32 = 4;
-/// A generation plays a pair of games for this many of its self-play games, so they cost a steady share of its time.
-const SELF_PLAY_GAMES_A_PAIR: u32 = 16;
+/// A generation plays a pair of games for this many of its own games, so they cost a steady share of its time.
+const GAMES_A_PAIR: u32 = 16;
 
-/// The form after the `newest` model's games against the `selected` one, on the calling thread. `None` if `stop` came first.
+/// The form after the `newest` model, of a generation with this many `games`, has met the `selected` one on the calling thread.
+/// `None` if `stop` came first.
 pub(crate) fn update(
     form: f64,
     [newest, selected]: [&Arc<Network>; 2],
     settings: &Settings,
-    generation: u32,
+    (generation, games): (u32, u32),
     stop: &Stop,
 ) -> Result<Option<f64>, TrainError> {
     let limit = Limit::Nodes(settings.evaluation.simulations.min(SIMULATIONS).into());
     let contestants = [("newest", newest), ("selected", selected)].map(|(name, network)| {
         Contestant::from_kind(name.into(), BotKind::from_network(Arc::clone(network)), limit)
     });
-    let pairs = (settings.selfplay.games / SELF_PLAY_GAMES_A_PAIR).clamp(4, 100);
+    let pairs = (games / GAMES_A_PAIR).clamp(4, 100);
     let seed = Rng::derive(settings.seed, &[u64::from_le_bytes(*b"form...."), generation.into()]).next_u64();
     let tournament = Tournament::new(contestants.into(), vec![(0, 1)], pairs, settings.rules, seed, 1);
     let results = tournament.run_on(&|_, play| play(), None, stop, &|_| {})?;

@@ -1,14 +1,13 @@
-//! A generation's self-play on the trainer's own threads, which also help the learner to keep up.
+//! A generation's games on the trainer's own threads, which also help the learner to keep up.
 
 use std::cell::Cell;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rayon::Yield;
-use uttt_network::{Model, Network};
 use uttt_search::Stop;
-use uttt_selfplay::{Job, SelfPlayGame, Shard};
+use uttt_selfplay::{Job, Materials, Shard, TrainingGame};
 
 use crate::cpu::{CpuAccount, Longest, Stage};
 
@@ -16,9 +15,10 @@ use crate::cpu::{CpuAccount, Longest, Stage};
 /// the learner's step never picks up a whole game meanwhile.
 pub(crate) struct GameQueue {
     pub(crate) job: Job,
-    pub(crate) model: Model,
-    network: Arc<Network>,
-    games: Mutex<Vec<Option<SelfPlayGame>>>,
+    pub(crate) materials: Materials,
+    /// Games from data that need no work. They follow the job's.
+    ready: Vec<TrainingGame>,
+    games: Mutex<Vec<Option<TrainingGame>>>,
     taken: AtomicUsize,
     /// The number of games that the learner has kept up with.
     learner_pace: AtomicUsize,
@@ -26,12 +26,17 @@ pub(crate) struct GameQueue {
 }
 
 impl GameQueue {
-    pub(crate) fn new(job: Job, model: &Model, network: Arc<Network>) -> GameQueue {
+    /// The games of `job`, and then those of `data`, which join the job if there is a teacher to label them.
+    pub(crate) fn new(mut job: Job, mut materials: Materials, mut data: Vec<TrainingGame>) -> GameQueue {
+        if materials.teacher.is_some() {
+            materials.data = (job.games.end..).zip(data.drain(..)).collect();
+            job.games.end += materials.data.len() as u32;
+        }
         GameQueue {
             games: Mutex::new(vec![None; job.games.len()]),
             job,
-            model: model.clone(),
-            network,
+            materials,
+            ready: data,
             taken: AtomicUsize::new(0),
             learner_pace: AtomicUsize::new(usize::MAX),
             longest_game: Longest::default(),
@@ -60,14 +65,20 @@ impl GameQueue {
         loop {
             let place = self.taken.fetch_add(1, Ordering::Relaxed);
             let Some(number) = self.job.games.clone().nth(place) else { return };
-            let Some(game) = self.job.game(number, &self.network, stop, &help) else { return };
+            let Some(game) = self.job.game(number, &self.materials, stop, &help) else { return };
             self.games.lock().expect("no holder panics")[place] = Some(game);
             self.longest_game.offer(own_time.take() + cpu.charge(Stage::SelfPlay));
             on_game();
         }
     }
 
-    /// `None` if a stop came before all were played.
+    /// The job's `shard`, with the games that were ready.
+    pub(crate) fn complete(&self, mut shard: Shard) -> Shard {
+        shard.games.extend_from_slice(&self.ready);
+        shard
+    }
+
+    /// The job's games; `None` if a stop came before all were played.
     pub(crate) fn take_shard(&self) -> Option<Shard> {
         let games = self.games.lock().expect("no holder panics").drain(..).collect::<Option<_>>()?;
         Some(Shard { rules: self.job.rules, games })

@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
-use uttt_network::{Model, Network};
+use uttt_network::Network;
 use uttt_run::settings::Settings;
 use uttt_search::Stop;
-use uttt_selfplay::{Remote, Shard, Watcher};
+use uttt_selfplay::{Materials, Remote, Shard, Watcher};
 
 use crate::cpu::{CpuAccount, Longest, Stage};
 use crate::event::OnEvent;
@@ -18,6 +18,7 @@ use crate::games::GameQueue;
 use crate::learner::Learner;
 use crate::recorder::{Recorder, Trained};
 use crate::replay::{Replay, Samples};
+use crate::supply::Supply;
 use crate::timesheet::{Shared, Timesheet};
 use crate::{TrainError, TrainEvent};
 
@@ -25,6 +26,7 @@ use crate::{TrainError, TrainEvent};
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub(crate) settings: &'a Settings,
+    pub(crate) supply: &'a Supply,
     pub(crate) pool: &'a ThreadPool,
     pub(crate) remote: Option<&'a dyn Remote>,
     pub(crate) cpu: &'a CpuAccount,
@@ -87,17 +89,22 @@ impl Context<'_> {
             let watcher = Watcher { on_game: &on_game, on_note: &|note| on_event(TrainEvent::Note(note)) };
             self.remote.map(|remote| {
                 start.get_or_init(Instant::now);
-                remote.play(&queue.job, &queue.model, stop, watcher)
+                remote.play(&queue.job, &queue.materials, stop, watcher)
             })
         });
         cpu.charge(Stage::SelfPlay);
-        (remote_shard.unwrap_or_else(|| queue.take_shard()), last_game.get())
+        let shard = remote_shard.unwrap_or_else(|| queue.take_shard());
+        (shard.map(|shard| queue.complete(shard)), last_game.get())
     }
 
-    /// The games of `generation`, as `model` plays them; `None` after a stop.
-    pub(crate) fn play(&self, generation: u32, model: &Model) -> Option<Shard> {
-        let queue = GameQueue::new(self.settings.job(generation), model, Arc::new(Network::new(model)));
-        self.play_beside(&queue, self.stop, &|| {}).0
+    /// The games of `queue`, with nothing beside them and no word of each; `None` after a stop.
+    pub(crate) fn play(&self, queue: &GameQueue) -> Option<Shard> {
+        let on_event = &|event: TrainEvent<'_>| {
+            if !matches!(event, TrainEvent::Game) {
+                (self.on_event)(event);
+            }
+        };
+        Context { on_event, ..*self }.play_beside(queue, self.stop, &|| {}).0
     }
 
     /// Records `previous`, and makes the generation after it; `None` after a stop. The new games join the replay window.
@@ -115,8 +122,8 @@ impl Context<'_> {
         let network = previous
             .as_ref()
             .map_or_else(|| Arc::new(Network::new(model)), |previous| Arc::clone(&previous.network));
-        let queue =
-            timesheet.in_turn(Stage::Other, || GameQueue::new(settings.job(generation), model, network));
+        let materials = Materials::with_network(model, network);
+        let queue = timesheet.in_turn(Stage::Other, || self.supply.queue(settings, generation, materials))?;
 
         // Any failure ends the new generation's work, but the learner's does not end the recording.
         let abandon = &stop.child();

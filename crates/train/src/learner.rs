@@ -148,7 +148,8 @@ fn guarded<R>(is_on_gpu: bool, work: impl FnOnce() -> R) -> Result<R, TrainError
 
 #[cfg(test)]
 mod tests {
-    use uttt_network::{Network, Shape};
+    use uttt_network::Shape;
+    use uttt_selfplay::Materials;
 
     use super::*;
     use crate::replay::Samples;
@@ -161,7 +162,7 @@ mod tests {
         settings.learner.batch = 32;
         settings.learner.reuse = 1.0;
         let model = Model::random(settings.rules, shape, &mut Rng::new(1));
-        let shard = settings.job(1).run(&Network::new(&model), &Stop::default(), &|| {}).unwrap();
+        let shard = settings.job(1).run(&Materials::new(&model), &Stop::default(), &|| {}).unwrap();
         let mut replay = Replay::default();
         replay.push(Samples::new(1, &shard, 0.7), 1..=1);
         (settings, model, replay)

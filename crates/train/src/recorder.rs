@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
+use uttt_arena::Suite;
 use uttt_network::{Checkpoint, Network};
 use uttt_run::rating::{MAX_FITTED, Symptom, warnings};
-use uttt_run::settings::Settings;
+use uttt_run::settings::{Config, Settings};
 use uttt_run::{Metrics, RunError, RunWriter, Work};
 use uttt_search::Stop;
-use uttt_selfplay::Shard;
+use uttt_selfplay::{Shard, TrainingGame};
 
 use crate::cpu::{CpuAccount, Stage};
 use crate::evaluation::{Field, Matches};
@@ -19,6 +20,8 @@ use crate::{TrainError, TrainEvent, check_drift, form, replay, unseen};
 
 /// The most rated models that a run keeps.
 const MAX_RATED_MODELS: usize = 24;
+/// The games of a generation on which the loss is taken. More would cost time, and the warnings take a mean over generations.
+const UNSEEN_GAMES: u32 = 40;
 
 /// What a generation's self-play and learning made.
 pub(crate) struct Trained {
@@ -42,6 +45,11 @@ pub(crate) struct Recorder {
     /// The model that an evaluation last selected, ready for play.
     selected: Arc<Network>,
     pub(crate) matches: Matches,
+    suite: Suite,
+    /// The games of the data that are never learned from.
+    pub(crate) held_out: Vec<TrainingGame>,
+    /// The form that the last generation left.
+    form: f64,
     /// The generations that were evaluated, as far back as a fit looks, and then the last generation if it was not.
     recent: Vec<Metrics>,
     /// When the wall time of the last generation was taken.
@@ -56,7 +64,14 @@ impl Recorder {
         state: Checkpoint,
         matches: Matches,
     ) -> Result<Recorder, RunError> {
+        let history = writer.dir().history()?;
+        let form = history.last().and_then(|last| last.form).unwrap_or(form::EVEN);
+        let trained_with =
+            Settings::saved(&Config { origin: "the checkpoint".into(), text: state.settings.clone() })?;
         let mut recorder = Recorder {
+            suite: Suite::bundled(settings.rules),
+            held_out: Vec::new(),
+            form: if trained_with == *settings { form } else { form.min(form::AFTER_A_CHANGE) },
             settings: settings.clone(),
             writer,
             selected: Arc::new(Network::new(&state.best)),
@@ -66,7 +81,7 @@ impl Recorder {
             clock: Instant::now(),
             warned_of: Vec::new(),
         };
-        recorder.writer.dir().history()?.into_iter().for_each(|metrics| recorder.remember(metrics));
+        history.into_iter().for_each(|metrics| recorder.remember(metrics));
         Ok(recorder)
     }
 
@@ -76,9 +91,23 @@ impl Recorder {
         self.recent.push(metrics);
     }
 
-    /// Time until now does not count towards the run's.
-    pub(crate) fn start_clock(&mut self) {
+    /// Time until now does not count towards the run's. Returns the seconds that it has taken so far.
+    pub(crate) fn start_clock(&mut self) -> f64 {
         self.clock = Instant::now();
+        self.recent.last().map_or(0.0, |last| last.seconds)
+    }
+
+    /// About how much the newest evaluation delayed the run, which went on beside it on the other cores.
+    pub(crate) fn evaluation_seconds(&self) -> f64 {
+        let delay =
+            |metrics: &Metrics| Some(metrics.evaluation.as_ref()?.cpu_seconds? / metrics.work?.cores as f64);
+        self.recent.iter().rev().find_map(delay).unwrap_or(0.0)
+    }
+
+    /// Saves settings whose length was revised, and follows them.
+    pub(crate) fn adopt(&mut self, settings: &Settings) -> Result<(), RunError> {
+        self.settings = settings.clone();
+        self.writer.save_config(&settings.to_toml())
     }
 
     /// Finishes the next generation on the current rayon pool, unless `stop` comes first.
@@ -97,7 +126,9 @@ impl Recorder {
         let value_blend = self.settings.learner.value_blend as f32;
         let (drift, unseen, self_play) = timesheet.in_turn(Stage::Other, || {
             let drift = check_drift(&model, &network);
-            let unseen = (!has_seen_shard).then(|| unseen::losses(&network, &shard, value_blend));
+            // The games from data, which follow those of self-play, may have come round before.
+            let new = if has_seen_shard { 0 } else { self.settings.selfplay.games.min(UNSEEN_GAMES) };
+            let unseen = unseen::losses(&network, &shard.games[..new as usize], value_blend);
             (drift, unseen, replay::describe(&shard))
         });
         let drift = drift.map_err(|reason| TrainError::Diverged(generation, reason))?;
@@ -111,15 +142,26 @@ impl Recorder {
                     on_event(TrainEvent::Match(event));
                 })
             })?;
-            if evaluation.is_none() {
-                return Ok(());
-            }
+            let Some(evaluation) = &mut evaluation else { return Ok(()) };
+            timesheet.in_turn(Stage::Other, || {
+                evaluation.suite = Some(self.suite.share_kept(&network));
+                evaluation.held_out = unseen::losses(&network, &self.held_out, value_blend);
+            });
         }
-        let form = timesheet.in_turn(Stage::Other, || match &evaluation {
-            Some(evaluation) => Ok(Some(evaluation.against_best.score)),
-            None => form::update(self.form(), [&network, &self.selected], &self.settings, generation, stop),
-        })?;
-        let Some(form) = form else { return Ok(()) };
+        let is_promoted = evaluation.as_ref().is_some_and(|evaluation| evaluation.promoted);
+        let form = match &evaluation {
+            // Only an evaluation's evidence replaces a model that the user gave.
+            _ if self.state.has_start_as_best() && !is_promoted => None,
+            Some(evaluation) => Some(evaluation.against_best.score),
+            None => {
+                let networks = [&network, &self.selected];
+                let update =
+                    || form::update(self.form, networks, &self.settings, (generation, self_play.games), stop);
+                let Some(form) = timesheet.in_turn(Stage::Other, update)? else { return Ok(()) };
+                Some(form)
+            }
+        };
+        self.form = form.unwrap_or(form::EVEN);
         let mut next = Checkpoint {
             generation,
             settings: self.settings.to_toml(),
@@ -127,7 +169,7 @@ impl Recorder {
             optimizer,
             ..self.state.clone()
         };
-        if evaluation.as_ref().is_some_and(|evaluation| evaluation.promoted) {
+        if is_promoted {
             next.best = next.model.clone();
             next.best_generation = generation;
             self.selected = network;
@@ -145,8 +187,8 @@ impl Recorder {
             learning,
             drift,
             evaluation,
-            form: Some(form),
-            best_generation: if form >= form::EVEN { generation } else { next.best_generation },
+            form,
+            best_generation: if form >= Some(form::EVEN) { generation } else { next.best_generation },
             // A run whose first generations have no CPU time on record has no total.
             cpu_seconds: last
                 .map_or(Some(0.0), |last| last.cpu_seconds)
@@ -163,13 +205,6 @@ impl Recorder {
         }
         cpu.charge(Stage::Other);
         Ok(())
-    }
-
-    /// The form that the last generation left.
-    fn form(&self) -> f64 {
-        let has_same_settings = self.state.settings == self.settings.to_toml();
-        let form = self.recent.last().and_then(|last| last.form).unwrap_or(form::EVEN);
-        if has_same_settings { form } else { form.min(form::AFTER_A_CHANGE) }
     }
 
     /// `metrics` with the rating that all games so far give. It joins the recent ones.

@@ -30,10 +30,7 @@ impl Samples {
         let mut entries = Vec::with_capacity(shard.games.iter().map(|game| game.steps.len()).sum());
         let mut bytes = Vec::new();
         for game in &shard.games {
-            let targets = game.value_targets(shard.rules, value_blend);
-            for ((position, wdl), step) in
-                game.positions(shard.rules).into_iter().zip(targets).zip(&game.steps)
-            {
+            for ((position, step), wdl) in game.positions().zip(game.value_targets(value_blend)) {
                 entries.push(Entry { position, wdl, start: bytes.len() as u32 });
                 bytes.extend(&step.weights);
                 bytes.extend(&step.scores);
@@ -106,18 +103,19 @@ pub(crate) fn describe(shard: &Shard) -> SelfPlay {
     let mut distinct = HashSet::new();
     let mut moves = 0;
     for game in &shard.games {
-        let mut positions = game.positions(shard.rules);
-        *match positions.pop().and_then(|end| end.outcome()) {
-            Some(Outcome::Win(Side::X)) => &mut figures.x_wins,
-            Some(Outcome::Win(Side::O)) => &mut figures.o_wins,
-            _ => &mut figures.draws,
-        } += 1;
-        if let ([], [first, ..]) = (&game.opening[..], &game.steps[..]) {
+        match game.result {
+            Some(Outcome::Win(Side::X)) => figures.x_wins += 1,
+            Some(Outcome::Win(Side::O)) => figures.o_wins += 1,
+            Some(Outcome::Draw) => figures.draws += 1,
+            None => {}
+        }
+        let imposed = game.opening.position().ply() as usize;
+        if let (0, [first, ..]) = (imposed, &game.steps[..]) {
             *figures.first_moves.entry(first.mv.to_string()).or_default() += 1;
         }
-        distinct.extend(positions.iter().map(Symmetry::canonical_key));
-        figures.positions += positions.len() as u32;
-        moves += game.opening.len() + game.steps.len();
+        distinct.extend(game.positions().map(|(position, _)| Symmetry::canonical_key(&position)));
+        figures.positions += game.steps.len() as u32;
+        moves += imposed + game.steps.len();
     }
     let games = shard.games.len() as u32;
     SelfPlay {
@@ -130,9 +128,10 @@ pub(crate) fn describe(shard: &Shard) -> SelfPlay {
 
 #[cfg(test)]
 mod tests {
-    use uttt_network::{Model, Network, Shape};
+    use uttt_network::{Model, Shape};
     use uttt_run::settings::Settings;
     use uttt_search::Stop;
+    use uttt_selfplay::Materials;
 
     use super::*;
 
@@ -144,23 +143,23 @@ mod tests {
     fn every_position_of_the_window_is_drawn_with_its_own_targets_and_no_other_is() {
         let mut settings = Settings::baseline();
         settings.selfplay.games = 2;
-        let network = Network::new(&Model::random(settings.rules, Shape::smallest(), &mut Rng::new(1)));
+        let materials = Materials::new(&Model::random(settings.rules, Shape::smallest(), &mut Rng::new(1)));
         let mut replay = Replay::default();
         let mut expected = HashSet::new();
         for generation in 1..=3 {
-            let shard = settings.job(generation).run(&network, &Stop::default(), &|| {}).unwrap();
+            let shard = settings.job(generation).run(&materials, &Stop::default(), &|| {}).unwrap();
             replay.push(Samples::new(generation, &shard, 0.5), 2..=3);
             assert_eq!(replay.newest_len(), describe(&shard).positions as usize);
             for game in shard.games.iter().filter(|_| generation > 1) {
-                let targets =
-                    game.positions(shard.rules).into_iter().zip(game.value_targets(shard.rules, 0.5));
-                expected.extend(targets.zip(&game.steps).map(|((position, wdl), step)| {
-                    (
-                        position,
-                        wdl.win.to_bits(),
-                        bits(policy_target(&step.weights).chain(score_targets(&step.scores).flatten())),
-                    )
-                }));
+                expected.extend(game.positions().zip(game.value_targets(0.5)).map(
+                    |((position, step), wdl)| {
+                        (
+                            position,
+                            wdl.win.to_bits(),
+                            bits(policy_target(&step.weights).chain(score_targets(&step.scores).flatten())),
+                        )
+                    },
+                ));
             }
         }
         let drawn = replay.draw(10_000, &mut Rng::new(1));

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use burn::tensor::Device;
 use uttt_game::{Position, Rng};
 use uttt_network::training::{FloatNetwork, ForkJoin, Inputs};
-use uttt_network::{Model, Network, Prediction};
+use uttt_network::{Model, Prediction};
 use uttt_run::settings::Settings;
 use uttt_search::Stop;
+use uttt_selfplay::Materials;
 
 use crate::TrainError;
 use crate::device::Gpu;
@@ -44,7 +45,7 @@ impl LearnerBench {
         let mut job = settings.job(1);
         job.games = 0..100;
         job.gumbel.simulations = 2;
-        let shard = job.run(&Network::new(model), &Stop::default(), &|| {}).expect("nothing stops it");
+        let shard = job.run(&Materials::new(model), &Stop::default(), &|| {}).expect("nothing stops it");
         let mut replay = Replay::default();
         replay.push(Samples::new(1, &shard, 1.0), 1..=1);
         let learner = Learner::new(model, &settings.learner, &[], gpu)?;

@@ -1,115 +1,57 @@
-//! Opening a run, and its loop over the generations.
+//! A run's loop over the generations.
 
 use std::io::ErrorKind;
+use std::time::Instant;
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
 use uttt_files::LoadError;
 use uttt_network::Checkpoint;
+use uttt_run::RunError;
 use uttt_run::settings::Settings;
-use uttt_run::{Request, RunError, RunWriter, Start};
 use uttt_search::Stop;
-use uttt_selfplay::{Remote, Shard};
+use uttt_selfplay::{Materials, Remote, Shard};
 
+use crate::TrainError;
 use crate::cpu::CpuAccount;
 use crate::device::Gpu;
-use crate::evaluation::Matches;
 use crate::event::{OnEvent, TrainEvent};
 use crate::generation::Context;
 use crate::learner::Learner;
+use crate::pacer::Pacer;
 use crate::recorder::Recorder;
 use crate::replay::{Replay, Samples};
 use crate::speed::slow_device_warning;
-use crate::{Device, TrainError};
-
-/// What a run works with. None of it is saved, and on the CPU none of it changes the result.
-#[derive(Clone, Copy, Debug)]
-pub struct Hardware {
-    /// The threads for self-play, the learner and evaluation.
-    pub threads: usize,
-    /// Where the learner runs.
-    pub device: Device,
-}
-
-/// What a request found.
-pub enum Opened {
-    /// A run with nothing left to do.
-    Finished(Box<Start>),
-    /// A run to go on with.
-    Unfinished(Box<Trainer>),
-}
+use crate::supply::Supply;
 
 /// A run that is locked and ready to go on.
 pub struct Trainer {
-    settings: Settings,
-    recorder: Recorder,
-    gpu: Option<Gpu>,
-    cpu: CpuAccount,
-    pool: ThreadPool,
-    stop: Stop,
+    pub(crate) settings: Settings,
+    pub(crate) recorder: Recorder,
+    pub(crate) supply: Supply,
+    /// It is there if the run's length is to follow `--time`.
+    pub(crate) pacer: Option<Pacer>,
+    pub(crate) opened_at: Instant,
+    pub(crate) gpu: Option<Gpu>,
+    pub(crate) cpu: CpuAccount,
+    pub(crate) pool: ThreadPool,
+    pub(crate) stop: Stop,
 }
 
 impl Trainer {
-    /// Starts or reopens the run of `request`. Nothing is written until the whole request is found sound.
-    pub fn open(
-        request: &Request,
-        Hardware { threads, device }: Hardware,
-        stop: &Stop,
-        on_note: &dyn Fn(&str),
-    ) -> Result<Opened, TrainError> {
-        let dir = request.dir.clone();
-        let early_lock = dir.is_run().then(|| RunWriter::lock(dir.clone()));
-        if let Some(Err(locked @ RunError::Locked(_))) = early_lock {
-            return Err(locked.into());
-        }
-        let start = request.start()?;
-        let is_finished = start.checkpoint.generation >= start.settings.generations;
-        if is_finished && start.parent.is_none() {
-            start.notes.iter().for_each(|note| on_note(note));
-            // Its results can be read wherever it lies, even if its files cannot be mended there.
-            if let Some(Ok(writer)) = early_lock {
-                let _ = Trainer::mend(&writer, &start);
-            }
-            return Ok(Opened::Finished(Box::new(start)));
-        }
-        let matches = Matches::new(&start.settings, threads, stop)?;
-        let gpu = device.open()?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        let writer = early_lock.unwrap_or_else(|| RunWriter::lock(dir))?;
-        start.notes.iter().for_each(|note| on_note(note));
-        Trainer::mend(&writer, &start)?;
-        if is_finished {
-            return Ok(Opened::Finished(Box::new(start)));
-        }
-        let Start { settings, checkpoint, .. } = start;
-        let recorder = Recorder::new(&settings, writer, checkpoint, matches)?;
-        Ok(Opened::Unfinished(Box::new(Trainer {
-            settings,
-            recorder,
-            gpu,
-            cpu: CpuAccount::open(),
-            pool,
-            stop: stop.clone(),
-        })))
-    }
-
-    /// Makes the run's files agree with `start`.
-    fn mend(writer: &RunWriter, Start { settings, checkpoint, parent, .. }: &Start) -> Result<(), RunError> {
-        if let Some(parent) = parent {
-            writer.inherit(parent, settings, checkpoint)?;
-        }
-        writer.save_config(&settings.to_toml())?;
-        if checkpoint.generation == 0 {
-            writer.save_checkpoint(checkpoint)?;
-        }
-        writer.prune_rated_models(|generation| generation <= checkpoint.generation)?;
-        let last = writer.rewind_metrics(checkpoint.generation)?;
-        if checkpoint.generation > 0 { writer.save_best(checkpoint, last.as_ref()) } else { Ok(()) }
-    }
-
     /// The settings in force.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The games in each generation, with those from data.
+    pub fn games(&self) -> u32 {
+        self.supply.games(&self.settings)
+    }
+
+    /// The games of the data that are not held out, if there is data.
+    pub fn data_games(&self) -> Option<usize> {
+        self.supply.data_games()
     }
 
     /// What the user should know of the opponents that rate the run.
@@ -140,8 +82,8 @@ impl Trainer {
     /// Trains until the run is finished or stopped. A stop loses the generation in progress,
     /// and the one before it if that is being evaluated. Self-play goes to `remote`, if there is one.
     pub fn run(&mut self, remote: Option<&dyn Remote>, on_event: OnEvent<'_>) -> Result<(), TrainError> {
-        let Trainer { settings, recorder, gpu, cpu, pool, stop } = self;
-        let context = Context { settings, pool, remote, cpu, stop, on_event };
+        let Trainer { settings, recorder, supply, pacer, opened_at, gpu, cpu, pool, stop } = self;
+        let context = Context { settings, supply, pool, remote, cpu, stop, on_event };
         if let Some(gpu) = gpu
             && let Some(warning) =
                 pool.install(|| slow_device_warning(gpu, &recorder.state.model, settings))?
@@ -151,9 +93,26 @@ impl Trainer {
         let mut replay = load_replay(context, recorder)?;
         let mut learner =
             Learner::new(&recorder.state.model, &settings.learner, &recorder.state.optimizer, gpu.as_ref())?;
-        recorder.start_clock();
+        if supply.data_games().is_some() {
+            let queue = supply.held_out(settings, Materials::new(&recorder.state.model));
+            let Some(held_out) = context.play(&queue) else { return Ok(()) };
+            recorder.held_out = held_out.games;
+        }
+        let spent_before = recorder.start_clock();
         let mut newest = None;
-        for _ in recorder.state.generation..settings.generations {
+        for made in recorder.state.generation.. {
+            let spent = spent_before + opened_at.elapsed().as_secs_f64();
+            let revise =
+                |pacer: &mut Pacer| pacer.revise(settings, made, spent, recorder.evaluation_seconds());
+            if let Some(length) = pacer.as_mut().and_then(revise) {
+                settings.revise_length(made, length);
+                recorder.adopt(settings)?;
+                on_event(TrainEvent::Length(length));
+            }
+            if made >= settings.generations {
+                break;
+            }
+            let context = Context { settings, supply, pool, remote, cpu, stop, on_event };
             newest = context.next_generation(newest, recorder, &mut learner, &mut replay)?;
             if newest.is_none() {
                 break;
@@ -194,7 +153,8 @@ fn load_replay(context: Context<'_>, recorder: &Recorder) -> Result<Replay, Trai
                 // With the model that first played them, they come out the same.
                 let first = Checkpoint::load(&dir.checkpoint(generation - 1)).ok();
                 let model = &first.as_ref().unwrap_or(&recorder.state).model;
-                let Some(shard) = context.play(generation, model) else { break };
+                let queue = context.supply.queue(settings, generation, Materials::new(model))?;
+                let Some(shard) = context.play(&queue) else { break };
                 recorder.writer.save_games(generation, &shard.to_bytes())?;
                 replay.push(samples(generation, &shard), window.clone());
             }
@@ -219,12 +179,12 @@ mod tests {
     use std::sync::mpsc::{self, Sender};
     use std::time::Duration;
 
-    use uttt_network::{Model, Network};
-    use uttt_run::RunDir;
     use uttt_run::settings::Presets;
+    use uttt_run::{Request, RunDir};
     use uttt_selfplay::{Job, Watcher};
 
     use super::*;
+    use crate::{Device, Hardware, Opened};
 
     fn open(folder: &Path, threads: usize) -> Box<Trainer> {
         let request = Request {
@@ -234,6 +194,7 @@ mod tests {
             assignments: vec!["generations=2".into()],
             init: Vec::new(),
             from: None,
+            time: None,
         };
         let hardware = Hardware { threads, device: Device::Cpu };
         match Trainer::open(&request, hardware, &Stop::default(), &|_| {}).unwrap() {
@@ -246,9 +207,9 @@ mod tests {
     struct Workers(Sender<u32>);
 
     impl Remote for Workers {
-        fn play(&self, job: &Job, model: &Model, stop: &Stop, watcher: Watcher<'_>) -> Option<Shard> {
+        fn play(&self, job: &Job, materials: &Materials, stop: &Stop, watcher: Watcher<'_>) -> Option<Shard> {
             self.0.send(job.generation).unwrap();
-            job.run(&Network::new(model), stop, watcher.on_game)
+            job.run(materials, stop, watcher.on_game)
         }
     }
 

@@ -74,14 +74,14 @@ fn protocols(bytes: &[u8]) {
 
 /// The input is tried as a whole file, and as the payload of one with a sound checksum.
 fn binary_files(bytes: &[u8]) {
-    let sealed = |magic: &[u8; 8]| {
-        let body = [magic, &1u32.to_le_bytes()[..], bytes].concat();
+    let sealed = |magic: &[u8; 8], version: u32| {
+        let body = [magic, &version.to_le_bytes()[..], bytes].concat();
         [&body[..], &crc32fast::hash(&body).to_le_bytes()].concat()
     };
-    let _ = (Model::from_bytes(bytes), Model::from_bytes(&sealed(b"UTTTMODL")));
-    let _ = Checkpoint::from_bytes(&sealed(b"UTTTCKPT"));
-    if let Ok(shard) = Shard::from_bytes(&sealed(b"UTTTGAME")) {
-        shard.games.iter().for_each(|game| drop(game.value_targets(shard.rules, 0.5)));
+    let _ = (Model::from_bytes(bytes), Model::from_bytes(&sealed(b"UTTTMODL", 1)));
+    let _ = Checkpoint::from_bytes(&sealed(b"UTTTCKPT", 1));
+    for shard in (1..=3).flat_map(|version| Shard::from_bytes(&sealed(b"UTTTGAME", version))) {
+        shard.games.iter().for_each(|game| drop(game.value_targets(0.5)));
     }
 }
 

@@ -50,6 +50,11 @@ pub struct Journal {
 }
 
 impl Journal {
+    /// The file of records in `dir`, if that is a journal's directory.
+    pub fn records_in(dir: &Path) -> Option<PathBuf> {
+        dir.join(MANIFEST).is_file().then(|| dir.join(GAMES))
+    }
+
     /// The files that the caller may write in the directory, beside the journal's own.
     pub const REPORTS: [&str; 3] = ["results.json", "results.csv", "ratings.csv"];
 

@@ -1,31 +1,25 @@
 //! `uttt export --format npz`.
 
-use std::io::{self, ErrorKind, Seek};
+use std::io::{self, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use uttt_bot::player::Spec;
-use uttt_files::{LoadError, write_atomically_from};
-use uttt_game::Rules;
-use uttt_run::RunDir;
+use uttt_files::write_atomically_from;
+use uttt_game::{Rules, RulesChoice};
+use uttt_network::load_model;
+use uttt_run::{RunDir, Source};
 use uttt_selfplay::Arrays;
-use uttt_selfplay::Shard;
 
 use crate::args::usage;
 use crate::out_file::OutFile;
 use crate::{signals, terminal};
 
 pub(crate) fn run(source: &Spec, rules: Option<Rules>, out: &Path, force: bool) -> Result<()> {
-    let Some(dir) = source.path().filter(|path| !path.is_file()).map(RunDir::new) else {
-        return Err(usage(format!("{source} has no games; name a run's directory")));
+    let Some(path) = source.path().filter(|path| !path.is_file() || load_model(path).is_err()) else {
+        return Err(usage(format!("{source} has no games; name a run's directory, or a file of records")));
     };
-    let generations = dir.played_generations();
-    let Some(&first) = generations.first() else {
-        bail!(
-            "there are no self-play games in {}; name a run that `uttt train` has made",
-            dir.path().display()
-        );
-    };
+    let games = Source::find(path)?;
     let file = OutFile::claim(out, force, |_| false)?;
     let stop = signals::stop()?;
     let goes_on = || if stop.is_raised() { Err(io::Error::other("stopped")) } else { Ok(()) };
@@ -35,16 +29,24 @@ pub(crate) fn run(source: &Spec, rules: Option<Rules>, out: &Path, force: bool) 
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let scratch = || tempfile::tempfile_in(folder).with_context(cannot_write);
     let mut arrays = Arrays::new(scratch()?);
-    for path in generations.into_iter().map(|generation| dir.games(generation)) {
-        let shard = match Shard::load(&path) {
-            // A trainer has just dropped it from its window.
-            Err(LoadError::Io(fault)) if fault.kind() == ErrorKind::NotFound => continue,
-            shard => shard.with_context(|| format!("cannot read {}", path.display()))?,
-        };
-        if rules.is_some_and(|rules| rules != shard.rules) {
-            return Err(usage(format!("this run's games have {} rules; leave out --rules", shard.rules)));
+    let mut shared_rules = rules;
+    games.read(RulesChoice::new(None, rules), &mut |game| {
+        let own = game.rules();
+        match (*shared_rules.get_or_insert(own), rules) {
+            (shared, _) if shared == own => goes_on()
+                .and_then(|()| arrays.add(game))
+                .map_err(|fault| format!("{}: {fault}", cannot_write())),
+            (_, Some(_)) => Err(format!("it has {own} rules; leave out --rules")),
+            (shared, None) => Err(format!(
+                "it has {own} rules, and the games before it have {shared}; export each kind alone"
+            )),
         }
-        goes_on().and_then(|()| arrays.add(&shard)).with_context(cannot_write)?;
+    })?;
+    if arrays.games() == 0 {
+        bail!(
+            "there are no games in {}; name a run that `uttt train` has made, or a file of records",
+            path.display()
+        );
     }
     let mut archive = scratch()?;
     let written = arrays.write(&mut archive, &goes_on).and_then(|()| archive.rewind());
@@ -56,7 +58,7 @@ pub(crate) fn run(source: &Spec, rules: Option<Rules>, out: &Path, force: bool) 
         arrays.positions(),
         arrays.games()
     ));
-    if first > 1 {
+    if let Some(first) = RunDir::new(path).played_generations().first().filter(|&&first| first > 1) {
         terminal::log(format!(
             "The run has kept its games from generation {first} on. With `--set replay.keep_all=true`, a run keeps them all."
         ));

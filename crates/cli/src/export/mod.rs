@@ -23,13 +23,13 @@ enum Format {
     Model,
     /// One Rust source file with the weights and the search, for the CodinGame arena
     Codingame,
-    /// A run's self-play games, as arrays for numpy
+    /// The games of a run or of a file of records, as arrays for numpy
     Npz,
 }
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A run directory (its best model), a checkpoint, a model file, or champion
+    /// A run directory (its best model), a checkpoint, a model file, or champion; for npz, a run or a file of records
     source: Spec,
     /// The file to write
     #[arg(long, value_name = "FILE")]
@@ -85,7 +85,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         Format::Model => export_model(&args),
         Format::Codingame => export_for_arena(&args),
         Format::Npz => {
-            check_no_parts(&args.source, "name the run alone")?;
+            check_no_parts(&args.source, "name the run or the file alone")?;
             games::run(&args.source, args.rules, &args.out, args.force)
         }
     }

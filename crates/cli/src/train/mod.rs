@@ -16,7 +16,7 @@ use uttt_selfplay::Remote;
 use uttt_train::{Device, Hardware, Opened, TrainError, Trainer};
 
 use self::progress::Progress;
-use self::settings::SettingsArgs;
+use self::settings::{SettingsArgs, time_word};
 use crate::args::{ThreadsArg, parse_positive_time, usage};
 use crate::nats::NatsArgs;
 use crate::{signals, terminal};
@@ -25,12 +25,15 @@ use crate::{signals, terminal};
 pub(crate) struct Args {
     #[command(flatten)]
     settings: SettingsArgs,
-    /// The run directory. If it holds a run, that run is resumed [default: runs/ and the preset's name]
+    /// The run directory. If it holds a run, that run is resumed [default: runs/ and the preset's name, or the time]
     #[arg(long, value_name = "DIR")]
     run: Option<PathBuf>,
     /// Go on from this checkpoint, or a run's newest, with its optimiser and games, in the new directory of --run
     #[arg(long, value_name = "CHECKPOINT", requires = "run", conflicts_with = "init")]
     from: Option<PathBuf>,
+    /// Choose the network and the schedule for this much time on this machine, such as 10m or 8h, and end on time
+    #[arg(long, value_name = "TIME", value_parser = parse_run_time, conflicts_with = "from")]
+    time: Option<Duration>,
     /// Stop after this long, such as 90m or 3h50m, and exit with 0. The same command resumes
     #[arg(long, value_name = "TIME", value_parser = parse_positive_time)]
     max_time: Option<Duration>,
@@ -44,6 +47,16 @@ pub(crate) struct Args {
     /// The games in each job for a worker, up to 1000. It does not change the result
     #[arg(long, value_name = "N", default_value = "25", requires = "nats", value_parser = parse_job_games)]
     job_games: NonZeroU32,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_run_time(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_secs(5)..=Duration::from_hours(30 * 24);
+    Some(parse_positive_time(text)?)
+        .filter(|time| allowed.contains(time))
+        .ok_or("it must be from 5s to 30 days, with a unit, as in 10m")
 }
 
 fn parse_job_games(text: &str) -> Result<NonZeroU32, &'static str> {
@@ -65,8 +78,8 @@ impl Args {
     }
 
     fn request(&self) -> Result<Request> {
-        let dir = self.run.clone().unwrap_or_else(|| self.settings.usual_dir());
-        let request = Request { from: self.from.clone(), ..self.settings.request(dir)? };
+        let dir = self.run.clone().unwrap_or_else(|| self.settings.usual_dir(self.time));
+        let request = Request { from: self.from.clone(), time: self.time, ..self.settings.request(dir)? };
         Ok(if self.run.is_some() { request } else { request.placed() })
     }
 }
@@ -102,6 +115,27 @@ fn limit_memory(threads: usize) {
     }
 }
 
+/// What a new run has chosen for itself, and how much of its data it will see.
+fn describe_choices(trainer: &Trainer, request: &Request) -> [Option<String>; 2] {
+    let settings = trainer.settings();
+    let recipe = (request.time.is_some() || !request.init.is_empty()).then(|| {
+        let shape = settings.shape();
+        let dimensions = Vec::from_iter(shape.dimensions().iter().map(ToString::to_string)).join("×");
+        format!(
+            "It has a {} network of {dimensions}, {} simulations a move and a learning rate of {}.",
+            shape.architecture().name,
+            settings.selfplay.simulations,
+            settings.learner.learning_rate
+        )
+    });
+    let data = trainer.data_games().map(|games| {
+        let taken = u64::from(trainer.games() - settings.selfplay.games) * u64::from(settings.generations);
+        let passes = taken as f64 / games as f64;
+        format!("The data has {games} games to learn from, and the run makes {passes:.2} passes over them.")
+    });
+    [recipe, data]
+}
+
 pub(crate) fn run(args: Args) -> Result<()> {
     let signalled = signals::stop()?;
     let stop = stop_after(&signalled, args.max_time);
@@ -112,6 +146,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let workers = args.workers(&stop)?;
     let dir = request.dir.path().display().to_string();
     let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));
+    let print_results = if args.json { summary::print_json } else { summary::print };
     let mut trainer =
         match Trainer::open(&request, hardware, &stop, &|note| terminal::warn(note)).map_err(explain)? {
             Opened::Unfinished(trainer) => trainer,
@@ -120,10 +155,10 @@ pub(crate) fn run(args: Args) -> Result<()> {
                     "{dir} is finished. To extend it: {resume} --set generations={}",
                     2 * start.checkpoint.generation
                 ));
-                return summary::print(&request.dir, &start.checkpoint);
+                return print_results(&request.dir, &start.checkpoint);
             }
         };
-    let settings = trainer.settings().clone();
+    let settings = trainer.settings();
     let done = trainer.generation();
     trainer.warnings().iter().for_each(terminal::warn);
     let means = format!(
@@ -135,19 +170,25 @@ pub(crate) fn run(args: Args) -> Result<()> {
     terminal::log(match (done, settings.generations) {
         (0, all) => format!(
             "Training in {dir}: {all} generations of {} games, {} rules, {means}.",
-            settings.selfplay.games, settings.rules
+            trainer.games(),
+            settings.rules
         ),
         (done, all) => format!("Resuming {dir} after generation {done} of {all}, {means}."),
     });
+    if done == 0 {
+        describe_choices(&trainer, &request).into_iter().flatten().for_each(terminal::log);
+    }
 
-    let progress = Progress::new(&settings, done);
+    let progress = Progress::new(&trainer);
     let result = trainer.run(workers.as_deref(), &|event| progress.show(event));
     progress.clear();
     result.map_err(explain)?;
+    let settings = trainer.settings();
     if trainer.generation() < settings.generations {
         let is_unsaved = workers.is_some() || args.device != Device::Cpu;
+        let time = args.time.map_or(String::new(), |time| format!(" --time {}", time_word(time)));
         let place = format!(
-            "after generation {} of {}, which is saved. To resume: {resume}{}",
+            "after generation {} of {}, which is saved. To resume: {resume}{time}{}",
             trainer.generation(),
             settings.generations,
             if is_unsaved { " (with --nats or --device again, which a run does not save)" } else { "" }
@@ -158,7 +199,11 @@ pub(crate) fn run(args: Args) -> Result<()> {
         if trainer.generation() == done {
             terminal::warn("no generation ended within --max-time; raise it, or lower selfplay.games");
         }
-        return terminal::print(format!("--max-time is up {place}"));
+        let news = format!("--max-time is up {place}");
+        if !args.json {
+            return terminal::print(news);
+        }
+        terminal::log(news);
     }
-    summary::print(&request.dir, trainer.checkpoint())
+    print_results(&request.dir, trainer.checkpoint())
 }

@@ -1,9 +1,8 @@
 //! What a run shows while it trains.
 
 use indicatif::{FormattedDuration, MultiProgress, ProgressBar};
-use uttt_run::settings::Settings;
 use uttt_run::{Evaluation, Metrics};
-use uttt_train::TrainEvent;
+use uttt_train::{TrainEvent, Trainer};
 
 use crate::terminal;
 
@@ -12,23 +11,29 @@ pub(super) struct Progress {
     bars: MultiProgress,
     whole: ProgressBar,
     phase: ProgressBar,
-    /// The games of a generation.
+    /// The games that a generation plays or labels.
     games: u64,
-    generations: u32,
     first: u32,
 }
 
 impl Progress {
-    pub(super) fn new(settings: &Settings, done: u32) -> Progress {
+    pub(super) fn new(trainer: &Trainer) -> Progress {
         let bars = MultiProgress::new();
-        let games = u64::from(settings.selfplay.games);
+        let settings = trainer.settings();
+        let has_teacher = !settings.data.teacher.is_empty();
+        let games = u64::from(if has_teacher { trainer.games() } else { settings.selfplay.games });
         let generations = settings.generations;
+        let done = trainer.generation();
         let whole = bars.add(
             terminal::bar("training", generations.into(), "{pos}/{len} generations  {wide_msg}")
                 .with_position(done.into()),
         );
-        let phase = bars.add(terminal::bar("self-play", games, "{pos}/{len}  {wide_msg}"));
-        Progress { bars, whole, phase, games, generations, first: done }
+        let phase = bars.add(terminal::bar(
+            if has_teacher { "labelling" } else { "self-play" },
+            games,
+            "{pos}/{len}  {wide_msg}",
+        ));
+        Progress { bars, whole, phase, games, first: done }
     }
 
     pub(super) fn show(&self, event: TrainEvent<'_>) {
@@ -40,6 +45,7 @@ impl Progress {
             TrainEvent::Match(uttt_arena::MatchEvent::Forfeit(name, error)) => {
                 self.bars.suspend(|| terminal::warn(format!("{name} forfeits a game ({error})")))
             }
+            TrainEvent::Length(generations) => self.whole.set_length(generations.into()),
             TrainEvent::Note(note) => self.bars.suspend(|| terminal::warn(note)),
             TrainEvent::Generation(metrics) => self.generation(metrics),
         }
@@ -47,17 +53,18 @@ impl Progress {
 
     fn generation(&self, metrics: &Metrics) {
         let Metrics { generation, games_per_second, learning, .. } = metrics;
+        let generations = self.whole.length().unwrap_or_default() as u32;
         let left = self
             .whole
             .elapsed()
-            .mul_f64(f64::from(self.generations - generation) / f64::from(generation - self.first));
+            .mul_f64(f64::from(generations - generation) / f64::from(generation - self.first));
         let left = format!("{} left", FormattedDuration(left));
         let figures = format!(
             "{games_per_second:.0} games/s, policy {:.3}, value {:.3}",
             learning.policy_loss, learning.value_loss
         );
         if !terminal::draws_bars() {
-            terminal::log(format!("generation {generation}/{}: {figures}, {left}", self.generations));
+            terminal::log(format!("generation {generation}/{generations}: {figures}, {left}"));
         }
         self.whole.set_position((*generation).into());
         self.whole.set_message(left);

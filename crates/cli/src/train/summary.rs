@@ -1,11 +1,12 @@
-//! The table of a finished run.
+//! The results of a run.
 
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use indicatif::FormattedDuration;
+use serde_json::json;
 use uttt_network::Checkpoint;
-use uttt_run::rating::{Comparison, Run};
+use uttt_run::rating::{Comparison, Curve, Run, Status, anchor};
 use uttt_run::{Evaluation, Metrics, RunDir};
 
 use super::time_use;
@@ -19,11 +20,32 @@ pub(super) fn print(dir: &RunDir, last: &Checkpoint) -> Result<()> {
     let time_use = time_use::describe(&run.history).map_or(String::new(), |text| format!("\n\n{text}"));
     terminal::print(summary(&Comparison::new(vec![run])) + &time_use)?;
     warnings.iter().for_each(terminal::warn);
-    terminal::print(format!(
-        "\nThe best model is generation {}. Play it:\n  {}",
-        last.best_generation,
-        play::command(&dir.best())
-    ))
+    let best = if last.has_start_as_best() {
+        "still the one that the run started from, since no later one has clearly beaten it".into()
+    } else {
+        format!("generation {}", last.best_generation)
+    };
+    terminal::print(format!("\nThe best model is {best}. Play it:\n  {}", play::command(&dir.best())))
+}
+
+/// The same for scripts. The rating is that of the last selected model, which stands for a best one that has none yet.
+pub(super) fn print_json(dir: &RunDir, last: &Checkpoint) -> Result<()> {
+    let run = Run::read("the run", dir).map_err(|fault| anyhow!("{fault}"))?;
+    let scores = run.last_evaluation().into_iter().flat_map(|evaluation| &evaluation.scores);
+    let anchor = anchor(scores.map(|score| score.opponent.as_str()));
+    let curve = Curve::new(&run.history, run.simulations().unwrap_or_default());
+    let rating = anchor.and_then(|anchor| curve.rating(last.best_generation, anchor)).unwrap_or_default();
+    terminal::print_json(&json!({
+        "run": dir.path().to_string_lossy(),
+        "status": if run.status == Status::Finished { run.status } else { Status::Stopped },
+        "generation": last.generation,
+        "best_generation": run.best_generation(),
+        "elo": rating.elo,
+        "elo_low": rating.elo_low,
+        "elo_high": rating.elo_high,
+        "anchor": anchor,
+        "warnings": Vec::from_iter(run.warnings().iter().map(ToString::to_string)),
+    }))
 }
 
 /// A row for each of the last evaluations, with a column for each opponent of the very last.

@@ -30,7 +30,10 @@ pub(crate) struct BigLines {
 
 impl BigLines {
     pub(crate) fn new(parameters: &mut Parameters, width: usize) -> BigLines {
-        BigLines { line_bias: parameters.add(3, 2 * width, 0.0), role: parameters.add(9, width, 0.2) }
+        parameters.begin_layer("lines");
+        let line_bias = parameters.add(3, 2 * width, 0.0);
+        parameters.newest(1)[0].blocks = 2;
+        BigLines { line_bias, role: parameters.add(9, width, 0.2) }
     }
 
     #[cfg(feature = "train")]

@@ -55,6 +55,7 @@ impl Encoder {
             hidden.iter().chain(outputs).all(|width| width % 16 == 0),
             "each width must be a multiple of 16"
         );
+        parameters.begin_layer("encoder");
         let mut layers = vec![parameters.add(subject.input_count(), hidden[0], first_spread)];
         let mut layer = |inputs: usize, outputs, gain: f32| {
             parameters.add(inputs, outputs, gain / (inputs as f32).sqrt())

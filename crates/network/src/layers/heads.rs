@@ -51,6 +51,7 @@ pub(crate) struct Heads {
 
 impl Heads {
     pub(crate) fn new(parameters: &mut Parameters, width: usize) -> Heads {
+        parameters.begin_layer("heads");
         Heads {
             move_source: parameters.dense(width, HEAD_WIDTH),
             move_target: parameters.dense(width, HEAD_WIDTH),

@@ -28,8 +28,10 @@ pub(crate) struct DenseProduct {
 
 impl DenseProduct {
     pub(crate) fn new(parameters: &mut Parameters, width: usize) -> DenseProduct {
-        let mut factor = |bias| [parameters.dense(width, width), parameters.add(1, width, bias)];
-        DenseProduct { own: factor(0.1), received: factor(0.5) }
+        parameters.begin_layer("product");
+        let own = [parameters.dense(width, width), parameters.add(1, width, 0.1)];
+        parameters.newest(2).iter_mut().for_each(|matrix| matrix.is_switch = true);
+        DenseProduct { own, received: [parameters.dense(width, width), parameters.add(1, width, 0.5)] }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::Metrics;
+use crate::{Losses, Metrics};
 use serde::Serialize;
 use uttt_arena::stats::Elo;
 use uttt_files::text::printable;
@@ -148,6 +148,10 @@ pub struct Point {
     pub seconds: f64,
     /// Its CPU time until then, if that was recorded.
     pub cpu_seconds: Option<f64>,
+    /// The share of the bundled solved positions that its bare policy keeps, if that was recorded.
+    pub suite: Option<f64>,
+    /// Its losses on held-out data, if the run has any.
+    pub held_out: Option<Losses>,
 }
 
 /// How far one run's best model is ahead of the next strongest run's.
@@ -288,12 +292,15 @@ fn points(run: &Run, scale: &Scale, fitted: impl Fn(u32) -> Option<Elo>) -> Vec<
     let point = |metrics: &Metrics| {
         games += u64::from(metrics.self_play.games);
         let Metrics { generation, seconds, cpu_seconds, .. } = *metrics;
+        let evaluation = metrics.evaluation.as_ref();
         Some(Point {
             generation,
             elo: fitted(generation).or_else(|| recorded(metrics))?,
             games,
             seconds,
             cpu_seconds,
+            suite: evaluation.and_then(|evaluation| evaluation.suite),
+            held_out: evaluation.and_then(|evaluation| evaluation.held_out),
         })
     };
     run.history.iter().filter_map(point).collect()

@@ -112,12 +112,19 @@ fn plateau(curve: &Curve, rated: &[u32], settings: &Settings) -> Option<String> 
 
 fn overfitting(history: &[Metrics], settings: &Settings) -> Option<String> {
     let seen = lately(history, |metrics| Some(metrics.learning.policy_loss + metrics.learning.value_loss))?;
-    let unseen = lately(history, |metrics| metrics.unseen.map(|unseen| unseen.policy + unseen.value))?;
+    let held_out = |metrics: &Metrics| metrics.evaluation.as_ref()?.held_out;
+    let unseen = lately(history, |metrics| {
+        metrics.unseen.or(held_out(metrics)).map(|unseen| unseen.policy + unseen.value)
+    })?;
+    let more = match settings.selfplay.games {
+        0 => "give it more --data".into(),
+        games => format!("raise selfplay.games from {games}"),
+    };
     (unseen > seen + MAX_LOSS_GAP + EARLY_LOSS_GAP / history.len() as f32).then(|| {
         format!(
             "the run overfits: its losses add up to {seen:.2} on the games that it learns from, and to {unseen:.2} on new ones; \
-             lower learner.reuse from {}, or raise selfplay.games from {}",
-            settings.learner.reuse, settings.selfplay.games
+             lower learner.reuse from {}, or {more}",
+            settings.learner.reuse
         )
     })
 }
@@ -126,7 +133,7 @@ fn same_games(history: &[Metrics], settings: &Settings) -> Option<String> {
     let distinct = lately(history, |metrics| {
         Some(metrics.self_play.distinct_positions as f32 / metrics.self_play.positions as f32)
     })?;
-    (distinct < MIN_DISTINCT).then(|| {
+    (distinct < MIN_DISTINCT && settings.data.sources.is_empty()).then(|| {
         format!(
             "the run plays the same games again and again: only {:.0}% of a generation's positions differ; raise selfplay.random_moves from {}",
             100.0 * distinct, settings.selfplay.random_moves

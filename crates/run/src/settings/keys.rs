@@ -17,6 +17,8 @@ use crate::settings::{Config, Layer, SettingsError};
 pub struct Settings {
     /// The run's length. Each generation plays games and learns from the recent ones.
     pub generations: u32,
+    /// Where `--time` has revised the length: each pair is a generation, and the length that the learning rate followed until then.
+    pub earlier_lengths: Vec<[u32; 2]>,
     /// Decides the first weights and every random choice. It cannot change within a run.
     pub seed: u64,
     /// `standard` or `codingame`. They cannot change within a run.
@@ -25,6 +27,8 @@ pub struct Settings {
     pub(crate) network: NetworkSettings,
     /// How games are played.
     pub selfplay: SelfPlaySettings,
+    /// The games from elsewhere, and the teacher.
+    pub data: DataSettings,
     /// Which games are learned from.
     pub replay: ReplaySettings,
     /// How they are learned from.
@@ -66,6 +70,23 @@ pub struct SelfPlaySettings {
     pub value_weight: f64,
     /// Each game opens with up to this many random moves.
     pub random_moves: u32,
+    /// A file of openings or records; empty for none.
+    pub openings: String,
+    /// The share of the games that start from it.
+    pub openings_share: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DataSettings {
+    /// Runs, arrays, files of records, and folders of such files.
+    pub sources: Vec<String>,
+    /// The most games that each generation takes from them.
+    pub games: u32,
+    /// The share of their games that is never learned from.
+    pub held_out: f64,
+    /// The player that gives the targets of the data, or else of self-play; empty for none.
+    pub teacher: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -136,6 +157,9 @@ pub struct CheckpointSettings {
 /// The most games in the replay window: about 16 GiB.
 const MAX_WINDOW_GAMES: u64 = 4_000_000;
 
+/// The most bytes in the paths of the sources, which must fit in a settings file.
+const MAX_SOURCE_BYTES: usize = 24 << 10;
+
 /// A value that is not allowed.
 pub(crate) struct Invalid {
     /// The keys that made it.
@@ -174,6 +198,9 @@ fn multiple(key: &str, value: usize, of: usize) -> Result<(), Invalid> {
 }
 
 impl Settings {
+    /// The longest run.
+    pub const MAX_GENERATIONS: u32 = 999_999;
+
     /// The value of each key in a saved run that lacks it. Unlike the defaults, these never change.
     pub fn baseline() -> Settings {
         toml::from_str(include_str!("baseline.toml")).expect("the baseline has every key")
@@ -186,7 +213,17 @@ impl Settings {
 
     pub(crate) fn validate(&self) -> Result<(), Invalid> {
         let Settings { network, selfplay, replay, learner, evaluation, checkpoints, .. } = self;
-        within("generations", self.generations, 1..=999_999)?;
+        within("generations", self.generations, 1..=Settings::MAX_GENERATIONS)?;
+        if !self
+            .earlier_lengths
+            .iter()
+            .all(|[until, length]| until <= length && *length <= Settings::MAX_GENERATIONS)
+        {
+            return Err(Invalid::new(
+                "earlier_lengths",
+                "in earlier_lengths, each length must reach its generation".into(),
+            ));
+        }
         network.shape().map_err(|fault| {
             let key =
                 if let ShapeError::Value(dimension, _) = &fault { dimension.name } else { "architecture" };
@@ -197,18 +234,20 @@ impl Settings {
         within("selfplay.candidates", selfplay.candidates, Job::CANDIDATES)?;
         within("selfplay.value_weight", selfplay.value_weight, Job::VALUE_WEIGHT)?;
         within("selfplay.random_moves", selfplay.random_moves, Job::RANDOM_MOVES)?;
+        within("selfplay.openings_share", selfplay.openings_share, 0.001..=1.0)?;
+        self.validate_data()?;
         within("replay.share", replay.share, 0.001..=1.0)?;
         within("replay.generations", replay.generations, 1..=10_000)?;
-        let window = u64::from(selfplay.games) * u64::from(replay.generations);
+        let window = u64::from(self.games()) * u64::from(replay.generations);
         within("selfplay.games × replay.generations", window, 1..=MAX_WINDOW_GAMES)
-            .map_err(|fault| fault.made_by(&["selfplay.games", "replay.generations"]))?;
+            .map_err(|fault| fault.made_by(&["selfplay.games", "data.games", "replay.generations"]))?;
         within("learner.batch", learner.batch, 1..=65_536)?;
         within("learner.reuse", learner.reuse, 0.01..=1000.0)?;
         within("learner.learning_rate", learner.learning_rate, 1e-7..=0.1)?;
         within("learner.final_share", learner.final_share, 0.0..=1.0)?;
         within("learner.weight_decay", learner.weight_decay, 0.0..=1.0)?;
         within("learner.value_blend", learner.value_blend, 0.0..=1.0)?;
-        within("evaluation.every", evaluation.every, 1..=999_999)?;
+        within("evaluation.every", evaluation.every, 1..=Settings::MAX_GENERATIONS)?;
         within("evaluation.simulations", evaluation.simulations, 1..=1_000_000)?;
         within("the number of evaluation.opponents", evaluation.opponents.len(), 0..=16)
             .map_err(|fault| fault.made_by(&["evaluation.opponents"]))?;
@@ -220,6 +259,27 @@ impl Settings {
             multiple(key, games as usize, 2)?;
         }
         within("checkpoints.milestones", checkpoints.milestones, 0..=100_000)
+    }
+
+    fn validate_data(&self) -> Result<(), Invalid> {
+        let Settings { selfplay, data, .. } = self;
+        within("data.games", data.games, Job::DATA_GAMES)?;
+        within("data.held_out", data.held_out, 0.0..=0.5)?;
+        let (key, reason) = if selfplay.games == 0 && data.sources.is_empty() {
+            (
+                "selfplay.games",
+                "selfplay.games must be from 1 to 100000, not 0, unless there is --data to learn from",
+            )
+        } else if selfplay.games == 0 && !selfplay.openings.is_empty() {
+            ("selfplay.openings", "selfplay.openings needs self-play, but selfplay.games is 0")
+        } else if data.sources.iter().any(String::is_empty) {
+            ("data.sources", "one of data.sources is an empty path")
+        } else if data.sources.iter().map(|path| path.len() + 4).sum::<usize>() > MAX_SOURCE_BYTES {
+            ("data.sources", "there are too many data.sources; put the files in one folder, and name that")
+        } else {
+            return Ok(());
+        };
+        Err(Invalid::new(key, reason.into()))
     }
 
     /// Every setting, as the text of a `config.toml`.

@@ -5,8 +5,8 @@ use std::path::Path;
 use toml::{Table, Value};
 use uttt_files::text::{self, excerpt, printable};
 
-use crate::settings::SettingsError;
 use crate::settings::error::COMMAND_LINE;
+use crate::settings::{Settings, SettingsError};
 
 /// The largest settings file.
 const MAX_BYTES: u64 = 64 << 10;
@@ -98,6 +98,20 @@ impl Layer {
             origin: COMMAND_LINE.into(),
             entries: assignments.iter().map(entry).collect::<Result<_, _>>()?,
         })
+    }
+
+    /// Refuses a key that `settings` have no use for.
+    pub(crate) fn check_effect(&self, settings: &Settings) -> Result<(), SettingsError> {
+        let has_data = !settings.data.sources.is_empty();
+        let needs = [
+            ("data.games", has_data, "--data"),
+            ("data.held_out", has_data, "--data"),
+            ("selfplay.openings_share", !settings.selfplay.openings.is_empty(), "selfplay.openings"),
+        ];
+        match needs.into_iter().find(|(key, is_met, _)| self.sets(key) && !is_met) {
+            Some((key, _, need)) => Err(SettingsError::new(&self.origin, format!("{key} needs {need}"))),
+            None => Ok(()),
+        }
     }
 
     /// Whether it states `key`.

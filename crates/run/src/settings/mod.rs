@@ -7,6 +7,7 @@ mod error;
 mod keys;
 mod layer;
 mod overlay;
+mod paths;
 mod presets;
 mod schedule;
 

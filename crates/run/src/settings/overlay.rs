@@ -126,9 +126,15 @@ impl Settings {
             Value::Integer(_) => "a whole number that is neither negative nor huge",
             Value::Float(_) => "a number",
             Value::Boolean(_) => "true or false",
-            Value::Array(_) => "a list of players",
-            _ if key == "rules" => "standard or codingame",
-            _ => "soap, adamw or muon",
+            _ => match key {
+                "rules" => "standard or codingame",
+                "learner.optimizer" => "soap, adamw or muon",
+                "evaluation.opponents" => "a list of players",
+                "data.sources" => "a list of paths",
+                "data.teacher" => "a player",
+                "earlier_lengths" => "a list of pairs of whole numbers",
+                _ => "a path",
+            },
         };
         let complaint = format!("{key} must be {expected}, not {}", excerpt(&value.to_string()));
         *slot = match (&slot, value) {
@@ -145,10 +151,13 @@ impl Settings {
             (Value::Boolean(_), Value::String(word)) => {
                 normalise(&word).parse::<bool>().map_err(|_| complaint.clone())?.into()
             }
-            (_, Value::String(word)) => normalise(&word).into(),
+            (_, Value::String(word)) if matches!(key, "rules" | "learner.optimizer") => {
+                normalise(&word).into()
+            }
             (_, value) => value,
         };
-        let settings: Settings = table.try_into().map_err(|_| complaint.clone())?;
+        let mut settings: Settings = table.try_into().map_err(|_| complaint.clone())?;
+        settings.make_paths_absolute();
         i64::try_from(settings.seed).map(|_| settings).map_err(|_| complaint)
     }
 

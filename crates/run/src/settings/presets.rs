@@ -24,9 +24,14 @@ impl Presets {
 
     /// The settings of a new run that states none.
     pub fn defaults(self) -> Settings {
-        let preset = self.find(self.0[0].0).expect("it is listed");
-        let settings = self.layer(&preset).and_then(|layer| Settings::baseline().with(&[&layer]));
-        settings.expect("the default preset is sound")
+        self.settings(self.0[0].0).expect("it is listed")
+    }
+
+    /// The settings of the preset of this name, if there is one.
+    pub fn settings(self, name: &str) -> Option<Settings> {
+        let [defaults, own] = [self.find(self.0[0].0)?, self.find(name)?].map(|preset| self.layer(&preset));
+        let settings = defaults.and_then(|defaults| Settings::baseline().with(&[&defaults, &own?]));
+        Some(settings.expect("every preset is sound"))
     }
 
     /// The keys that `config` states, after those of the preset that it extends.

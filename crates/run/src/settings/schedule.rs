@@ -14,9 +14,29 @@ const RECENT_CHECKPOINTS: u32 = 3;
 impl Settings {
     /// The self-play of `generation`.
     pub fn job(&self, generation: u32) -> Job {
-        let SelfPlaySettings { games, simulations, candidates, value_weight, random_moves } = self.selfplay;
+        let SelfPlaySettings { games, simulations, candidates, value_weight, random_moves, .. } =
+            self.selfplay;
         let gumbel = GumbelSettings { simulations, candidates, value_weight: value_weight as f32 };
         Job { rules: self.rules, seed: self.seed, generation, games: 0..games, random_moves, gumbel }
+    }
+
+    /// The most games in a generation, with those from data.
+    pub fn games(&self) -> u32 {
+        self.selfplay.games + if self.data.sources.is_empty() { 0 } else { self.data.games }
+    }
+
+    /// The length that the run was to have when it made `generation`.
+    fn length_at(&self, generation: u32) -> u32 {
+        let earlier = self.earlier_lengths.iter().find(|[until, _]| generation <= *until);
+        earlier.map_or(self.generations, |[_, length]| *length)
+    }
+
+    /// Changes the run's length once `done` generations are made. These settings then still repeat those.
+    pub fn revise_length(&mut self, done: u32, generations: u32) {
+        let so_far = [done, self.length_at(done)];
+        self.earlier_lengths.retain(|[until, _]| *until < done);
+        self.earlier_lengths.push(so_far);
+        self.generations = generations;
     }
 
     /// The generations in the replay window once `newest` is played.
@@ -28,7 +48,8 @@ impl Settings {
 
     /// The learning rate after `progress` generations. It rises from zero through the first.
     pub fn learning_rate(&self, progress: f64) -> f64 {
-        let fallen = (1.0 - self.learner.final_share) * progress / f64::from(self.generations + 1);
+        let length = self.length_at(progress.ceil() as u32);
+        let fallen = (1.0 - self.learner.final_share) * progress / f64::from(length + 1);
         self.learner.learning_rate * (1.0 - fallen) * progress.min(1.0)
     }
 
@@ -79,6 +100,23 @@ mod tests {
         for (progress, rate) in [(0.0, 0.0), (0.5, 0.96), (5.0, 1.2), (10.0, 0.4)] {
             assert!((settings.learning_rate(progress) - rate).abs() < 1e-12, "{progress}");
         }
+    }
+
+    #[test]
+    fn a_revised_length_changes_no_rate_that_was_already_used() {
+        let rates = |settings: &Settings| {
+            [0.5, 9.5, 10.0, 10.5, 20.0].map(|progress| settings.learning_rate(progress))
+        };
+        let mut settings = Settings::baseline();
+        let first = rates(&settings);
+        settings.revise_length(10, 50);
+        let second = rates(&settings);
+        assert!(second[..3] == first[..3] && second[3] < first[3]);
+        settings.revise_length(20, 200);
+        assert_eq!(rates(&settings), second);
+        // A run that was killed goes back to before its last revision.
+        settings.revise_length(15, 30);
+        assert_eq!(settings.earlier_lengths, [[10, 100], [15, 50]]);
     }
 
     #[test]

@@ -120,7 +120,7 @@ impl<'a> View<'a> {
     fn ratings(self, scale: &Scale) -> Chart<'a> {
         let line = |&place: &usize| {
             let figures = self.comparison.curves[place].iter().filter_map(|point| {
-                let uttt_run::rating::Point { generation, elo, games, seconds, cpu_seconds } = *point;
+                let uttt_run::rating::Point { generation, elo, games, seconds, cpu_seconds, .. } = *point;
                 let band = [
                     elo.elo?,
                     elo.elo_low.unwrap_or(f64::NEG_INFINITY),
@@ -177,14 +177,29 @@ impl<'a> View<'a> {
         let each = |title: &str, unit, figure: fn(&Metrics) -> Option<f64>| {
             self.chart(&all, title.into(), unit, figure)
         };
-        let strength =
-            self.comparison.scales.iter().map(|scale| self.ratings(scale)).chain(self.scores()).collect();
-        let learning = vec![
+        let mut strength = Vec::from_iter(
+            self.comparison.scales.iter().map(|scale| self.ratings(scale)).chain(self.scores()),
+        );
+        let mut learning = vec![
             each("Policy loss", Unit::Plain(3), |m| Some(m.learning.policy_loss.into())),
             each("Value loss", Unit::Plain(3), |m| Some(m.learning.value_loss.into())),
             each("Policy on unseen games", Unit::Plain(3), |m| Some(m.unseen?.policy.into())),
             each("Value on unseen games", Unit::Plain(3), |m| Some(m.unseen?.value.into())),
         ];
+        let has_figures = |chart: &Chart<'_>| chart.lines.iter().any(|line| !line.points.is_empty());
+        let solved = each("Solved positions that the bare policy keeps", Unit::Share, |m| {
+            m.evaluation.as_ref()?.suite
+        });
+        strength.extend(Some(solved).filter(has_figures));
+        let held_out = [
+            each("Policy on held-out data", Unit::Plain(3), |m| {
+                Some(m.evaluation.as_ref()?.held_out?.policy.into())
+            }),
+            each("Value on held-out data", Unit::Plain(3), |m| {
+                Some(m.evaluation.as_ref()?.held_out?.value.into())
+            }),
+        ];
+        learning.extend(held_out.into_iter().filter(has_figures));
         let self_play = vec![
             each("Games a second", Unit::Plain(0), |m| Some(m.games_per_second)),
             each("Moves in a game", Unit::Plain(1), |m| Some(m.self_play.game_length.into())),

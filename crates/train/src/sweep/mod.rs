@@ -124,7 +124,11 @@ impl Plan {
 
 fn train(trial: &Trial, hardware: Hardware, stop: &Stop, on_event: OnEvent<'_>) -> Result<(), TrainError> {
     let on_note = |note: &str| on_event(SweepEvent::Note(&trial.name, note));
-    match Trainer::open(&trial.request, hardware, stop, &on_note)? {
+    let opened = Trainer::open(&trial.request, hardware, stop, &on_note);
+    if let Err(TrainError::Stopped) = opened {
+        return Ok(());
+    }
+    match opened? {
         Opened::Finished(start) => on_event(SweepEvent::Generations(start.checkpoint.generation)),
         Opened::Unfinished(mut trainer) => {
             on_event(SweepEvent::Generations(trainer.generation()));

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use uttt_arena::stats::Elo;
+use uttt_run::Losses;
 use uttt_run::rating::Run;
 
 use super::Plan;
@@ -17,6 +18,8 @@ pub struct SweepRow {
     pub elo: Elo,
     /// The mean CPU time of its runs.
     pub cpu_seconds: f64,
+    /// The mean losses of its runs' last models on held-out data, if there is any.
+    pub held_out: Option<Losses>,
     /// Each run's own lead.
     pub seeds: Vec<f64>,
     /// Whether its gap to the first row could be luck. The first row's is false.
@@ -72,6 +75,7 @@ impl SweepRow {
             settings,
             elo: Elo::default(),
             cpu_seconds: 0.0,
+            held_out: None,
             seeds: Vec::new(),
             within_noise: false,
             runs: Vec::new(),
@@ -94,6 +98,11 @@ impl SweepResults {
             let run = Run::read(&trial.name, &trial.request.dir)?;
             let row = &mut rows[trial.row];
             row.cpu_seconds += run.history.last().and_then(|last| last.cpu_seconds).unwrap_or(0.0) / seeds;
+            if let Some(own) = run.last_evaluation().and_then(|evaluation| evaluation.held_out) {
+                let mean = row.held_out.get_or_insert_default();
+                mean.policy += own.policy / seeds as f32;
+                mean.value += own.value / seeds as f32;
+            }
             row.seeds.push(rating.elo.unwrap_or(0.0));
             row.runs.push(trial.name.clone());
             let warnings =

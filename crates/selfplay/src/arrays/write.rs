@@ -1,13 +1,14 @@
-//! Self-play games as numpy's `.npz`, with a row for each searched position. `docs/files.md` lists the arrays.
+//! Writing games as arrays.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
-use crate::{Shard, Step, policy_target};
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 use uttt_game::{Move, Position, Verdict, Wdl};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
+
+use crate::{Shard, Step, TrainingGame, policy_target, score_targets};
 
 /// A searched position.
 struct SearchedPosition<'a> {
@@ -15,8 +16,9 @@ struct SearchedPosition<'a> {
     game: i64,
     position: &'a Position,
     step: &'a Step,
-    /// How the game ended for the side to move.
-    result: Verdict,
+    /// How the game ended for the side to move, if it has ended.
+    result: Option<Verdict>,
+    is_taught: bool,
 }
 
 impl SearchedPosition<'_> {
@@ -29,33 +31,32 @@ impl SearchedPosition<'_> {
     }
 }
 
-/// Games on their way into arrays. Each array is one pass over them, so they wait in a file, and memory holds one shard.
+/// Games on their way into arrays. Each array is one pass over them, so they wait in a file, and memory holds one game.
 pub struct Arrays {
-    shards: File,
+    /// Each game as a shard of its own.
+    shards: BufWriter<File>,
     /// The bytes of each shard there.
     lengths: Vec<usize>,
-    games: usize,
     positions: usize,
 }
 
 impl Arrays {
     /// No games yet. They will wait in `scratch`, which is empty.
     pub fn new(scratch: File) -> Arrays {
-        Arrays { shards: scratch, lengths: Vec::new(), games: 0, positions: 0 }
+        Arrays { shards: BufWriter::new(scratch), lengths: Vec::new(), positions: 0 }
     }
 
-    /// Adds games.
-    pub fn add(&mut self, shard: &Shard) -> io::Result<()> {
-        let bytes = shard.to_bytes();
+    /// Adds a game.
+    pub fn add(&mut self, game: TrainingGame) -> io::Result<()> {
+        self.positions += game.steps.len();
+        let bytes = Shard { rules: game.rules(), games: vec![game] }.to_bytes();
         self.lengths.push(bytes.len());
-        self.games += shard.games.len();
-        self.positions += shard.games.iter().map(|game| game.steps.len()).sum::<usize>();
         self.shards.write_all(&bytes)
     }
 
     /// The number of games so far.
     pub fn games(&self) -> usize {
-        self.games
+        self.lengths.len()
     }
 
     /// The number of their searched positions.
@@ -63,7 +64,7 @@ impl Arrays {
         self.positions
     }
 
-    /// Writes the archive to `out`. `goes_on` is asked before each shard, and its error ends the work.
+    /// Writes the archive to `out`. `goes_on` is asked before each game, and its error ends the work.
     pub fn write(&mut self, out: &mut File, goes_on: &dyn Fn() -> io::Result<()>) -> io::Result<()> {
         let mut archive = Archive { zip: ZipWriter::new(BufWriter::new(out)), arrays: self, goes_on };
         archive.add("squares", |row| row.marks())?;
@@ -71,8 +72,13 @@ impl Arrays {
         archive.add("legal", |row| row.position.legal_moves().by_square(std::iter::repeat(true)))?;
         archive
             .add("policy", |row| row.position.legal_moves().by_square(policy_target(&row.step.weights)))?;
-        archive.add("wdl", |row| Wdl::from(row.result).to_array())?;
+        archive.add("wdl", |row| row.result.map_or([0.0; 3], |result| Wdl::from(result).to_array()))?;
         archive.add("search_wdl", |row| row.step.wdl.to_array())?;
+        archive.add("move_scores", |row| {
+            let scores = row.position.legal_moves().by_square(score_targets(&row.step.scores));
+            scores.map(|score| score.unwrap_or(f32::NAN))
+        })?;
+        archive.add("taught", |row| [row.is_taught])?;
         archive.add("move", |row| [row.step.mv.square() as i8])?;
         archive.add("game", |row| [row.game])?;
         archive.zip.finish()?.flush()
@@ -84,21 +90,21 @@ impl Arrays {
         mut take: impl FnMut(&SearchedPosition<'_>) -> io::Result<()>,
     ) -> io::Result<()> {
         self.shards.rewind()?;
+        let mut shards = BufReader::new(self.shards.get_ref());
         let mut numbers = 0..;
         for &length in &self.lengths {
             goes_on()?;
             let mut bytes = vec![0; length];
-            self.shards.read_exact(&mut bytes)?;
+            shards.read_exact(&mut bytes)?;
             let shard = Shard::from_bytes(&bytes).map_err(io::Error::other)?;
             for (game, number) in shard.games.iter().zip(&mut numbers) {
-                let positions = game.positions(shard.rules);
-                let outcome = positions[game.steps.len()].outcome().expect("a shard's games are finished");
-                for (position, step) in positions.iter().zip(&game.steps) {
+                for (position, step) in game.positions() {
                     take(&SearchedPosition {
                         game: number,
-                        position,
+                        position: &position,
                         step,
-                        result: outcome.for_side(position.side_to_move()),
+                        result: game.result.map(|result| result.for_side(position.side_to_move())),
+                        is_taught: game.is_taught,
                     })?;
                 }
             }

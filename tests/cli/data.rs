@@ -118,12 +118,20 @@ fn a_changed_input_is_refused_on_resume_and_a_moved_one_is_followed() {
 #[test]
 fn a_bad_source_is_named_with_its_place_and_nothing_is_written() {
     let sandbox = with_sources();
-    sandbox.write("illegal.txt", "moves: e5 d4\nresult: x\n\nmoves: e5 e5\nresult: x\n");
+    sandbox.write(
+        "illegal.txt",
+        ["e5 d4", "e5 e5"].map(|moves| format!("uttt-record: 1\nmoves: {moves}\nresult: x\n")).concat(),
+    );
     sandbox.write("open.txt", "e5 d4\n");
     sandbox.write("empty.txt", "");
     sandbox.write("short.npz", &sandbox.bytes("source.npz")[..5000]);
+    let mut damaged = sandbox.bytes("source.npz");
+    let middle = damaged.len() / 2;
+    damaged[middle] ^= 1;
+    sandbox.write("damaged.npz", damaged);
     for (flags, message) in [
-        ("--data source illegal.txt", "illegal.txt: game 2, line 4"),
+        ("--data damaged.npz", "cannot be read"),
+        ("--data source illegal.txt", "illegal.txt: game 2, line 5"),
         ("--data open.txt", "have no result, and need a --teacher"),
         ("--data empty.txt", "it has no game"),
         ("--data absent", "absent"),
@@ -133,13 +141,16 @@ fn a_bad_source_is_named_with_its_place_and_nothing_is_written() {
     ] {
         sandbox.run(&format!("{TINY} --run no {flags}")).fails(1, message);
     }
-    for (flags, message) in
-        [(ALONE, "unless there is --data"), ("--set data.games=5", "data.games needs --data")]
-    {
+    for (flags, message) in [
+        (ALONE, "unless there is --data"),
+        ("--teacher champion --set learner.value_blend=0.5", "no teacher labels"),
+        ("--set data.games=5", "data.games needs --data"),
+    ] {
         sandbox.run(&format!("{TINY} --run no {flags}")).fails(2, message);
     }
     assert!(!sandbox.path("no").exists());
     sandbox.run("train --run source --data source --set generations=9").fails(1, "its own data");
+    sandbox.run("train --run source --teacher source --set generations=9").fails(1, "would change it");
     sandbox
         .run(&format!(
             "{TINY} --run relabelled --data source open.txt --rules codingame --teacher champion@1"

@@ -221,3 +221,25 @@ fn runs_go_on_with_version_3_of_the_optimisers_state() {
         assert_near(&row["value_loss"], value_loss);
     }
 }
+
+#[test]
+fn games_of_version_3_keep_their_starts_and_their_teacher() {
+    let games = uttt_selfplay::Shard::load(&fixtures(5).path("taught.games")).unwrap().games;
+    let from_a_position = games.iter().filter(|game| game.opening.start().ply() == 4).count();
+    let taught = games.iter().filter(|game| game.is_taught).count();
+    let steps: usize = games.iter().map(|game| game.steps.len()).sum();
+    assert_eq!((games.len(), from_a_position, taught, steps), (9, 4, 1, 437));
+}
+
+#[test]
+fn a_timed_run_keeps_its_time_its_inputs_and_its_earlier_lengths() {
+    use uttt_run::settings::{Config, Settings};
+
+    let sandbox = fixtures(5);
+    let settings = Settings::saved(&Config::read(&sandbox.path("config.toml")).unwrap()).unwrap();
+    assert_eq!((settings.earlier_lengths, &*settings.data.teacher), (vec![[4, 15925]], "jardinerito"));
+    let mut inputs = uttt_run::RunDir::new(sandbox.path(".")).inputs().unwrap();
+    assert_eq!(inputs.time.unwrap().as_secs(), 3600);
+    assert!(inputs.confirm("/example/games.txt", 1).is_err());
+    assert!(inputs.confirm("/example/games.txt", 2_955_027_210).is_ok());
+}

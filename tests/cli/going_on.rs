@@ -21,6 +21,10 @@ fn a_stronger_start_gets_a_lower_rate_unless_one_is_stated() {
         settings(&sandbox, run).learner.learning_rate
     };
     assert!(8.0 * rate("strong", "--init champion") < rate("weak", "--init standard.uttt"));
+    assert_eq!(
+        rate("named", "--init champion --config continue"),
+        settings(&sandbox, "strong").learner.learning_rate
+    );
     assert_eq!(rate("set", "--init champion --set learner.learning_rate=0.02"), 0.02);
     assert_eq!(rate("recipe", "--init champion --config smoke"), 0.01);
     sandbox.run("train --run again --init standard.uttt --config weak/config.toml").ok();
@@ -75,7 +79,9 @@ fn a_timed_run_keeps_what_is_set_and_repeats_from_its_settings_even_after_a_kill
     sandbox.run(command).ok().logs("is finished");
     sandbox.run("train --run runs/6s --time 1m").fails(1, "did not begin with that --time");
     sandbox.run("train --time 1s").fails(2, "from 5s");
-    sandbox.run("train --time 1m --set generations=5 --set selfplay.games=5").fails(2, "leave one out");
+    for games in ["--set selfplay.games=5", "--config blitz"] {
+        sandbox.run(&format!("train --time 1m --set generations=5 {games}")).fails(2, "leave one out");
+    }
 }
 
 #[test]
@@ -88,4 +94,6 @@ fn json_gives_a_runs_results_when_it_ends_is_found_finished_or_runs_out_of_time(
     assert_eq!(sandbox.run("train --run r --json").json(), results);
     let stopped = sandbox.run("train --run r --json --set generations=99999 --max-time 1s").json();
     assert_eq!((&stopped["status"], &results["status"]), (&"stopped".into(), &"finished".into()));
+    let unopened = sandbox.run("train --init champion --json --max-time 1ms").json();
+    assert_eq!((&unopened["status"], &unopened["generation"]), (&"stopped".into(), &0.into()));
 }

@@ -65,7 +65,7 @@ fn games_are_exported_from_a_run_alone_and_replace_nothing() {
     sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-1/run"), "run");
     let export = |source: &str| sandbox.run(&format!("export {source} --format npz --out arrays/games.npz"));
     export("champion").fails(2, "name a run's directory");
-    export("absent").fails(1, "no self-play games in absent");
+    export("absent").fails(1, "cannot use absent");
     export("run").ok().logs("of 24 games");
     export("run").fails(1, "--force");
     let whole = sandbox.bytes("arrays/games.npz");

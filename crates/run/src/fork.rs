@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::settings::{Config, Difference, Layer, Settings, SettingsError, is_network};
+use crate::settings::{Difference, Layer, Settings, SettingsError, is_network};
 use serde::{Deserialize, Serialize};
 use uttt_files::LoadError;
 use uttt_network::Checkpoint;
@@ -70,8 +70,7 @@ pub(crate) fn start(path: &Path, layers: &[&Layer]) -> Result<Start, RunError> {
         fingerprint: checkpoint.model.fingerprint(),
     };
 
-    let trained_with =
-        Settings::saved(&Config { origin: "the checkpoint".into(), text: checkpoint.settings.clone() })?;
+    let trained_with = Settings::of(&checkpoint)?;
     let settings = trained_with.clone().with(layers)?;
     let mut notes = Vec::new();
     for Difference { key, ours: old, theirs: new } in trained_with.differences(&settings) {

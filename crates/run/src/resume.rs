@@ -51,8 +51,7 @@ fn is_fixed(key: &str) -> bool {
 impl Request {
     /// Finds where the run starts or resumes. Nothing is written.
     pub fn start(&self) -> Result<Start, RunError> {
-        let config = self.config.as_ref().map(|config| self.presets.layer(config)).transpose()?;
-        let assignments = Layer::from_assignments(&self.assignments)?;
+        let Stated { file: config, assignments } = self.stated()?;
         let mut notes = Vec::new();
         let checkpoint = newest_checkpoint(&self.dir, &mut notes)?;
         let saved = saved_settings(&self.dir)?;
@@ -79,8 +78,7 @@ impl Request {
                           or go on from this run's model with --init and another --run";
             return Err(self.conflict(true, reason.into()));
         }
-        let trained_with =
-            Settings::saved(&Config { origin: "the checkpoint".into(), text: checkpoint.settings.clone() })?;
+        let trained_with = Settings::of(&checkpoint)?;
         let layers: Vec<&Layer> = saved.iter().chain([&assignments]).collect();
         let mut settings = trained_with.clone().with(&layers)?;
         if let Some(mut config) = config {

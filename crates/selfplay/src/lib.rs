@@ -9,6 +9,7 @@ mod job;
 mod materials;
 mod remote;
 mod shard;
+mod spool;
 mod teacher;
 
 pub use arrays::{Arrays, read_arrays};
@@ -17,4 +18,5 @@ pub use job::Job;
 pub use materials::Materials;
 pub use remote::{Remote, Watcher};
 pub use shard::Shard;
+pub use spool::Spool;
 pub use teacher::Teacher;

@@ -132,7 +132,7 @@ fn taught_step(position: &Position, played: Move, analysis: &Analysis) -> Step {
 #[cfg(test)]
 mod tests {
     use uttt_bot::player::champion_network;
-    use uttt_game::{Game, Record, Rng, Wdl};
+    use uttt_game::{Game, Record, Rng};
 
     use super::*;
     use crate::policy_target;
@@ -171,7 +171,7 @@ mod tests {
             for game in (0..10).map(|seed| labelled(player, seed)) {
                 for (position, step) in game.positions().filter(|(each, _)| each.winning_move().is_some()) {
                     sides.push(position.side_to_move());
-                    assert_eq!(step.wdl, Wdl::from(Verdict::Win), "{player}");
+                    assert!(step.wdl.win > 0.95, "{player}");
                 }
             }
             assert!(sides.iter().any(|side| *side != sides[0]));

@@ -1,8 +1,7 @@
 //! The games of `--data`, read once and kept in a nameless file. Memory holds eight bytes for each.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io;
 use std::path::Path;
 
 use uttt_files::text::{join, printable};
@@ -10,7 +9,7 @@ use uttt_game::{Rng, RulesChoice};
 use uttt_run::settings::Settings;
 use uttt_run::{RunError, Source, SourceError};
 use uttt_search::Stop;
-use uttt_selfplay::{Shard, TrainingGame};
+use uttt_selfplay::{Spool, TrainingGame};
 
 /// The most games in all sources together.
 const MAX_GAMES: usize = 50_000_000;
@@ -20,8 +19,7 @@ const MAX_HELD_OUT: usize = 1000;
 const MIN_GENERATIONS_A_PASS: usize = 10;
 
 pub(crate) struct Dataset {
-    /// Each game as a shard of its own, after that shard's length.
-    file: File,
+    spool: Spool,
     /// Where the games to learn from start, in a shuffled order.
     offsets: Vec<u64>,
     /// The held-out games with the lowest hashes, which is a fair sample of all the sources.
@@ -48,9 +46,8 @@ impl Dataset {
     ) -> Result<Dataset, RunError> {
         let Settings { rules, data, .. } = settings;
         let has_teacher = !data.teacher.is_empty();
-        let mut file = BufWriter::new(tempfile::tempfile_in(folder).map_err(scratch_fault(folder))?);
+        let mut spool = Spool::new(tempfile::tempfile_in(folder).map_err(scratch_fault(folder))?);
         let mut offsets = Vec::new();
-        let mut end = 0;
         let mut held_out = BTreeMap::new();
         for source in sources {
             let mut usable = 0;
@@ -84,11 +81,8 @@ impl Dataset {
                 if offsets.len() == MAX_GAMES {
                     return Err(format!("the data may have at most {MAX_GAMES} games"));
                 }
-                let bytes = Shard { rules: *rules, games: vec![game] }.to_bytes();
-                let entry = [&(bytes.len() as u32).to_le_bytes()[..], &bytes].concat();
-                offsets.push(end);
-                end += entry.len() as u64;
-                file.write_all(&entry).map_err(|fault| scratch_fault(folder)(fault).to_string())
+                offsets.push(spool.add(game).map_err(|fault| scratch_fault(folder)(fault).to_string())?);
+                Ok(())
             })?;
             let left_out = format!("{unfinished} game(s) have no result, and need a --teacher");
             match (usable, unfinished) {
@@ -110,8 +104,7 @@ impl Dataset {
             return Err(SourceError::new(sources[0].path(), reason).into());
         }
         Rng::derive(settings.seed, &[u64::from_le_bytes(*b"dataset.")]).shuffle(&mut offsets);
-        let file = file.into_inner().map_err(|fault| scratch_fault(folder)(fault.into_error()))?;
-        Ok(Dataset { file, offsets, held_out })
+        Ok(Dataset { spool, offsets, held_out })
     }
 
     /// The number of games to learn from.
@@ -133,15 +126,6 @@ impl Dataset {
     pub(crate) fn games(&self, settings: &Settings, generation: u32) -> io::Result<Vec<TrainingGame>> {
         let count = self.share(settings) as usize;
         let first = (generation as usize - 1) * count;
-        let read = |place: usize| {
-            let mut file = &self.file;
-            let mut length = [0; 4];
-            file.seek(SeekFrom::Start(self.offsets[place % self.len()]))?;
-            file.read_exact(&mut length)?;
-            let mut bytes = vec![0; u32::from_le_bytes(length) as usize];
-            file.read_exact(&mut bytes)?;
-            Ok(Shard::from_bytes(&bytes).map_err(io::Error::other)?.games.remove(0))
-        };
-        (first..first + count).map(read).collect()
+        (first..first + count).map(|place| self.spool.get(self.offsets[place % self.len()])).collect()
     }
 }

@@ -92,8 +92,8 @@ impl Trainer {
                 start = pool.install(|| time_plan::plan(request, start, &stated, &supply, time, stop))?;
             }
             if !request.init.is_empty() && !stated.sets("learner.learning_rate") {
-                let rate = &mut start.settings.learner.learning_rate;
-                *rate = starting_rate::choose(&start.checkpoint.model, *rate, threads, stop)?;
+                start.settings.learner.learning_rate =
+                    starting_rate::choose(&start.checkpoint.model, threads, stop)?;
             }
             start.checkpoint.settings = start.settings.to_toml();
         }

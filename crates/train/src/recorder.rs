@@ -6,7 +6,7 @@ use std::time::{Instant, SystemTime};
 use uttt_arena::Suite;
 use uttt_network::{Checkpoint, Network};
 use uttt_run::rating::{MAX_FITTED, Symptom, warnings};
-use uttt_run::settings::{Config, Settings};
+use uttt_run::settings::Settings;
 use uttt_run::{Metrics, RunError, RunWriter, Work};
 use uttt_search::Stop;
 use uttt_selfplay::{Shard, TrainingGame};
@@ -66,12 +66,14 @@ impl Recorder {
     ) -> Result<Recorder, RunError> {
         let history = writer.dir().history()?;
         let form = history.last().and_then(|last| last.form).unwrap_or(form::EVEN);
-        let trained_with =
-            Settings::saved(&Config { origin: "the checkpoint".into(), text: state.settings.clone() })?;
+        let changes = Settings::of(&state)?.differences(settings);
+        // A length that `--time` has revised is no change by the user.
+        let is_revised = changes.iter().any(|change| change.key == "earlier_lengths");
+        let is_unchanged = changes.len() <= 2 * usize::from(is_revised);
         let mut recorder = Recorder {
             suite: Suite::bundled(settings.rules),
             held_out: Vec::new(),
-            form: if trained_with == *settings { form } else { form.min(form::AFTER_A_CHANGE) },
+            form: if is_unchanged { form } else { form.min(form::AFTER_A_CHANGE) },
             settings: settings.clone(),
             writer,
             selected: Arc::new(Network::new(&state.best)),

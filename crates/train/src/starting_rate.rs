@@ -13,11 +13,13 @@ use crate::TrainError;
 
 const PAIRS: u32 = 400;
 const SIMULATIONS: u64 = 16;
+/// The rate that suits the champion.
+const LOWEST: f64 = 0.0005;
 /// The rate doubles for each this many Elo by which the model trails the champion in that match.
 const ELO_A_DOUBLING: f64 = 27.0;
 
-/// The rate for `model`: from the `lowest`, which suits the champion, up to that of a run from zero.
-pub(crate) fn choose(model: &Model, lowest: f64, threads: usize, stop: &Stop) -> Result<f64, TrainError> {
+/// The rate for `model`: from the lowest up to that of a run from zero.
+pub(crate) fn choose(model: &Model, threads: usize, stop: &Stop) -> Result<f64, TrainError> {
     let rules = model.rules();
     let contestants = [("start", model), ("champion", &champion(rules))]
         .map(|(name, model)| Contestant::from_model(name.into(), model, Limit::Nodes(SIMULATIONS)));
@@ -29,7 +31,7 @@ pub(crate) fn choose(model: &Model, lowest: f64, threads: usize, stop: &Stop) ->
     let score = results.pairings[0].score.filter(|_| results.complete).ok_or(TrainError::Stopped)?;
     let deficit = 400.0 * ((1.0 - score) / score).log10();
     let highest = Settings::baseline().learner.learning_rate;
-    let rate = (lowest * (deficit / ELO_A_DOUBLING).exp2()).min(highest).max(lowest);
+    let rate = (LOWEST * (deficit / ELO_A_DOUBLING).exp2()).clamp(LOWEST, highest);
     // It is saved in the settings, for people to read.
     Ok((rate * 1e5).round() / 1e5)
 }

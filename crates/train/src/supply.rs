@@ -27,6 +27,10 @@ pub(crate) struct Supply {
 fn load_teacher(settings: &Settings) -> Result<Option<Teacher>, SettingsError> {
     let load = |name: &String| {
         let player = name.parse::<Spec>().map_err(|fault| fault.to_string())?;
+        let mut folders = player.path().into_iter().flat_map(|path| path.ancestors().take(3));
+        if folders.any(|folder| RunDir::new(folder).is_in_use()) {
+            return Err("its run is training, which would change it; export it to another folder".into());
+        }
         Teacher::load(&player, settings.rules)
     };
     let teacher = Some(&settings.data.teacher).filter(|name| !name.is_empty()).map(load).transpose();

@@ -124,12 +124,12 @@ fn stretch(
     let games_key = if settings.selfplay.games > 0 { "selfplay.games" } else { "data.games" };
     let training = (1.0 - EVALUATION_SHARE) * seconds;
     let factor = match (keeps_length(stated), stated.sets(games_key)) {
-        (true, true) if stated.assignments.sets(games_key) => {
+        (true, true) => {
             return Err(SettingsError::usage(format!(
-                "--time needs to choose generations or {games_key}; leave one out"
+                "--time needs to choose generations or {games_key}, and both are stated; leave one out"
             )));
         }
-        (true, _) => (training / f64::from(settings.generations) - costs.overhead) / costs.games,
+        (true, false) => (training / f64::from(settings.generations) - costs.overhead) / costs.games,
         (false, true) => 1.0,
         (false, false) => (training / costs.training(settings)).sqrt().min(MAX_GAMES_FACTOR),
     };

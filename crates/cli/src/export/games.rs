@@ -30,18 +30,23 @@ pub(crate) fn run(source: &Spec, rules: Option<Rules>, out: &Path, force: bool) 
     let scratch = || tempfile::tempfile_in(folder).with_context(cannot_write);
     let mut arrays = Arrays::new(scratch()?);
     let mut shared_rules = rules;
-    games.read(RulesChoice::new(None, rules), &mut |game| {
+    let mut is_usage = false;
+    let read = games.read(RulesChoice::new(None, rules), &mut |game| {
         let own = game.rules();
         match (*shared_rules.get_or_insert(own), rules) {
             (shared, _) if shared == own => goes_on()
                 .and_then(|()| arrays.add(game))
                 .map_err(|fault| format!("{}: {fault}", cannot_write())),
-            (_, Some(_)) => Err(format!("it has {own} rules; leave out --rules")),
+            (_, Some(_)) => {
+                is_usage = true;
+                Err(format!("it has {own} rules; leave out --rules"))
+            }
             (shared, None) => Err(format!(
                 "it has {own} rules, and the games before it have {shared}; export each kind alone"
             )),
         }
-    })?;
+    });
+    read.map_err(|fault| if is_usage { usage(fault) } else { fault.into() })?;
     if arrays.games() == 0 {
         bail!(
             "there are no games in {}; name a run that `uttt train` has made, or a file of records",

@@ -147,17 +147,25 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let dir = request.dir.path().display().to_string();
     let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));
     let print_results = if args.json { summary::print_json } else { summary::print };
-    let mut trainer =
-        match Trainer::open(&request, hardware, &stop, &|note| terminal::warn(note)).map_err(explain)? {
-            Opened::Unfinished(trainer) => trainer,
-            Opened::Finished(start) => {
-                terminal::log(format!(
-                    "{dir} is finished. To extend it: {resume} --set generations={}",
-                    2 * start.checkpoint.generation
-                ));
-                return print_results(&request.dir, &start.checkpoint);
+    let mut trainer = match Trainer::open(&request, hardware, &stop, &|note| terminal::warn(note)) {
+        Ok(Opened::Unfinished(trainer)) => trainer,
+        Ok(Opened::Finished(start)) => {
+            terminal::log(format!(
+                "{dir} is finished. To extend it: {resume} --set generations={}",
+                2 * start.checkpoint.generation
+            ));
+            return print_results(&request.dir, &start.checkpoint);
+        }
+        Err(TrainError::Stopped) if !signalled.is_raised() => {
+            let news = "--max-time is up before any training, so nothing has changed; raise it";
+            if !args.json {
+                return terminal::print(news);
             }
-        };
+            terminal::log(news);
+            return print_results(&request.dir, &request.start()?.checkpoint);
+        }
+        Err(fault) => return Err(explain(fault)),
+    };
     let settings = trainer.settings();
     let done = trainer.generation();
     trainer.warnings().iter().for_each(terminal::warn);

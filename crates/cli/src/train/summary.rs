@@ -30,21 +30,24 @@ pub(super) fn print(dir: &RunDir, last: &Checkpoint) -> Result<()> {
 
 /// The same for scripts. The rating is that of the last selected model, which stands for a best one that has none yet.
 pub(super) fn print_json(dir: &RunDir, last: &Checkpoint) -> Result<()> {
-    let run = Run::read("the run", dir).map_err(|fault| anyhow!("{fault}"))?;
-    let scores = run.last_evaluation().into_iter().flat_map(|evaluation| &evaluation.scores);
+    // A run that was stopped while it was being opened has no files yet.
+    let run =
+        dir.is_run().then(|| Run::read("the run", dir)).transpose().map_err(|fault| anyhow!("{fault}"))?;
+    let run = run.as_ref();
+    let scores = run.and_then(Run::last_evaluation).into_iter().flat_map(|evaluation| &evaluation.scores);
     let anchor = anchor(scores.map(|score| score.opponent.as_str()));
-    let curve = Curve::new(&run.history, run.simulations().unwrap_or_default());
-    let rating = anchor.and_then(|anchor| curve.rating(last.best_generation, anchor)).unwrap_or_default();
+    let curve = run.map(|run| Curve::new(&run.history, run.simulations().unwrap_or_default()));
+    let rating = anchor.and_then(|anchor| curve?.rating(last.best_generation, anchor)).unwrap_or_default();
     terminal::print_json(&json!({
         "run": dir.path().to_string_lossy(),
-        "status": if run.status == Status::Finished { run.status } else { Status::Stopped },
+        "status": if run.is_some_and(|run| run.status == Status::Finished) { Status::Finished } else { Status::Stopped },
         "generation": last.generation,
-        "best_generation": run.best_generation(),
+        "best_generation": run.map_or(0, Run::best_generation),
         "elo": rating.elo,
         "elo_low": rating.elo_low,
         "elo_high": rating.elo_high,
         "anchor": anchor,
-        "warnings": Vec::from_iter(run.warnings().iter().map(ToString::to_string)),
+        "warnings": Vec::from_iter(run.into_iter().flat_map(Run::warnings).map(|warning| warning.to_string())),
     }))
 }
 

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 use uttt_game::Rules;
-use uttt_network::{Shape, ShapeError};
+use uttt_network::{Checkpoint, Shape, ShapeError};
 use uttt_selfplay::Job;
 
 use crate::settings::{Config, Layer, SettingsError};
@@ -211,6 +211,11 @@ impl Settings {
         Settings::baseline().with(&[&Layer::parse(config)?])
     }
 
+    /// The settings that `checkpoint` was trained with.
+    pub fn of(checkpoint: &Checkpoint) -> Result<Settings, SettingsError> {
+        Settings::saved(&Config { origin: "the checkpoint".into(), text: checkpoint.settings.clone() })
+    }
+
     pub(crate) fn validate(&self) -> Result<(), Invalid> {
         let Settings { network, selfplay, replay, learner, evaluation, checkpoints, .. } = self;
         within("generations", self.generations, 1..=Settings::MAX_GENERATIONS)?;
@@ -238,7 +243,9 @@ impl Settings {
         self.validate_data()?;
         within("replay.share", replay.share, 0.001..=1.0)?;
         within("replay.generations", replay.generations, 1..=10_000)?;
-        let window = u64::from(self.games()) * u64::from(replay.generations);
+        let window =
+            u64::from(selfplay.games + if self.data.sources.is_empty() { 0 } else { self.data.games })
+                * u64::from(replay.generations);
         within("selfplay.games × replay.generations", window, 1..=MAX_WINDOW_GAMES)
             .map_err(|fault| fault.made_by(&["selfplay.games", "data.games", "replay.generations"]))?;
         within("learner.batch", learner.batch, 1..=65_536)?;

@@ -103,7 +103,13 @@ impl Layer {
     /// Refuses a key that `settings` have no use for.
     pub(crate) fn check_effect(&self, settings: &Settings) -> Result<(), SettingsError> {
         let has_data = !settings.data.sources.is_empty();
+        let (plays, has_teacher) = (settings.selfplay.games > 0, !settings.data.teacher.is_empty());
         let needs = [
+            ("selfplay.simulations", plays || has_teacher, "self-play or a teacher"),
+            ("selfplay.candidates", plays, "self-play"),
+            ("selfplay.value_weight", plays, "self-play"),
+            ("selfplay.random_moves", plays, "self-play"),
+            ("learner.value_blend", !has_teacher || plays && has_data, "games that no teacher labels"),
             ("data.games", has_data, "--data"),
             ("data.held_out", has_data, "--data"),
             ("selfplay.openings_share", !settings.selfplay.openings.is_empty(), "selfplay.openings"),

@@ -20,11 +20,6 @@ impl Settings {
         Job { rules: self.rules, seed: self.seed, generation, games: 0..games, random_moves, gumbel }
     }
 
-    /// The most games in a generation, with those from data.
-    pub fn games(&self) -> u32 {
-        self.selfplay.games + if self.data.sources.is_empty() { 0 } else { self.data.games }
-    }
-
     /// The length that the run was to have when it made `generation`.
     fn length_at(&self, generation: u32) -> u32 {
         let earlier = self.earlier_lengths.iter().find(|[until, _]| generation <= *until);

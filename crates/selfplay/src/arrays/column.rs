@@ -41,10 +41,13 @@ impl<'a> Column<'a> {
     ) -> Result<Option<Column<'a>>, String> {
         let fault =
             |fault: &dyn ToString| format!("the array `{name}` cannot be read: {}", fault.to_string());
-        let entry = match archive.by_name(&format!("{name}.npy")) {
+        let path = format!("{name}.npy");
+        // An entry's checksum is tested only at its very end, which reading its numbers does not reach.
+        match archive.by_name(&path).and_then(|mut entry| Ok(io::copy(&mut entry, &mut io::sink())?)) {
             Err(ZipError::FileNotFound) => return Ok(None),
-            entry => entry.map_err(|error| fault(&error))?,
+            checked => checked.map_err(|error| fault(&error))?,
         };
+        let entry = archive.by_name(&path).map_err(|error| fault(&error))?;
         let file = NpyFile::new(BufReader::new(entry)).map_err(|error| fault(&error))?;
         let shape = file.shape().to_vec();
         let row_size = |rest: &[u64]| rest.iter().try_fold(1u64, |size, &each| size.checked_mul(each));

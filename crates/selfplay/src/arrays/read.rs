@@ -140,7 +140,7 @@ impl<'a> Columns<'a> {
         let result = self.result(position.side_to_move())?;
         let wdl = match &mut self.search_wdl {
             Some(column) => Some(column.next_row()?).filter(|row| is_distribution(row)).map(chances),
-            None => result.map(|result| result.for_side(position.side_to_move()).into()),
+            None => Some(result.unwrap_or(Outcome::Draw).for_side(position.side_to_move()).into()),
         };
         let wdl = wdl.ok_or("`search_wdl` must hold three chances that add up to 1")?;
         let policy = Vec::from_iter(policy.into_iter().map(|share| share as f32));
@@ -152,6 +152,7 @@ impl<'a> Columns<'a> {
             is_taught: self
                 .taught
                 .as_mut()
+                .filter(|_| self.search_wdl.is_some())
                 .map(Column::next_row)
                 .transpose()?
                 .is_some_and(|row| row[0] != 0.0),

@@ -1,14 +1,14 @@
 //! Writing games as arrays.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Write};
 
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 use uttt_game::{Move, Position, Verdict, Wdl};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::{Shard, Step, TrainingGame, policy_target, score_targets};
+use crate::{Spool, Step, TrainingGame, policy_target, score_targets};
 
 /// A searched position.
 struct SearchedPosition<'a> {
@@ -33,30 +33,27 @@ impl SearchedPosition<'_> {
 
 /// Games on their way into arrays. Each array is one pass over them, so they wait in a file, and memory holds one game.
 pub struct Arrays {
-    /// Each game as a shard of its own.
-    shards: BufWriter<File>,
-    /// The bytes of each shard there.
-    lengths: Vec<usize>,
+    spool: Spool,
+    offsets: Vec<u64>,
     positions: usize,
 }
 
 impl Arrays {
     /// No games yet. They will wait in `scratch`, which is empty.
     pub fn new(scratch: File) -> Arrays {
-        Arrays { shards: BufWriter::new(scratch), lengths: Vec::new(), positions: 0 }
+        Arrays { spool: Spool::new(scratch), offsets: Vec::new(), positions: 0 }
     }
 
     /// Adds a game.
     pub fn add(&mut self, game: TrainingGame) -> io::Result<()> {
         self.positions += game.steps.len();
-        let bytes = Shard { rules: game.rules(), games: vec![game] }.to_bytes();
-        self.lengths.push(bytes.len());
-        self.shards.write_all(&bytes)
+        self.offsets.push(self.spool.add(game)?);
+        Ok(())
     }
 
     /// The number of games so far.
     pub fn games(&self) -> usize {
-        self.lengths.len()
+        self.offsets.len()
     }
 
     /// The number of their searched positions.
@@ -65,7 +62,7 @@ impl Arrays {
     }
 
     /// Writes the archive to `out`. `goes_on` is asked before each game, and its error ends the work.
-    pub fn write(&mut self, out: &mut File, goes_on: &dyn Fn() -> io::Result<()>) -> io::Result<()> {
+    pub fn write(&self, out: &mut File, goes_on: &dyn Fn() -> io::Result<()>) -> io::Result<()> {
         let mut archive = Archive { zip: ZipWriter::new(BufWriter::new(out)), arrays: self, goes_on };
         archive.add("squares", |row| row.marks())?;
         archive.add("side", |row| [1 + row.position.side_to_move().index() as i8])?;
@@ -85,28 +82,21 @@ impl Arrays {
     }
 
     fn each_row(
-        &mut self,
+        &self,
         goes_on: &dyn Fn() -> io::Result<()>,
         mut take: impl FnMut(&SearchedPosition<'_>) -> io::Result<()>,
     ) -> io::Result<()> {
-        self.shards.rewind()?;
-        let mut shards = BufReader::new(self.shards.get_ref());
-        let mut numbers = 0..;
-        for &length in &self.lengths {
+        for (&offset, number) in self.offsets.iter().zip(0..) {
             goes_on()?;
-            let mut bytes = vec![0; length];
-            shards.read_exact(&mut bytes)?;
-            let shard = Shard::from_bytes(&bytes).map_err(io::Error::other)?;
-            for (game, number) in shard.games.iter().zip(&mut numbers) {
-                for (position, step) in game.positions() {
-                    take(&SearchedPosition {
-                        game: number,
-                        position: &position,
-                        step,
-                        result: game.result.map(|result| result.for_side(position.side_to_move())),
-                        is_taught: game.is_taught,
-                    })?;
-                }
+            let game = self.spool.get(offset)?;
+            for (position, step) in game.positions() {
+                take(&SearchedPosition {
+                    game: number,
+                    position: &position,
+                    step,
+                    result: game.result.map(|result| result.for_side(position.side_to_move())),
+                    is_taught: game.is_taught,
+                })?;
             }
         }
         Ok(())
@@ -115,7 +105,7 @@ impl Arrays {
 
 struct Archive<'a> {
     zip: ZipWriter<BufWriter<&'a mut File>>,
-    arrays: &'a mut Arrays,
+    arrays: &'a Arrays,
     goes_on: &'a dyn Fn() -> io::Result<()>,
 }
 

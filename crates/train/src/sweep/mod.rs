@@ -145,8 +145,10 @@ fn train(trial: &Trial, hardware: Hardware, stop: &Stop, on_event: OnEvent<'_>) 
     Ok(())
 }
 
+/// The model that stands for a run. That of `--init` is the same for all runs, so it says nothing of their settings.
 fn best_model(request: &Request) -> Result<Model, RunError> {
-    Ok(request.start()?.checkpoint.best)
+    let last = request.start()?.checkpoint;
+    Ok(if last.has_start_as_best() { last.model } else { last.best })
 }
 
 /// Every pairing of a few runs. Of many, each meets others at even steps round a circle, and its two neighbours link them all.

@@ -109,7 +109,7 @@ pub(crate) fn describe(shard: &Shard) -> SelfPlay {
             Some(Outcome::Draw) => figures.draws += 1,
             None => {}
         }
-        let imposed = game.opening.position().ply() as usize;
+        let imposed = game.opening.position().ply();
         if let (0, [first, ..]) = (imposed, &game.steps[..]) {
             *figures.first_moves.entry(first.mv.to_string()).or_default() += 1;
         }

@@ -184,7 +184,7 @@ pub fn read_arrays(
             .map_err(|fault| format!("it is not a whole .npz file ({fault})"))
     };
     let archives: Vec<Archive> = (0..10).map(open).collect::<Result<_, String>>()?;
-    let mut archives = archives.try_into().ok().expect("there are ten");
+    let mut archives = archives.try_into().expect("there are ten");
     let mut columns = Columns::open(&mut archives)?;
     let mut finish = |game: TrainingGame, next_row: u64| {
         let first_row = next_row - game.steps.len() as u64;

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::mem::transmute;
 use std::ops::{Add, Mul};
 
-use uttt_network::math::{I16x16, I32x16};
+use uttt_network::math::{Vector, Words};
 
 pub trait Simd: Copy {
     const AVX2: bool;
@@ -160,32 +160,62 @@ impl<S: Simd, const N: usize> Mul for Floats<S, N> {
     }
 }
 
-/// The bits of `numbers`, as another array of plain numbers.
+/// A vector's bits as an array: of two registers, or of plain numbers.
 #[inline(always)]
-fn recast<T, U, const M: usize, const N: usize>(numbers: [T; M]) -> [U; N] {
-    const { assert!(size_of::<[T; M]>() == size_of::<[U; N]>()) };
+fn parts<T, const N: usize>(vector: Vector) -> [T; N] {
+    const { assert!(size_of::<[T; N]>() == size_of::<Vector>()) };
     // Safety: the sizes are the same, and any bits are a number.
-    unsafe { std::mem::transmute_copy(&numbers) }
+    unsafe { std::mem::transmute_copy(&vector) }
 }
 
+/// The vector with this number in each place.
 #[inline(always)]
-fn short(block: I32x16, place: usize) -> i16 {
-    (block[place / 2] >> (16 * (place % 2))) as i16
+fn whole<T, const N: usize>(number: impl Fn(usize) -> T) -> Vector {
+    const { assert!(size_of::<[T; N]>() == size_of::<Vector>()) };
+    // Safety: the sizes are the same, and any bits are a vector.
+    unsafe { std::mem::transmute_copy(&std::array::from_fn::<T, N, _>(number)) }
 }
 
-/// A block's halves, as registers.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-fn halves(block: I32x16) -> [__m256i; 2] {
-    recast(block)
-}
-
-/// One instruction on the low halves of two blocks, and on the high ones.
-macro_rules! on_halves {
-    ($instruction:expr, $a:expr, $b:expr) => {
-        [$instruction(halves($a)[0], halves($b)[0]), $instruction(halves($a)[1], halves($b)[1])]
+/// Defines a function of two vectors, from one instruction on each half or from a formula for each place.
+/// The formula reads arrays of the first type, and gives numbers of the second.
+macro_rules! instruction {
+    ($name:ident, $instruction:ident, $from:ty, $to:ty, |$a:ident, $b:ident, $place:ident| $plain:expr) => {
+        #[inline(always)]
+        fn $name<S: Simd>(a: Vector, b: Vector) -> Vector {
+            if_avx2!({
+                let (a, b): ([_; 2], [_; 2]) = (parts(a), parts(b));
+                [$instruction(a[0], b[0]), $instruction(a[1], b[1])]
+            });
+            let ($a, $b): ([$from; 64 / size_of::<$from>()], [$from; 64 / size_of::<$from>()]) =
+                (parts(a), parts(b));
+            whole::<$to, { 64 / size_of::<$to>() }>(|$place| $plain)
+        }
     };
 }
+
+instruction!(add_16, _mm256_add_epi16, i16, i16, |a, b, i| a[i].wrapping_add(b[i]));
+instruction!(add_32, _mm256_add_epi32, i32, i32, |a, b, i| a[i] + b[i]);
+instruction!(adds, _mm256_adds_epi16, i16, i16, |a, b, i| a[i].saturating_add(b[i]));
+instruction!(subs, _mm256_subs_epi16, i16, i16, |a, b, i| a[i].saturating_sub(b[i]));
+instruction!(max_16, _mm256_max_epi16, i16, i16, |a, b, i| a[i].max(b[i]));
+instruction!(mullo, _mm256_mullo_epi16, i16, i16, |a, b, i| a[i].wrapping_mul(b[i]));
+instruction!(mulhrs, _mm256_mulhrs_epi16, i16, i16, |a, b, i| (a[i] as i32 * b[i] as i32 + 16384 >> 15)
+    as i16);
+instruction!(madd, _mm256_madd_epi16, i16, i32, |a, b, i| (2 * i..2 * i + 2)
+    .map(|i| a[i] as i32 * b[i] as i32)
+    .sum());
+instruction!(maddubs, _mm256_maddubs_epi16, i8, i16, |a, b, i| (2 * i..2 * i + 2)
+    .map(|i| a[i] as u8 as i16 * b[i] as i16)
+    .sum());
+instruction!(sra, _mm256_srav_epi32, i32, i32, |a, b, i| a[i] >> b[i]);
+instruction!(xor, _mm256_xor_si256, i32, i32, |a, b, i| a[i] ^ b[i]);
+instruction!(unpack_low, _mm256_unpacklo_epi16, i16, i16, |a, b, i| [&a, &b][i % 2][i / 8 * 8 + i % 8 / 2]);
+instruction!(unpack_high, _mm256_unpackhi_epi16, i16, i16, |a, b, i| [&a, &b][i % 2]
+    [i / 8 * 8 + 4 + i % 8 / 2]);
+instruction!(pack_32, _mm256_packs_epi32, i32, i16, |a, b, i| [&a, &b][i / 4 % 2][i / 8 * 4 + i % 4]
+    .clamp(-32768, 32767) as i16);
+instruction!(pack_16, _mm256_packs_epi16, i16, i8, |a, b, i| [&a, &b][i / 8 % 2][i / 16 * 8 + i % 8]
+    .clamp(-128, 127) as i8);
 
 /// The engine's integer arithmetic.
 #[derive(Clone, Copy)]
@@ -193,78 +223,83 @@ pub struct Lanes<S>(pub S);
 
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
-    pub fn fill(self, value: i32) -> I32x16 {
-        if_avx2!([_mm256_set1_epi32(value); 2]);
-        [value; 16]
+    pub fn fill(self, word: i32) -> Vector {
+        if_avx2!([_mm256_set1_epi32(word); 2]);
+        Vector([word; 16])
     }
 
     #[inline(always)]
-    pub fn add_dots(self, sums: I32x16, a: I32x16, b: I32x16) -> I32x16 {
-        if_avx2!({
-            let dots = recast(on_halves!(_mm256_madd_epi16, a, b));
-            on_halves!(_mm256_add_epi32, sums, dots)
-        });
-        let product = |place| i32::from(short(a, place)) * i32::from(short(b, place));
-        std::array::from_fn(|lane| sums[lane] + product(2 * lane) + product(2 * lane + 1))
+    pub fn sum(self, a: Vector, b: Vector) -> Vector {
+        adds::<S>(a, b)
     }
 
     #[inline(always)]
-    pub fn pair_up(self, a: I16x16, b: I16x16) -> I32x16 {
-        if_avx2!({
-            let (low, high) = (
-                _mm256_unpacklo_epi16(transmute(a), transmute(b)),
-                _mm256_unpackhi_epi16(transmute(a), transmute(b)),
-            );
-            [_mm256_permute2x128_si256(low, high, 0x20), _mm256_permute2x128_si256(low, high, 0x31)]
-        });
-        let both = recast([a, b]);
-        recast::<_, _, 32, 16>(std::array::from_fn(|place| short(both, place % 2 * 16 + place / 2)))
+    pub fn wrapping_sum(self, a: Vector, b: Vector) -> Vector {
+        add_16::<S>(a, b)
     }
 
     #[inline(always)]
-    pub fn sum(self, a: I16x16, b: I16x16) -> I16x16 {
-        if_avx2!(_mm256_adds_epi16(transmute(a), transmute(b)));
-        by_place(a, b, i16::saturating_add)
+    pub fn difference(self, a: Vector, b: Vector) -> Vector {
+        subs::<S>(a, b)
     }
 
     #[inline(always)]
-    pub fn difference(self, a: I16x16, b: I16x16) -> I16x16 {
-        if_avx2!(_mm256_subs_epi16(transmute(a), transmute(b)));
-        by_place(a, b, i16::saturating_sub)
+    pub fn max(self, a: Vector, b: Vector) -> Vector {
+        max_16::<S>(a, b)
     }
 
     #[inline(always)]
-    pub fn at_least(self, vector: I16x16, least: i16) -> I16x16 {
-        if_avx2!(_mm256_max_epi16(transmute(vector), _mm256_set1_epi16(least)));
-        by_place(vector, vector, |number, _| number.max(least))
+    pub fn product(self, a: Vector, b: Vector) -> Vector {
+        mulhrs::<S>(a, b)
     }
 
     #[inline(always)]
-    pub fn product(self, a: I16x16, b: I16x16) -> I16x16 {
-        if_avx2!(_mm256_mulhrs_epi16(transmute(a), transmute(b)));
-        by_place(a, b, |a, b| (a as i32 * b as i32 + 16384 >> 15) as i16)
+    pub fn low_bytes(self, vector: Vector) -> Vector {
+        mullo::<S>(vector, self.fill(0x100_0100))
     }
 
     #[inline(always)]
-    pub fn dot(self, a: [I16x16; 2], b: [I16x16; 2]) -> i32 {
-        self.add_dots([0; 16], recast(a), recast(b)).iter().sum()
+    pub fn pair_up(self, a: Vector, b: Vector) -> Words {
+        [unpack_low::<S>(a, b), unpack_high::<S>(a, b)]
     }
 
     #[inline(always)]
-    pub fn narrow(self, sums: I32x16, shift: u32) -> I16x16 {
-        if_avx2!({
-            let [low, high] = on_halves!(_mm256_srav_epi32, sums, self.fill(shift as i32));
-            _mm256_permute4x64_epi64(_mm256_packs_epi32(low, high), 0xd8)
-        });
-        I16x16(recast(sums.map(|sum| (sum >> shift).clamp(-32768, 32767) as i16)))
+    pub fn add_dots(self, sums: Vector, a: Vector, b: Vector) -> Vector {
+        add_32::<S>(sums, madd::<S>(a, b))
     }
-}
 
-/// The vector that `combine` makes of each number of `a` and its fellow in `b`.
-#[inline(always)]
-fn by_place(a: I16x16, b: I16x16, combine: impl Fn(i16, i16) -> i16) -> I16x16 {
-    let both = recast([a, b]);
-    I16x16(recast::<_, _, 16, 8>(std::array::from_fn(|place| {
-        combine(short(both, place), short(both, 16 + place))
-    })))
+    #[inline(always)]
+    pub fn dot(self, a: Vector, b: Vector) -> i32 {
+        madd::<S>(a, b).0.iter().sum()
+    }
+
+    #[inline(always)]
+    pub fn shifted(self, sums: Vector, shift: u32) -> Vector {
+        sra::<S>(sums, self.fill(shift as i32))
+    }
+
+    #[inline(always)]
+    pub fn narrow(self, sums: Words) -> Vector {
+        pack_32::<S>(sums[0], sums[1])
+    }
+
+    #[inline(always)]
+    pub fn bytes(self, a: Vector, b: Vector) -> Vector {
+        xor::<S>(pack_16::<S>(a, b), self.fill(!0x7f7f_7f7f))
+    }
+
+    #[inline(always)]
+    pub fn start_totals(self, halves: Vector) -> Vector {
+        halves
+    }
+
+    #[inline(always)]
+    pub fn add_byte_dots(self, totals: Vector, bytes: Vector, weights: Vector) -> Vector {
+        add_16::<S>(totals, maddubs::<S>(bytes, weights))
+    }
+
+    #[inline(always)]
+    pub fn finish_totals(self, totals: Vector) -> Vector {
+        madd::<S>(totals, self.fill(0x1_0001))
+    }
 }

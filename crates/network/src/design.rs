@@ -3,7 +3,7 @@
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use crate::Evaluator;
-use crate::layers::{BigLines, DenseProduct, Encoder, Heads};
+use crate::layers::{BigLines, Encoder, Heads, Round};
 use crate::parameter::Parameters;
 
 /// One of the numbers that decide how large a network is.
@@ -44,8 +44,6 @@ pub(crate) trait Pass {
     type Table;
     /// A row for each of the nine boards.
     type States: Clone;
-    /// A row for each open board, with no limit.
-    type Messages: From<Self::States>;
     /// The policy and the value.
     type Output;
 
@@ -54,16 +52,9 @@ pub(crate) trait Pass {
     /// `boards` are three outputs of a boards' encoder: a board's shares for and against a line, and its own start.
     fn big_lines(&mut self, layer: &BigLines, boards: &[Self::Table]) -> Self::States;
 
-    /// Each open board receives the sum of all states, each gated by the two cells that link the two boards.
+    /// Each open board receives the sum of all states, each gated by the two cells that link the two boards, and changes its own.
     /// `gates` are two outputs of a cells' encoder: for the outgoing cell, which is in the receiving board, and for the incoming one.
-    fn gated_messages(&mut self, states: &Self::States, gates: &[Self::Table]) -> Self::Messages;
-
-    fn dense_product(
-        &mut self,
-        layer: &DenseProduct,
-        states: &Self::States,
-        messages: Self::Messages,
-    ) -> Self::States;
+    fn round(&mut self, layer: &Round, states: &Self::States, gates: &[Self::Table]) -> Self::States;
 
     /// `cells` is an output of a cells' encoder, as wide as a move's state.
     fn heads(&mut self, layer: &Heads, states: &Self::States, cells: &Self::Table) -> Self::Output;

@@ -50,6 +50,21 @@ pub(crate) struct Board {
     pub(crate) classes: [u16; 9],
 }
 
+impl Board {
+    /// Every board, by its [`pattern`].
+    #[inline(always)]
+    pub(crate) fn all() -> &'static [Board] {
+        &CATALOGUE.boards
+    }
+}
+
+/// The number of the marks in a `board`, as the side to move sees them.
+#[inline(always)]
+pub(crate) fn pattern(position: &Position, board: usize) -> usize {
+    let us = position.side_to_move();
+    grid::pattern(position.cells(us, board), position.cells(us.other(), board))
+}
+
 /// Every board and cell that there can be.
 struct Catalogue {
     /// By `grid::pattern`.
@@ -88,6 +103,7 @@ static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
 });
 
 /// The network's inputs, beside the legal moves.
+#[cfg(feature = "train")]
 #[derive(Clone, Copy)]
 pub(crate) struct Features {
     pub(crate) boards: [Board; 9],
@@ -97,16 +113,11 @@ pub(crate) struct Features {
     pub(crate) playable: u16,
 }
 
+#[cfg(feature = "train")]
 impl Features {
     /// The inputs for `position`, which must not be over.
-    #[inline(always)]
     pub(crate) fn new(position: &Position) -> Features {
-        let all = &CATALOGUE.boards[..];
-        let us = position.side_to_move();
-        let mut boards = [Board::default(); 9];
-        for (place, board) in boards.iter_mut().enumerate() {
-            *board = all[grid::pattern(position.cells(us, place), position.cells(us.other(), place))];
-        }
+        let boards = std::array::from_fn(|board| Board::all()[pattern(position, board)]);
         Features { boards, open: position.open_boards(), playable: position.playable_boards() }
     }
 }

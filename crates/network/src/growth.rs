@@ -43,12 +43,13 @@ impl Model {
     /// A model of a larger `shape` that predicts what this one does. `None` if the architecture does not grow that way.
     pub fn grown(&self, shape: Shape, rng: &mut Rng) -> Option<Model> {
         let mut weights = Model::random(self.rules(), shape.clone(), rng).weights().to_vec();
+        let kin = |matrix: &Matrix| (matrix.layer, matrix.variation.map(|variation| variation.crossings));
         let mut unplaced = self.shape().matrices();
         for large in shape.matrices() {
             let weights = &mut weights[large.range()];
             match unplaced
                 .iter()
-                .position(|small| small.layer == large.layer)
+                .position(|small| kin(small) == kin(&large))
                 .map(|place| unplaced.remove(place))
             {
                 Some(small) if small.rows > large.rows || small.columns > large.columns => return None,
@@ -64,8 +65,6 @@ impl Model {
 
 #[cfg(test)]
 mod tests {
-    use uttt_game::Rules;
-
     use super::*;
 
     fn shape(name: &str, dimensions: [usize; 2]) -> Shape {
@@ -73,19 +72,24 @@ mod tests {
     }
 
     #[test]
+    fn larger_encoders_and_more_variations_start_as_the_same_function_too() {
+        let mut rng = Rng::new(1);
+        let [small, large] =
+            [[16, 2, 32, 1], [48, 3, 64, 3]].map(|sizes| Shape::new("cells-2", sizes.into()).unwrap());
+        let small = Model::varied(small, &mut rng);
+        assert!(mean_gap([&small, &small.grown(large, &mut rng).unwrap()]) < 0.002);
+    }
+
+    #[test]
     fn a_wider_and_deeper_network_starts_as_the_same_function() {
         let mut rng = Rng::new(1);
         for name in ["cells-1", "tied-1"] {
-            // Untrained biases are zero, which would hide a misplaced one.
-            let untrained = Model::random(Rules::Standard, shape(name, [32, 3]), &mut rng);
-            let weights =
-                untrained.weights().iter().map(|weight| weight + 0.2 * (rng.unit() - 0.5)).collect();
-            let small = Model::new(Rules::Standard, shape(name, [32, 3]), weights).unwrap();
+            let small = Model::varied(shape(name, [32, 3]), &mut rng);
             for dimensions in [[64, 4], [48, 3], [32, 8]] {
                 let grown = small.grown(shape(name, dimensions), &mut rng).unwrap();
                 assert!(mean_gap([&small, &grown]) < 0.002, "{name} {dimensions:?}");
             }
-            assert!(mean_gap([&small, &untrained]) > MAX_MEAN_GAP);
+            assert!(mean_gap([&small, &Model::varied(shape(name, [32, 3]), &mut rng)]) > MAX_MEAN_GAP);
             for dimensions in [[16, 3], [64, 2]] {
                 assert_eq!(small.grown(shape(name, dimensions), &mut rng), None);
             }

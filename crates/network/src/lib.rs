@@ -14,6 +14,7 @@
 //! ```
 
 mod architectures;
+mod cache;
 mod checkpoint;
 mod design;
 mod evaluator;
@@ -26,6 +27,7 @@ mod math;
 mod model;
 mod parameter;
 mod patterns;
+mod phases;
 mod places;
 mod shape;
 pub mod source;
@@ -33,6 +35,7 @@ pub mod source;
 pub mod training;
 
 pub use architectures::{ARCHITECTURES, Architecture};
+pub use cache::prefetch;
 pub use checkpoint::Checkpoint;
 pub use design::Dimension;
 pub use evaluator::{Evaluator, Network, Prediction};

@@ -55,6 +55,14 @@ impl Model {
         Model { rules, shape, weights }
     }
 
+    /// An untrained model for tests, whose biases and variations are not zero. Those would hide a misplaced one.
+    #[cfg(test)]
+    pub(crate) fn varied(shape: Shape, rng: &mut Rng) -> Model {
+        let mut model = Model::random(Rules::Standard, shape, rng);
+        model.weights.iter_mut().for_each(|weight| *weight += 0.2 * (rng.unit() - 0.5));
+        model
+    }
+
     /// The rules that the model was trained for.
     pub fn rules(&self) -> Rules {
         self.rules

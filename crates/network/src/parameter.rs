@@ -7,6 +7,8 @@ use std::ops::Range;
 #[cfg(feature = "train")]
 use burn::{Tensor, module::Param, tensor::Device};
 
+use crate::phases::Variation;
+
 /// Where a parameter lies among a model's weights, row by row.
 #[derive(Clone, Copy, Debug)]
 pub struct Matrix {
@@ -23,6 +25,7 @@ pub struct Matrix {
     pub(crate) blocks: usize,
     /// Whether it starts at zero in a layer that is added to a trained network, so that the layer changes nothing.
     pub(crate) is_switch: bool,
+    pub(crate) variation: Option<Variation>,
 }
 
 impl Matrix {
@@ -87,10 +90,11 @@ impl Parameters {
 
     /// A parameter whose untrained weights lie within `spread` of zero.
     pub(crate) fn add(&mut self, rows: usize, columns: usize, spread: f32) -> Parameter {
-        let start = self.matrices.last().map_or(0, |last| last.range().end);
+        let start = self.weight_count();
         let kind = self.layers.last().copied().unwrap_or_default();
         let layer = (kind, self.layers.iter().filter(|&&other| other == kind).count());
-        let matrix = Matrix { start, rows, columns, spread, layer, blocks: 1, is_switch: false };
+        let matrix =
+            Matrix { start, rows, columns, spread, layer, blocks: 1, is_switch: false, variation: None };
         self.matrices.push(matrix);
         Parameter {
             matrix,
@@ -103,6 +107,26 @@ impl Parameters {
                 [rows, columns].into(),
             ),
         }
+    }
+
+    /// Gives each matrix so far this many variations over the phases of the game. An encoder can have none.
+    pub(crate) fn add_variations(&mut self, count: usize) {
+        assert!(!self.layers.contains(&"encoder"), "encoders must be made after the variations");
+        for of in 0..self.matrices.len() {
+            for crossings in 1..=count {
+                let variation = Some(Variation { of, crossings });
+                self.matrices.push(Matrix {
+                    start: self.weight_count(),
+                    spread: 0.0,
+                    variation,
+                    ..self.matrices[of]
+                });
+            }
+        }
+    }
+
+    fn weight_count(&self) -> usize {
+        self.matrices.last().map_or(0, |last| last.range().end)
     }
 
     /// The last `count` matrices, to say how they grow.

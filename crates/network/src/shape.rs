@@ -70,7 +70,7 @@ impl Shape {
         Ok(Shape { architecture, dimensions })
     }
 
-    /// The smallest network of the architecture that the presets train.
+    /// The smallest network of the main architecture.
     pub fn smallest() -> Shape {
         Shape::smallest_of(ARCHITECTURES[0].name).expect("it is listed")
     }

@@ -136,7 +136,7 @@ fn a_first_model_keeps_its_shape_or_grows_and_is_chosen_by_the_rules() {
     let own = from(&both[1..], "").start().unwrap().settings;
     assert_eq!((own.rules, own.shape()), (Rules::Codingame, Shape::smallest()));
     let grown = from(&both, "network.rounds=3").start().unwrap().checkpoint.model;
-    assert_eq!(grown.shape().dimensions(), [16, 3]);
+    assert_eq!(grown.shape().dimensions()[..2], [16, 3]);
     assert_refused(&from(&[grown], "network.rounds=2"), false, "the model has network.rounds = 3, not 2");
 
     train(&from(&both[..1], "rules=codingame"), &[1]);

@@ -21,18 +21,22 @@ const TRIAL_MARGIN: f32 = 4.0;
 /// The largest gap between a probability from `network` and the same from its `model` in floats, over 1,000 positions.
 /// A gap that is too large is an error.
 pub fn check_drift(model: &Model, network: &Network) -> Result<f32, String> {
-    let positions = checked_positions(model);
+    let positions = checked_positions(model, 1000);
     Drift::new(model, network, &positions, &in_floats(model, model.weights(), &positions)).check()
 }
 
 /// The predictions of the architecture of `model` with these `weights`.
 fn in_floats(model: &Model, weights: &[f32], positions: &[Position]) -> Vec<Prediction> {
     let network = FloatNetwork::new(model.shape());
-    network.predict(&network.weights(weights, &Device::flex()), &Inputs::for_kernels(positions))
+    let weights = network.weights(weights, &Device::flex());
+    network.by_phase(positions).flat_map(|own| network.predict(&weights, &Inputs::for_kernels(own))).collect()
 }
 
-fn checked_positions(model: &Model) -> Vec<Position> {
-    Rng::new(0).positions(model.rules()).take(1000).collect()
+/// Those of one phase stand together.
+fn checked_positions(model: &Model, count: usize) -> Vec<Position> {
+    let mut positions = Vec::from_iter(Rng::new(0).positions(model.rules()).take(count));
+    positions.sort_by_key(Position::open_cells);
+    positions
 }
 
 /// How far a playing network is from its floats.
@@ -114,6 +118,18 @@ mod tests {
         }
     }
 
+    #[test]
+    fn each_phase_plays_with_the_variations_that_it_learned_with() {
+        let mut rng = Rng::new(1);
+        let shape = Shape::new("cells-2", vec![48, 2, 32, 3]).unwrap();
+        let plain = Model::random(Rules::Standard, shape.clone(), &mut rng);
+        // Untrained variations are zero.
+        let vary = |&weight: &f32| if weight == 0.0 { 0.4 * (rng.unit() - 0.5) } else { weight };
+        let varied = Model::new(Rules::Standard, shape, plain.weights().iter().map(vary).collect()).unwrap();
+        check_drift(&varied, &Network::new(&varied)).unwrap();
+        assert!(check_drift(&varied, &Network::new(&plain)).is_err());
+    }
+
     /// Each matrix is from an eighth to three times its usual size. That makes some networks chaotic,
     /// so the integers may stray twice as far as the floats do when their weights are rounded.
     #[test]
@@ -128,7 +144,7 @@ mod tests {
                 weights[matrix.range()].iter_mut().for_each(|weight| *weight *= scale);
             }
             let model = Model::new(Rules::Standard, shape, weights).unwrap();
-            let positions = &checked_positions(&model)[..200];
+            let positions = &checked_positions(&model, 200);
             let exact = in_floats(&model, model.weights(), positions);
             let drift = Drift::new(&model, &Network::new(&model), positions, &exact);
             let moved = rounding_gaps(&model, positions, &exact, 0);

@@ -18,7 +18,7 @@ use crate::optimizer::Optimizers;
 use crate::replay::Replay;
 
 /// The most samples in a slice of a batch. Smaller slices share out more evenly, but each has a whole gradient to add up.
-const SLICE: usize = 112;
+const SLICE: usize = 256;
 /// Larger batches get larger slices.
 const MAX_SLICES: usize = 64;
 /// One step in this many is timed. It shares no factor with the optimiser's period.
@@ -110,10 +110,10 @@ impl Learner {
         fork_join: &mut ForkJoin,
     ) -> Result<[f32; 2], TrainError> {
         guarded(self.is_on_gpu, || {
-            let Gradient { terms, losses } = self.gradient(replay, drawn, fork_join);
+            let Gradient { matrices, losses } = self.gradient(replay, drawn, fork_join);
             self.optimizers.step(
                 &mut self.weights,
-                terms,
+                matrices,
                 (drawn.len(), rate),
                 (!self.is_on_gpu).then_some(fork_join),
             );
@@ -122,15 +122,18 @@ impl Learner {
     }
 
     fn gradient(&self, replay: &Replay, drawn: &[usize], fork_join: &mut ForkJoin) -> Gradient {
-        if self.is_on_gpu {
-            return self.network.gradient(&self.weights, &replay.gather(drawn));
-        }
         // The slices depend on the batch alone, so every sum has one order at any number of threads.
-        let count = drawn.len().div_ceil(SLICE).min(MAX_SLICES);
-        let slices: Vec<&[usize]> = drawn.chunks(drawn.len().div_ceil(count)).collect();
-        // The samples are sorted by phase, and threads start on halves of the list. This makes those halves cost alike.
+        let most = if self.is_on_gpu { drawn.len() } else { SLICE.max(drawn.len().div_ceil(MAX_SLICES)) };
+        let phase = |&number: &usize| self.network.phase(replay.position(number));
+        let phases = drawn.chunk_by(|a, b| phase(a) == phase(b));
+        let slices =
+            Vec::from_iter(phases.flat_map(|own| own.chunks(own.len().div_ceil(own.len().div_ceil(most)))));
+        // Threads start on halves of the list. This makes those halves cost alike.
         let slices = Vec::from_iter(slices.iter().step_by(2).chain(slices[1..].iter().step_by(2)));
         let slices = Slices { count: slices.len(), gather: &|slice| replay.gather(slices[slice]) };
+        if self.is_on_gpu {
+            return self.network.gradient(&self.weights, &slices);
+        }
         self.network.cpu_gradient(&self.weights, &slices, fork_join)
     }
 }

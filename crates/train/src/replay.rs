@@ -65,11 +65,15 @@ impl Replay {
 
     /// The numbers of `count` positions, each as likely as any other. The window must not be empty.
     ///
-    /// They are sorted by move number. Positions of one phase have much in common, which saves the CPU's learner work.
+    /// They are sorted by their open cells, so those of one phase stand together.
     pub(crate) fn draw(&self, count: usize, rng: &mut Rng) -> Vec<usize> {
         let mut drawn = Vec::from_iter((0..count).map(|_| rng.below(self.ends[self.ends.len() - 1])));
-        drawn.sort_by_cached_key(|&number| self.locate(number).0.position.ply());
+        drawn.sort_by_cached_key(|&number| self.position(number).open_cells());
         drawn
+    }
+
+    pub(crate) fn position(&self, number: usize) -> &Position {
+        &self.locate(number).0.position
     }
 
     /// The entry with this `number`, and its generation's bytes.

@@ -15,12 +15,15 @@ use crate::device::Gpu;
 use crate::learner::Learner;
 use crate::replay::{Replay, Samples};
 
-/// Evaluates `positions` as one batch in burn's own operations, each time that it is called. They are encoded only once.
+/// Evaluates `positions` as one batch for each phase, in burn's own operations, each time that it is called. They are encoded only once.
 pub fn burn_inference(model: &Model, positions: &[Position]) -> impl Fn() -> Vec<Prediction> + use<> {
     let network = FloatNetwork::new(model.shape());
     let weights = network.weights(model.weights(), &Device::flex());
-    let inputs = Inputs::for_device(positions, &Device::flex());
-    move || network.predict(&weights, &inputs)
+    let mut positions = positions.to_vec();
+    positions.sort_by_key(Position::open_cells);
+    let inputs =
+        Vec::from_iter(network.by_phase(&positions).map(|own| Inputs::for_device(own, &Device::flex())));
+    move || inputs.iter().flat_map(|inputs| network.predict(&weights, inputs)).collect()
 }
 
 /// A learner with some games to step on. Nothing that it learns is kept.

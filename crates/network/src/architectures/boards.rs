@@ -132,7 +132,7 @@ impl Forward<FloatPass> for Boards {
         for round in &self.rounds {
             let gates = [&round.outgoing, &round.incoming]
                 .map(|gates| inputs.linear(&kinds, &gates.val().repeat_dim(1, width / GATES)));
-            let received = pass.gated_messages(&states, &gates) + states.clone();
+            let received = pass.inputs.gated_sum(&states, &gates[0], &gates[1]) + states.clone();
             let pooled = inputs.sum([inputs.pool.of(&states).times(POOL)], Identity);
             let shared = inputs.dense(&pooled, [&round.global, &round.bias], Identity);
             let local = inputs.linear(&received, &round.local.val()).reshape([-1, 9, width as isize]);

@@ -1,17 +1,17 @@
-//! The architecture `cells-1`: a state for each local board, and messages that each cell gates by what playing there would do.
+//! The architecture `cells-1`: `cells-2` with small encoders, one set of weights for the whole game, and rounds in 16 bits.
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use crate::Evaluator;
 use crate::design::{Design, Dimension, Forward, Pass, ROUNDS, WIDTH};
 use crate::integer::integer_evaluator;
-use crate::layers::{BigLines, DenseProduct, Encoder, HEAD_WIDTH, Heads};
+use crate::layers::{BigLines, Encoder, HEAD_WIDTH, Heads, Round};
 use crate::parameter::Parameters;
 
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Cells {
     lines: BigLines,
-    rounds: Vec<DenseProduct>,
+    rounds: Vec<Round>,
     heads: Heads,
     /// A board's shares for and against a line, and the start of its state.
     boards: Encoder,
@@ -27,7 +27,7 @@ impl Design for Cells {
         let (width, rounds) = (dimensions[0], dimensions[1]);
         Cells {
             lines: BigLines::new(parameters, width),
-            rounds: (0..rounds).map(|_| DenseProduct::new(parameters, width)).collect(),
+            rounds: (0..rounds).map(|_| Round::new(parameters, width)).collect(),
             heads: Heads::new(parameters, width),
             boards: Encoder::of_boards(parameters, &[64], &[width; 3]),
             cells: Encoder::of_cells(
@@ -49,8 +49,7 @@ impl<P: Pass> Forward<P> for Cells {
         let cells = pass.encode(&self.cells);
         let mut states = pass.big_lines(&self.lines, &boards);
         for (round, gates) in self.rounds.iter().zip(cells[1..].chunks(2)) {
-            let messages = pass.gated_messages(&states, gates);
-            states = pass.dense_product(round, &states, messages);
+            states = pass.round(round, &states, gates);
         }
         pass.heads(&self.heads, &states, &cells[0])
     }

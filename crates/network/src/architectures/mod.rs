@@ -27,7 +27,7 @@ macro_rules! architectures {
     ($($(#[$only:meta])? $file:ident::$design:ident $(+ $more:literal)*,)*) => {
         $($(#[$only])? pub(crate) mod $file;)*
 
-        /// Every architecture, with that of the presets first. One that was released stays, so that its models keep playing.
+        /// Every architecture, with the main one first. One that was released stays, so that its models keep playing.
         pub const ARCHITECTURES: &[Architecture] = &[$($(#[$only])? Architecture {
             name: $file::$design::NAME,
             dimensions: $file::$design::DIMENSIONS,
@@ -45,6 +45,7 @@ macro_rules! architectures {
 }
 
 architectures! {
+    phased::Phased,
     cells::Cells,
     boards::Boards + "boards/baked.rs" + "boards/play.rs",
     tied::Tied,

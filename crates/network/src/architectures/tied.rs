@@ -5,7 +5,7 @@
 use crate::Evaluator;
 use crate::design::{Design, Dimension, Forward, Pass, ROUNDS, WIDTH};
 use crate::integer::integer_evaluator;
-use crate::layers::{BigLines, DenseProduct, Encoder, HEAD_WIDTH, Heads};
+use crate::layers::{BigLines, Encoder, HEAD_WIDTH, Heads, Round};
 use crate::parameter::Parameters;
 
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
@@ -13,7 +13,7 @@ pub(crate) struct Tied {
     boards: Encoder,
     cells: Encoder,
     lines: BigLines,
-    rounds: Vec<DenseProduct>,
+    rounds: Vec<Round>,
     heads: Heads,
 }
 
@@ -27,7 +27,7 @@ impl Design for Tied {
             boards: Encoder::of_boards(parameters, &[64], &[width; 3]),
             cells: Encoder::of_cells(parameters, &[32, 32], &[HEAD_WIDTH, width, width]),
             lines: BigLines::new(parameters, width),
-            rounds: (0..rounds).map(|_| DenseProduct::new(parameters, width)).collect(),
+            rounds: (0..rounds).map(|_| Round::new(parameters, width)).collect(),
             heads: Heads::new(parameters, width),
         }
     }
@@ -43,8 +43,7 @@ impl<P: Pass> Forward<P> for Tied {
         let cells = pass.encode(&self.cells);
         let mut states = pass.big_lines(&self.lines, &boards);
         for round in &self.rounds {
-            let messages = pass.gated_messages(&states, &cells[1..]);
-            states = pass.dense_product(round, &states, messages);
+            states = pass.round(round, &states, &cells[1..]);
         }
         pass.heads(&self.heads, &states, &cells[0])
     }

@@ -5,9 +5,9 @@
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
-use uttt_game::{Position, Rules};
+use uttt_game::{Position, Rules, grid};
 
-use crate::math::I16x16;
+use crate::math::Vector;
 
 /// The games on which the sums are measured.
 const PROBE_GAMES: u32 = 4;
@@ -43,10 +43,11 @@ impl Saturation {
         Saturation(vec![false; sums])
     }
 
+    /// Looks at the `rows` of `values`, which have a bit for each.
     #[inline(always)]
-    pub(crate) fn note(&mut self, headroom: Headroom, values: &[I16x16]) {
+    pub(crate) fn note(&mut self, headroom: Headroom, values: &[Vector], rows: u16) {
         if let Some(is_crowded) = self.0.get_mut(headroom.sum) {
-            *is_crowded |= has_large(values, CROWDED >> headroom.spare);
+            *is_crowded |= has_large(values, rows, CROWDED >> headroom.spare);
         }
     }
 
@@ -61,10 +62,10 @@ impl Saturation {
 
 #[cold]
 #[inline(never)]
-fn has_large(values: &[I16x16], limit: u16) -> bool {
+fn has_large(values: &[Vector], rows: u16, limit: u16) -> bool {
     let is_large =
         |&pair: &i32| (pair as i16).unsigned_abs().max(((pair >> 16) as i16).unsigned_abs()) > limit;
-    values.iter().any(|vector| vector.0.iter().any(is_large))
+    grid::places(rows).any(|row| values[row].0.iter().any(is_large))
 }
 
 /// The positions of some random games. They never change, so a model always gets the same integers.

@@ -4,83 +4,100 @@
 
 use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 use uttt_game::tactics::TaggedMove;
 use uttt_game::{Position, grid};
 
 use super::headroom::Saturation;
-use crate::features::Features;
-use crate::layers::{HeadsMemory, IntegerHeads, IntegerLines, IntegerMessages, IntegerProduct};
-use crate::math::{I16x16, Lanes, Tile};
-use crate::{Evaluator, Prediction};
+use super::tables::{IntegerTable, MAX_ROW};
+use crate::features::{Board, pattern};
+use crate::layers::{HeadsMemory, IntegerHeads, IntegerLines, IntegerRound};
+use crate::math::{Lanes, Tile, Vector};
+use crate::phases::phase;
+use crate::{Evaluator, Prediction, prefetch};
 
-/// The most vectors in a table's row. With a fixed length, one bounds check serves all rows.
-pub(super) const MAX_ROW: usize = 256;
-
-/// Every encoded output for boards, or for cells. It ends in zeros, so that [`MAX_ROW`] can be read from any row.
-pub(super) struct IntegerTable {
-    pub(super) vectors: Vec<I16x16>,
-    pub(super) stride: usize,
-}
-
-impl IntegerTable {
-    #[inline(always)]
-    fn row(&self, entry: u16) -> &[I16x16; MAX_ROW] {
-        self.vectors[usize::from(entry) * self.stride..].first_chunk().unwrap()
-    }
-}
+/// The vectors at the start of a cell's row that are fetched ahead of their use.
+const PREFETCHED: usize = 4;
 
 /// A layer, with the slots that it reads.
 pub(super) enum Instruction {
     Lines(IntegerLines),
-    Messages(IntegerMessages, usize),
-    Product(IntegerProduct, usize, usize),
+    Round(IntegerRound, usize),
 }
 
-/// What all evaluators of one model share.
-pub(crate) struct Program {
-    pub(super) boards: IntegerTable,
-    pub(super) cells: IntegerTable,
+/// The layers, with the weights of one phase.
+pub(crate) struct Routine {
     /// Each with the slot that it writes.
     pub(super) instructions: Vec<(Instruction, usize)>,
     /// With the slot that they read.
     pub(super) heads: (IntegerHeads, usize),
+}
+
+/// What all evaluators of one model share.
+pub(super) struct Program {
+    pub(super) boards: IntegerTable,
+    pub(super) cells: IntegerTable,
+    /// One for each phase.
+    pub(super) routines: Vec<Routine>,
     /// The tiles in each slot.
     pub(super) slots: Vec<usize>,
 }
 
 /// A position's rows in the tables.
 pub(crate) struct Encoded<'a> {
-    /// Each board's row in a tile. The open boards come first, since only they change.
-    pub(crate) rows: [usize; 9],
-    /// The number of open boards.
-    pub(crate) open: usize,
+    /// The open boards, a bit for each.
+    pub(crate) open: u16,
+    /// The same as a list, with the first once more at its end.
+    open_list: [usize; 10],
     /// The boards to play in, a bit for each.
     pub(crate) playable: u16,
-    pub(crate) boards: [&'a [I16x16; MAX_ROW]; 9],
-    /// By the rows of two boards, the cell of the first that sends to the second.
-    pub(crate) cells: [[&'a [I16x16; MAX_ROW]; 9]; 9],
+    pub(crate) boards: [&'a [Vector; MAX_ROW]; 9],
+    /// By two boards, the cell of the first that sends to the second.
+    pub(crate) cells: [[&'a [Vector; MAX_ROW]; 9]; 9],
+}
+
+impl Encoded<'_> {
+    /// The open boards two by two, so that they share the loads of weights. One may come twice.
+    #[inline(always)]
+    pub(crate) fn open_pairs(&self) -> &[[usize; 2]] {
+        &self.open_list.as_chunks().0[..grid::count(self.open).div_ceil(2)]
+    }
 }
 
 impl Program {
+    /// `seen` holds the patterns of the last position with this side to move, whose rows are likely to be in the caches.
     #[inline(always)]
-    fn encode(&self, features: &Features) -> Encoded<'_> {
-        let open = grid::count(features.open);
+    fn encode(&self, position: &Position, seen: &mut [usize; 9]) -> Encoded<'_> {
+        let all = Board::all();
+        let open = position.open_boards();
         let blank = self.cells.row(0);
-        let (mut rows, mut boards, mut cells) = ([0; 9], [blank; 9], [[blank; 9]; 9]);
-        let mut next = [open, 0];
-        for board in 0..9 {
-            let group = usize::from(features.open >> board & 1);
-            rows[board] = next[group];
-            next[group] += 1;
-            boards[board] = self.boards.row(features.boards[board].profile);
-        }
-        for board in grid::places(features.open) {
+        let mut encoded = Encoded {
+            open,
+            open_list: [0; 10],
+            playable: position.playable_boards(),
+            boards: [blank; 9],
+            cells: [[blank; 9]; 9],
+        };
+        let mut count = 0;
+        let mut changed = 0;
+        for (board, seen) in seen.iter_mut().enumerate() {
+            encoded.open_list[count] = board;
+            count += usize::from(open >> board & 1);
+            let pattern = pattern(position, board);
+            changed |= u16::from(pattern != *seen) << board;
+            *seen = pattern;
+            encoded.boards[board] = self.boards.row(all[pattern].profile);
             for cell in 0..9 {
-                cells[rows[board]][rows[cell]] = self.cells.row(features.boards[board].classes[cell]);
+                encoded.cells[board][cell] = self.cells.row(all[pattern].classes[cell]);
             }
         }
-        Encoded { rows, open, playable: features.playable, boards, cells }
+        encoded.open_list[count] = encoded.open_list[0];
+        for board in grid::places(changed & open) {
+            for row in &encoded.cells[board] {
+                row[..PREFETCHED].iter().for_each(prefetch);
+            }
+        }
+        encoded
     }
 }
 
@@ -90,6 +107,10 @@ pub(super) struct IntegerEvaluator {
     /// The best vector instructions that this CPU has.
     pub(super) level: Level,
     slots: Vec<Vec<Tile>>,
+    /// Room for a round's own use, as large as the largest slot.
+    scratch: Vec<Tile>,
+    /// For each side to move, the patterns of the last position.
+    seen: [[usize; 9]; 2],
     move_states: HeadsMemory,
     pub(super) saturation: Saturation,
 }
@@ -98,36 +119,60 @@ impl IntegerEvaluator {
     pub(super) fn new(program: Program) -> IntegerEvaluator {
         IntegerEvaluator {
             slots: program.slots.iter().map(|&tiles| vec![Tile::default(); tiles]).collect(),
+            scratch: vec![Tile::default(); program.slots.iter().copied().max().unwrap_or(0)],
             program: Arc::new(program),
             level: Level::new(),
-            move_states: [Default::default(); 81],
+            seen: Default::default(),
+            move_states: [Vector::default(); 81],
             saturation: Saturation::default(),
         }
+    }
+
+    /// If the network `IS_NARROW`, every slot has one tile. Its code then has no loops over tiles.
+    #[inline(always)]
+    fn run<S: Simd, const IS_NARROW: bool>(
+        &mut self,
+        lanes: Lanes<S>,
+        position: &Position,
+        moves: &[TaggedMove],
+        prediction: &mut Prediction,
+    ) {
+        let IntegerEvaluator { program, slots, scratch, seen, move_states, saturation, .. } = self;
+        let routine = &program.routines[phase(position, program.routines.len())];
+        let position = &program.encode(position, &mut seen[position.side_to_move().index()]);
+        for (instruction, slot) in &routine.instructions {
+            let mut taken = std::mem::take(&mut slots[*slot]);
+            let tiles = if IS_NARROW { 1 } else { taken.len() };
+            let output = &mut taken[..tiles];
+            match instruction {
+                Instruction::Lines(layer) => layer.run(lanes, position, output, saturation),
+                Instruction::Round(layer, states) => {
+                    layer.run(
+                        lanes,
+                        position,
+                        &slots[*states][..tiles],
+                        [&mut scratch[..tiles], output],
+                        saturation,
+                    );
+                }
+            }
+            slots[*slot] = taken;
+        }
+        let (heads, states) = (&routine.heads.0, &mut slots[routine.heads.1][..]);
+        let states = if IS_NARROW { &mut states[..1] } else { states };
+        let policy = prediction.policy_mut(moves.len());
+        heads.policy(lanes, position, states, (moves, policy), move_states, saturation);
+        prediction.wdl = heads.value(lanes, states, policy, move_states, saturation);
     }
 }
 
 impl Evaluator for IntegerEvaluator {
     fn evaluate(&mut self, position: &Position, moves: &[TaggedMove], prediction: &mut Prediction) {
-        let IntegerEvaluator { program, level, slots, move_states, saturation } = self;
-        dispatch!(*level, simd => {
-            let lanes = Lanes(simd);
-            let position = &program.encode(&Features::new(position));
-            for (instruction, slot) in &program.instructions {
-                let mut output = std::mem::take(&mut slots[*slot]);
-                match instruction {
-                    Instruction::Lines(layer) => layer.run(lanes, position, &mut output, saturation),
-                    Instruction::Messages(layer, states) => layer.run(lanes, position, &slots[*states], &mut output, saturation),
-                    Instruction::Product(layer, states, messages) => {
-                        layer.run(lanes, position.open, [&slots[*states], &slots[*messages]], &mut output);
-                    }
-                }
-                slots[*slot] = output;
-            }
-            let (heads, states) = (&program.heads.0, &mut slots[program.heads.1]);
-            let policy = prediction.policy_mut(moves.len());
-            heads.policy(lanes, position, states, (moves, policy), move_states, saturation);
-            prediction.wdl = heads.value(lanes, states, policy, move_states, saturation);
-        });
+        if self.scratch.len() == 1 {
+            dispatch!(self.level, simd => self.run::<_, true>(Lanes(simd), position, moves, prediction));
+        } else {
+            dispatch!(self.level, simd => self.run::<_, false>(Lanes(simd), position, moves, prediction));
+        }
     }
 
     fn fork(&self) -> Box<dyn Evaluator> {

@@ -3,62 +3,65 @@
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::collections::HashMap;
-use std::iter::zip;
 use std::rc::Rc;
 
 use super::headroom::{Headroom, Saturation, probe_positions};
-use super::program::{Instruction, IntegerEvaluator, IntegerTable, MAX_ROW, Program};
+use super::program::{Instruction, IntegerEvaluator, Program, Routine};
+use super::tables::Layout;
 use crate::Evaluator;
 use crate::design::{Design, Forward, Pass};
 use crate::features::Subject;
-use crate::layers::{
-    BigLines, DenseProduct, Encoder, Heads, IntegerHeads, IntegerLines, IntegerMessages, IntegerProduct,
-    Table,
-};
-use crate::math::I16x16;
+use crate::layers::{BigLines, Encoder, Heads, IntegerHeads, IntegerLines, IntegerRound, Round, Table};
+use crate::math::LANES;
+use crate::parameter::Parameters;
+use crate::phases::{folded, phase_count};
 
 /// The integer evaluator of the architecture `D`.
 pub(crate) fn integer_evaluator<D: Design + for<'a> Forward<Quantiser<'a>>>(
     dimensions: &[usize],
     weights: &[f32],
 ) -> Box<dyn Evaluator> {
-    Box::new(calibrated(&D::new(&mut Default::default(), dimensions), weights))
+    Box::new(calibrated::<D>(dimensions, weights))
 }
 
 /// The evaluator with the least headroom that leaves no sum crowded.
-fn calibrated(module: &impl for<'a> Forward<Quantiser<'a>>, weights: &[f32]) -> IntegerEvaluator {
-    let mut quantiser = Quantiser { weights, ..Quantiser::default() };
+fn calibrated<D: Design + for<'a> Forward<Quantiser<'a>>>(
+    dimensions: &[usize],
+    weights: &[f32],
+) -> IntegerEvaluator {
+    let mut parameters = Parameters::default();
+    let module = D::new(&mut parameters, dimensions);
+    let matrices = &parameters.matrices;
+    let by_phase = Vec::from_iter((0..phase_count(matrices)).map(|phase| folded(weights, matrices, phase)));
+    let mut quantiser = Quantiser::default();
     loop {
-        let mut evaluator = IntegerEvaluator::new(module.forward(&mut quantiser));
-        evaluator.saturation = Saturation::watching(quantiser.sums);
+        let routines = by_phase.iter().map(|weights| {
+            // The phases share their sums' headroom, and therefore their tables.
+            (quantiser.weights, quantiser.sums) = (weights, 0);
+            module.forward(&mut quantiser)
+        });
+        let routines = routines.collect();
+        let Quantiser { baked, mut doublings, sums, layouts, slots, .. } = quantiser;
+        let slots = slots.iter().map(|slot| slot.1).collect();
+        let mut evaluator = IntegerEvaluator::new(Program {
+            boards: layouts[0].table(),
+            cells: layouts[1].table(),
+            routines,
+            slots,
+        });
+        evaluator.saturation = Saturation::watching(sums);
         for position in probe_positions() {
             evaluator.predict(&position);
         }
-        let Quantiser { baked, mut doublings, .. } = quantiser;
         if !std::mem::take(&mut evaluator.saturation).widen(&mut doublings) {
             return evaluator;
         }
-        quantiser = Quantiser { weights, baked, doublings, ..Quantiser::default() };
+        quantiser = Quantiser { baked, doublings, ..Quantiser::default() };
     }
 }
 
-/// A layer's output in the evaluator's memory. That memory is used again once no handle is left.
-#[derive(Clone)]
-pub(crate) struct Slot {
-    number: Rc<usize>,
-    /// For each lane, how many steps of a state one of its steps stands for.
-    units: Vec<f32>,
-}
-
-/// A slot whose units are all 1.
-#[derive(Clone)]
-pub(crate) struct States(Slot);
-
-impl From<States> for Slot {
-    fn from(states: States) -> Slot {
-        states.0
-    }
-}
+/// A layer's output in the evaluator's memory, by its number. That memory is used again once no handle is left.
+pub(crate) type Slot = Rc<usize>;
 
 #[derive(Default)]
 pub(crate) struct Quantiser<'a> {
@@ -69,9 +72,10 @@ pub(crate) struct Quantiser<'a> {
     doublings: Vec<u32>,
     /// The sums that have been given headroom.
     sums: usize,
-    /// For boards and for cells, the tables that stand side by side in a row, with the steps in 1 of each column.
-    placed: [Vec<(Rc<Table>, Vec<f32>)>; 2],
-    slots: Vec<Slot>,
+    /// By [`Subject`].
+    layouts: [Layout; 2],
+    /// Each with its number of tiles.
+    slots: Vec<(Slot, usize)>,
     instructions: Vec<(Instruction, usize)>,
 }
 
@@ -83,61 +87,38 @@ impl Quantiser<'_> {
         Headroom { sum: self.sums - 1, doublings: needed + spare, spare }
     }
 
-    /// The dense products in the program so far.
-    pub(crate) fn products(&self) -> usize {
+    /// The rounds in the program so far.
+    pub(crate) fn rounds(&self) -> usize {
         self.instructions
             .iter()
-            .filter(|(instruction, _)| matches!(instruction, Instruction::Product(..)))
+            .filter(|(instruction, _)| matches!(instruction, Instruction::Round(..)))
             .count()
     }
 
-    /// Puts `table` into the rows of its boards or cells, with these `steps` in 1, and returns where it starts there.
-    pub(crate) fn place(&mut self, subject: Subject, table: &Rc<Table>, steps: Vec<f32>) -> usize {
-        assert!(table.subject == subject, "a layer was given a table of the wrong encoder");
-        assert!(steps.len() == table.largest.len(), "a table must be as wide as the layer that reads it");
-        let placed = &mut self.placed[table.subject as usize];
-        let known = placed.iter().position(|(own, own_steps)| Rc::ptr_eq(own, table) && *own_steps == steps);
-        let start = placed[..known.unwrap_or(placed.len())].iter().map(|(_, steps)| steps.len() / 16).sum();
-        placed.extend(known.is_none().then(|| (table.clone(), steps)));
-        start
+    /// Puts one table into the rows of its boards or cells, or two in bytes, with these `steps` in 1. Returns where it starts there.
+    pub(crate) fn place(&mut self, subject: Subject, tables: &[Rc<Table>], steps: Vec<f32>) -> usize {
+        for table in tables {
+            assert!(table.subject == subject, "a layer was given a table of the wrong encoder");
+            assert!(steps.len() == table.largest.len(), "a table must be as wide as the layer that reads it");
+        }
+        self.layouts[subject as usize].place(tables, steps)
     }
 
-    /// Adds `instruction` to the program, with a free slot for its output.
-    fn add(&mut self, instruction: Instruction, units: Vec<f32>) -> Slot {
-        let is_free = |slot: &Slot| Rc::strong_count(&slot.number) == 1 && slot.units.len() == units.len();
-        let number = self.slots.iter().position(is_free).unwrap_or(self.slots.len());
-        if number == self.slots.len() {
-            self.slots.push(Slot { number: Rc::new(number), units: units.clone() });
-        }
+    /// Adds `instruction` to the program, with a free slot for its output of this `width`.
+    fn add(&mut self, instruction: Instruction, width: usize) -> Slot {
+        let tiles = width.div_ceil(LANES);
+        let free = self.slots.iter().position(|(slot, own)| Rc::strong_count(slot) == 1 && *own == tiles);
+        let number = free.unwrap_or(self.slots.len());
+        self.slots.extend(free.is_none().then(|| (Rc::new(number), tiles)));
         self.instructions.push((instruction, number));
-        Slot { number: self.slots[number].number.clone(), units }
+        self.slots[number].0.clone()
     }
-}
-
-/// The `placed` tables in integers, row by row.
-fn interleave(placed: &[(Rc<Table>, Vec<f32>)]) -> IntegerTable {
-    let stride = placed.iter().map(|(_, steps)| steps.len() / 16).sum();
-    assert!(stride <= MAX_ROW, "the tables of a board or a cell are too wide");
-    let rows = placed[0].0.values.len() / placed[0].1.len();
-    let mut vectors = Vec::with_capacity(rows * stride + MAX_ROW);
-    let mut in_steps = Vec::new();
-    for row in 0..rows {
-        in_steps.clear();
-        for (table, steps) in placed {
-            in_steps
-                .extend(zip(&table.values[row * steps.len()..], steps).map(|(number, steps)| number * steps));
-        }
-        vectors.extend(I16x16::quantised(&in_steps, 1.0));
-    }
-    vectors.resize(vectors.len() + MAX_ROW, I16x16::default());
-    IntegerTable { vectors, stride }
 }
 
 impl Pass for Quantiser<'_> {
     type Table = Rc<Table>;
-    type States = States;
-    type Messages = Slot;
-    type Output = Program;
+    type States = Slot;
+    type Output = Routine;
 
     fn encode(&mut self, encoder: &Encoder) -> Vec<Rc<Table>> {
         let weights = self.weights;
@@ -145,30 +126,20 @@ impl Pass for Quantiser<'_> {
         tables.or_insert_with(|| encoder.bake(weights).into_iter().map(Rc::new).collect()).clone()
     }
 
-    fn big_lines(&mut self, layer: &BigLines, boards: &[Rc<Table>]) -> States {
+    fn big_lines(&mut self, layer: &BigLines, boards: &[Rc<Table>]) -> Slot {
         let instruction = Instruction::Lines(IntegerLines::new(self, layer, boards));
-        States(self.add(instruction, vec![1.0; layer.role.matrix.columns]))
+        self.add(instruction, layer.role.matrix.columns)
     }
 
-    fn gated_messages(&mut self, states: &States, gates: &[Rc<Table>]) -> Slot {
-        let (layer, units) = IntegerMessages::new(self, gates);
-        self.add(Instruction::Messages(layer, *states.0.number), units)
+    fn round(&mut self, layer: &Round, states: &Slot, gates: &[Rc<Table>]) -> Slot {
+        let instruction = Instruction::Round(IntegerRound::new(self, layer, gates), **states);
+        self.add(instruction, layer.own[0].matrix.columns)
     }
 
-    fn dense_product(&mut self, layer: &DenseProduct, states: &States, messages: Slot) -> States {
-        let layer = IntegerProduct::new(self.weights, layer, &messages.units);
-        States(
-            self.add(Instruction::Product(layer, *states.0.number, *messages.number), states.0.units.clone()),
-        )
-    }
-
-    fn heads(&mut self, layer: &Heads, states: &States, cells: &Rc<Table>) -> Program {
-        Program {
-            heads: (IntegerHeads::new(self, layer, cells), *states.0.number),
-            boards: interleave(&self.placed[0]),
-            cells: interleave(&self.placed[1]),
+    fn heads(&mut self, layer: &Heads, states: &Slot, cells: &Rc<Table>) -> Routine {
+        Routine {
+            heads: (IntegerHeads::new(self, layer, cells), **states),
             instructions: std::mem::take(&mut self.instructions),
-            slots: self.slots.iter().map(|slot| slot.units.len() / 16).collect(),
         }
     }
 }
@@ -179,19 +150,21 @@ mod tests {
 
     use super::*;
     use crate::architectures::cells::Cells;
+    use crate::architectures::phased::Phased;
     use crate::math::levels;
     use crate::{Model, Shape};
 
-    /// One CPU's sums stop at their limit where another's wrap around, so this would also show an overflow.
-    #[test]
-    fn every_instruction_set_gives_the_same_prediction_even_for_extreme_weights() {
-        let [usual, largest] = [[48, 2], [128, 8]].map(|sizes| Shape::new("cells-1", sizes.into()).unwrap());
-        let random = Model::random(Rules::Standard, usual.clone(), &mut Rng::new(1)).weights().to_vec();
+    fn assert_the_same_on_every_instruction_set<D: Design + for<'a> Forward<Quantiser<'a>>>(
+        usual: &[usize],
+        largest: &[usize],
+    ) {
+        let [usual, largest] = [usual, largest].map(|sizes| Shape::new(D::NAME, sizes.into()).unwrap());
+        let random = Model::varied(usual.clone(), &mut Rng::new(1)).weights().to_vec();
+        let large = (&usual, crate::math::scaled(&random, 8.0));
         let extremes =
             [1e3, -1e3, 1.0, 0.0, 1e-30].map(|each| (&largest, vec![each; largest.weight_count()]));
-        for (shape, weights) in extremes.into_iter().chain([(&usual, random)]) {
-            let mut evaluator =
-                calibrated(&Cells::new(&mut Default::default(), shape.dimensions()), &weights);
+        for (shape, weights) in extremes.into_iter().chain([large, (&usual, random)]) {
+            let mut evaluator = calibrated::<D>(shape.dimensions(), &weights);
             for position in Rng::new(3).positions(Rules::Standard).take(200) {
                 let expected = evaluator.predict(&position);
                 assert!((expected.policy().iter().sum::<f32>() - 1.0).abs() < 1e-4);
@@ -202,5 +175,12 @@ mod tests {
                 }
             }
         }
+    }
+
+    /// One CPU's sums stop at their limit where another's wrap around, so this would also show an overflow.
+    #[test]
+    fn every_instruction_set_gives_the_same_prediction_even_for_extreme_weights() {
+        assert_the_same_on_every_instruction_set::<Cells>(&[48, 2], &[128, 8]);
+        assert_the_same_on_every_instruction_set::<Phased>(&[32, 2, 32, 2], &[112, 8, 32, 1]);
     }
 }

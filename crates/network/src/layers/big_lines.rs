@@ -7,11 +7,12 @@ use std::rc::Rc;
 #[cfg(feature = "train")]
 use burn::Tensor;
 use fearless_simd::Simd;
+use uttt_game::grid;
 
 use super::{STATE_STEPS, Table};
 use crate::features::Subject;
 use crate::integer::{Encoded, Headroom, Quantiser, Saturation};
-use crate::math::{I16x16, Lanes, Tile};
+use crate::math::{Lanes, Tile, Vector};
 use crate::parameter::{Parameter, Parameters};
 use crate::places::{DIAGONALS, LINE_CLASS, LINES, role};
 #[cfg(feature = "train")]
@@ -59,8 +60,8 @@ impl BigLines {
 pub(crate) struct IntegerLines {
     /// Where the three tables start in a board's row.
     starts: [usize; 3],
-    line_bias: Vec<I16x16>,
-    role: Vec<I16x16>,
+    line_bias: Vec<Vector>,
+    role: Vec<Vector>,
     /// That of a first state, before it is held to its limit.
     headroom: Headroom,
 }
@@ -69,14 +70,14 @@ impl IntegerLines {
     pub(crate) fn new(quantiser: &mut Quantiser, layer: &BigLines, boards: &[Rc<Table>]) -> IntegerLines {
         let headroom = quantiser.headroom(0);
         let steps = STATE_STEPS / headroom.factor();
+        let width = layer.role.matrix.columns;
         let mut start = |table: usize, steps| {
-            quantiser.place(Subject::Boards, &boards[table], vec![steps; layer.role.matrix.columns])
+            quantiser.place(Subject::Boards, &boards[table..=table], vec![steps; width])
         };
         IntegerLines {
             starts: [start(0, LINE_WEIGHT * steps), start(1, LINE_WEIGHT * steps), start(2, steps)],
-            line_bias: I16x16::quantised(layer.line_bias.of(quantiser.weights), LINE_WEIGHT * steps)
-                .collect(),
-            role: I16x16::quantised(layer.role.of(quantiser.weights), steps).collect(),
+            line_bias: Vector::quantised(layer.line_bias.of(quantiser.weights), width, LINE_WEIGHT * steps),
+            role: Vector::quantised(layer.role.of(quantiser.weights), width, steps),
             headroom,
         }
     }
@@ -91,15 +92,15 @@ impl IntegerLines {
     ) {
         let tiles = output.len();
         for (tile, states) in output.iter_mut().enumerate() {
-            let mut lines = [I16x16::default(); 9];
+            let mut lines = [Vector::default(); 9];
             for line in 0..8 {
-                let mut sides = [I16x16::default(); 2];
+                let mut sides = [Vector::default(); 2];
                 for side in 0..2 {
                     let mut sum = self.line_bias[(2 * LINE_CLASS[line] + side) * tiles + tile];
                     for &board in &LINES[line] {
                         sum = lanes.sum(sum, position.boards[board][self.starts[side] + tile]);
                     }
-                    sides[side] = lanes.at_least(sum, 0);
+                    sides[side] = lanes.max(sum, Vector::default());
                 }
                 lines[line] = lanes.difference(sides[0], sides[1]);
             }
@@ -109,9 +110,9 @@ impl IntegerLines {
                 for &line in &[board / 3, 3 + board % 3, DIAGONALS[board][0], DIAGONALS[board][1]] {
                     state = lanes.sum(state, lines[line]);
                 }
-                states[position.rows[board]] = state;
+                states[board] = state;
             }
-            saturation.note(self.headroom, &states[..9]);
+            saturation.note(self.headroom, states, grid::FULL);
             for _ in 0..self.headroom.doublings {
                 for state in &mut states[..9] {
                     *state = lanes.sum(*state, *state);

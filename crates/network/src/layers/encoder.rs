@@ -8,6 +8,7 @@ use std::iter::zip;
 
 #[cfg(feature = "train")]
 use burn::Tensor;
+use fearless_simd::{Level, dispatch};
 
 use crate::features::Subject;
 use crate::parameter::{Parameter, Parameters};
@@ -80,10 +81,15 @@ impl Encoder {
 
     /// Its tables, by plain float arithmetic, which is the same on every CPU.
     pub(crate) fn bake(&self, weights: &[f32]) -> Vec<Table> {
+        let through = |rows: &[f32], layer: &Parameter| {
+            let mut products = vec![0.0; rows.len() / layer.matrix.rows * layer.matrix.columns];
+            dispatch!(Level::new(), _simd => add_relu_times(rows, layer, weights, &mut products));
+            products
+        };
         let inputs = self.subject.inputs().to_vec();
-        let hidden = self.hidden.iter().fold(inputs, |rows, layer| relu_times(&rows, layer, weights));
+        let hidden = self.hidden.iter().fold(inputs, |rows, layer| through(&rows, layer));
         let table = |output: &Parameter| {
-            let values = relu_times(&hidden, output, weights);
+            let values = through(&hidden, output);
             let mut largest = vec![1e-6f32; output.matrix.columns];
             for row in values.chunks(largest.len()) {
                 zip(&mut largest, row).for_each(|(most, number)| *most = most.max(number.abs()));
@@ -94,26 +100,28 @@ impl Encoder {
     }
 }
 
-/// The ReLU of `rows`, times a `layer`. An encoder's own inputs are never negative.
-fn relu_times(rows: &[f32], layer: &Parameter, weights: &[f32]) -> Vec<f32> {
-    let (inputs, width) = (layer.matrix.rows, layer.matrix.columns);
+/// Adds the ReLU of `rows` times a `layer` to `products`. An encoder's own inputs are never negative.
+#[inline(always)]
+fn add_relu_times(rows: &[f32], layer: &Parameter, weights: &[f32], products: &mut [f32]) {
+    let (inputs, blocks) = (layer.matrix.rows, layer.matrix.columns / 16);
     let (matrix, _) = layer.of(weights).as_chunks::<16>();
-    let mut products = Vec::with_capacity(rows.len() / inputs * width);
     let mut active = vec![(0, 0.0); inputs];
-    for row in rows.chunks(inputs) {
+    for (row, products) in zip(rows.chunks(inputs), products.as_chunks_mut::<16>().0.chunks_mut(blocks)) {
         // The positive inputs are listed without a branch, which would often be mispredicted.
         let mut count = 0;
         for (place, &input) in row.iter().enumerate() {
-            active[count] = (place * width / 16, input);
+            active[count] = (place * blocks, input);
             count += usize::from(input > 0.0);
         }
-        for block in 0..width / 16 {
-            let mut sums = [0.0; 16];
+        for (block, product) in products.iter_mut().enumerate() {
+            let mut sums = *product;
             for &(start, input) in &active[..count] {
-                zip(&mut sums, &matrix[start + block]).for_each(|(sum, weight)| *sum += input * weight);
+                let weights = matrix[start + block];
+                for lane in 0..16 {
+                    sums[lane] += input * weights[lane];
+                }
             }
-            products.extend(sums);
+            *product = sums;
         }
     }
-    products
 }

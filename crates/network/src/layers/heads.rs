@@ -14,7 +14,7 @@ use uttt_game::{Wdl, grid};
 use super::{STATE_STEPS, Table};
 use crate::features::Subject;
 use crate::integer::{Encoded, Headroom, Quantiser, Saturation};
-use crate::math::{I16x16, IntegerDense, IntegerDot, Lanes, STEPS_IN_ONE, Tile, scaled};
+use crate::math::{IntegerDense, IntegerDot, Lanes, STEPS_IN_ONE, Tile, Vector, scaled};
 use crate::parameter::{Parameter, Parameters};
 use crate::places::tag_number;
 use crate::softmax;
@@ -96,7 +96,7 @@ pub(crate) struct IntegerHeads {
     move_source: IntegerDense,
     move_target: IntegerDense,
     move_global: IntegerDense,
-    move_tag: Vec<I16x16>,
+    move_tag: Vec<Vector>,
     move_logit: IntegerDot,
     value_global: IntegerDense,
     value_moves: IntegerDense,
@@ -108,7 +108,7 @@ pub(crate) struct IntegerHeads {
 }
 
 /// The state of each legal move.
-pub(crate) type HeadsMemory = [[I16x16; 2]; 81];
+pub(crate) type HeadsMemory = [Vector; 81];
 
 impl IntegerHeads {
     pub(crate) fn new(quantiser: &mut Quantiser, layer: &Heads, cells: &Rc<Table>) -> IntegerHeads {
@@ -121,11 +121,11 @@ impl IntegerHeads {
         };
         let value_rows = layer.value_logits.of(weights).chunks(HEAD_WIDTH);
         IntegerHeads {
-            start: quantiser.place(Subject::Cells, cells, vec![move_steps; HEAD_WIDTH]),
+            start: quantiser.place(Subject::Cells, std::slice::from_ref(cells), vec![move_steps; HEAD_WIDTH]),
             move_source: dense(&layer.move_source, move_steps / STATE_STEPS),
             move_target: dense(&layer.move_target, move_steps / STATE_STEPS),
             move_global: dense(&layer.move_global, move_steps / STEPS_IN_ONE),
-            move_tag: I16x16::quantised(layer.move_tag.of(weights), move_steps).collect(),
+            move_tag: Vector::quantised(layer.move_tag.of(weights), HEAD_WIDTH, move_steps),
             move_logit: IntegerDot::new(&layer.move_logits.of(weights)[..HEAD_WIDTH], move_steps),
             value_global: IntegerDense::new(
                 &scaled(layer.value_global.of(weights), value_steps / STEPS_IN_ONE),
@@ -149,40 +149,36 @@ impl IntegerHeads {
         move_states: &mut HeadsMemory,
         saturation: &mut Saturation,
     ) {
-        let share = I16x16::fraction(POOL * STEPS_IN_ONE / STATE_STEPS);
+        let share = Vector::fraction(POOL * STEPS_IN_ONE / STATE_STEPS);
         for states in &mut *states {
-            let mut sum = I16x16::default();
+            let mut sum = Vector::default();
             for row in 0..9 {
                 sum = lanes.sum(sum, lanes.product(states[row], share));
             }
             states[POOLED] = sum;
         }
-        let mut sources = [Tile::default(); 2];
-        let mut targets = sources;
-        for tile in 0..2 {
-            [sources[tile][POOLED]] = self.move_global.outputs(lanes, states, POOLED, tile);
-            for board in grid::places(position.playable) {
-                let [source] = self.move_source.outputs(lanes, states, position.rows[board], tile);
-                sources[tile][board] = lanes.sum(source, sources[tile][POOLED]);
-            }
-            for (band, targets) in targets[tile].as_chunks_mut::<3>().0.iter_mut().enumerate() {
-                *targets = self.move_target.outputs(lanes, states, 3 * band, tile);
-            }
-            saturation.note(self.move_headroom, &sources[tile]);
-            saturation.note(self.move_headroom, &targets[tile]);
+        let mut sources = Tile::default();
+        let [global] = self.move_global.outputs(lanes, states, [POOLED], 0);
+        sources[POOLED] = global;
+        for board in grid::places(position.playable) {
+            let [source] = self.move_source.outputs(lanes, states, [board], 0);
+            sources[board] = lanes.sum(source, global);
         }
+        let mut targets = [[Vector::default(); 3]; 3];
+        for band in 0..3 {
+            targets[band] =
+                self.move_target.outputs(lanes, states, [3 * band, 3 * band + 1, 3 * band + 2], 0);
+        }
+        let targets = targets.as_flattened();
+        saturation.note(self.move_headroom, &sources, 1 << POOLED | position.playable);
+        saturation.note(self.move_headroom, targets, grid::FULL);
         for ((each, state), logit) in zip(zip(moves, &mut *move_states), policy.iter_mut()) {
-            let board = each.mv.board();
-            let target = position.rows[each.mv.cell()];
-            let cell = position.cells[position.rows[board]][target];
-            for tile in 0..2 {
-                let own = lanes.sum(cell[self.start + tile], self.move_tag[2 * tag_number(*each) + tile]);
-                let boards = lanes.sum(sources[tile][board], targets[tile][target]);
-                state[tile] = lanes.at_least(lanes.sum(own, boards), 0);
-            }
+            let (board, cell) = (each.mv.board(), each.mv.cell());
+            let own = lanes.sum(position.cells[board][cell][self.start], self.move_tag[tag_number(*each)]);
+            *state = lanes.max(lanes.sum(own, lanes.sum(sources[board], targets[cell])), Vector::default());
             *logit = self.move_logit.output(lanes, *state);
+            saturation.note(self.move_headroom, std::slice::from_ref(state), 1);
         }
-        saturation.note(self.move_headroom, move_states[..moves.len()].as_flattened());
         softmax(policy);
     }
 
@@ -196,20 +192,15 @@ impl IntegerHeads {
         move_states: &HeadsMemory,
         saturation: &mut Saturation,
     ) -> Wdl {
-        let mut sums = [I16x16::default(); 2];
-        for (state, &share) in zip(move_states, policy) {
-            for tile in 0..2 {
-                sums[tile] = lanes.sum(sums[tile], lanes.product(state[tile], I16x16::fraction(share)));
-            }
+        let mut ahead = Vector::default();
+        for (&state, &share) in zip(move_states, policy) {
+            ahead = lanes.sum(ahead, lanes.product(state, Vector::fraction(share)));
         }
-        let ahead = std::hint::black_box([[sums[0]], [sums[1]]]);
-        let mut hidden = [I16x16::default(); 2];
-        for tile in 0..2 {
-            let [overall] = self.value_global.outputs(lanes, states, POOLED, tile);
-            let [by_moves] = self.value_moves.outputs(lanes, &ahead, 0, tile);
-            hidden[tile] = lanes.at_least(lanes.sum(overall, by_moves), 0);
-            saturation.note(self.value_headroom, &[overall, by_moves, hidden[tile]]);
-        }
+        let [overall] = self.value_global.outputs(lanes, states, [POOLED], 0);
+        // Its pairs are read faster from memory than from a register.
+        let [by_moves] = self.value_moves.outputs(lanes, &std::hint::black_box([[ahead]]), [0], 0);
+        let hidden = lanes.max(lanes.sum(overall, by_moves), Vector::default());
+        saturation.note(self.value_headroom, &[overall, by_moves, hidden], 0b111);
         let mut chances = [0.0; 3];
         for (logit, row) in zip(&mut chances, &self.value_logits) {
             *logit = row.output(lanes, hidden);

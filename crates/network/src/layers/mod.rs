@@ -10,12 +10,11 @@ mod big_lines;
 mod encoder;
 mod heads;
 mod messages;
-mod product;
+mod round;
 
 pub(crate) use big_lines::{BigLines, IntegerLines};
 pub(crate) use encoder::{Encoder, Table};
 pub(crate) use heads::{HEAD_WIDTH, Heads, HeadsMemory, IntegerHeads, POOL, POOLED};
-pub(crate) use messages::IntegerMessages;
-pub(crate) use product::{DenseProduct, IntegerProduct, STATE_STEPS};
 #[cfg(feature = "train")]
-pub(crate) use product::{FACTOR_LIMIT, STATE_LIMIT};
+pub(crate) use round::{FACTOR_LIMIT, STATE_LIMIT};
+pub(crate) use round::{IntegerRound, Round, STATE_STEPS};

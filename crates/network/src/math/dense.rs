@@ -1,13 +1,14 @@
-//! Integer matrices of any size that is a multiple of 16.
+//! Matrices of 16-bit integers. Their rows and columns are filled up with zeros to whole vectors.
 //!
 //! Weights are scaled so that their sums fit in 32 bits for any 16-bit inputs, and each result stops at the limits of 16 bits.
 //! Overflow is therefore impossible for any model and position.
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
+#![expect(clippy::needless_range_loop, reason = "plain loops of known length are unrolled into registers")]
 
 use fearless_simd::Simd;
 
-use super::{I16x16, I32x16, Lanes, quantised_pair};
+use super::{LANES, Lanes, Vector, Words, lane_of, quantised_pair, words};
 
 /// The integer steps in an activation of 1. The largest activation is then 64.
 pub(crate) const STEPS_IN_ONE: f32 = 512.0;
@@ -35,6 +36,12 @@ impl Scale {
     pub(crate) fn half(self) -> i32 {
         1 << self.shift >> 1
     }
+
+    /// Such `sums` as activations, which stop at their limits.
+    #[inline(always)]
+    pub(crate) fn narrow<S: Simd>(self, lanes: Lanes<S>, sums: Words) -> Vector {
+        lanes.narrow([lanes.shifted(sums[0], self.shift), lanes.shifted(sums[1], self.shift)])
+    }
 }
 
 /// The size of the largest of `weights`.
@@ -42,21 +49,22 @@ pub(crate) fn largest(weights: &[f32]) -> f32 {
     weights.iter().fold(0.0, |most, weight| weight.abs().max(most))
 }
 
-/// A value on cache lines of its own. A vector that straddles two lines takes twice as long to load.
-#[repr(align(64))]
-struct Aligned<T>(T);
-
-/// The same 16 columns of ten rows of activations.
-pub(crate) type Tile = [I16x16; 10];
+/// The same 32 columns of ten rows of activations.
+pub(crate) type Tile = [Vector; 10];
 
 pub(crate) fn scaled(floats: &[f32], factor: f32) -> Vec<f32> {
     floats.iter().map(|number| number * factor).collect()
 }
 
+/// A number of a matrix of this `width`, or 0 beyond its edges.
+pub(crate) fn padded(matrix: &[f32], width: usize, row: usize, column: usize) -> f32 {
+    matrix.get(row * width + column).filter(|_| column < width).copied().unwrap_or(0.0)
+}
+
 /// A matrix and its bias.
 pub(crate) struct IntegerDense {
-    /// For each 16 outputs: what their sums start from, and for each 16 inputs a block for each pair.
-    columns: Vec<(I32x16, Vec<Aligned<[I32x16; 8]>>)>,
+    /// For each 32 outputs: what their sums start from, and for each 32 inputs the weights of each pair.
+    columns: Vec<(Words, Vec<[Words; 16]>)>,
     scale: Scale,
 }
 
@@ -69,36 +77,44 @@ impl IntegerDense {
             weights[column..].iter().step_by(width).fold(as_weight, |sum, weight| sum + weight.abs())
         };
         let scale = Scale::new(largest(weights), (0..width).map(total).fold(0.0, f32::max));
-        let mut columns = Vec::new();
-        for first in (0..width).step_by(16) {
-            let start = |lane| (bias[first + lane] * scale.factor) as i32 + scale.half();
-            let blocks = weights.chunks(16 * width).map(|rows| {
-                Aligned(std::array::from_fn(|pair| {
-                    let rows = &rows[2 * pair * width + first..];
-                    std::array::from_fn(|lane| quantised_pair(rows[lane], rows[width + lane], scale.factor))
-                }))
+        let column = |first: usize| {
+            let start =
+                words(|lane| (padded(bias, width, 0, first + lane) * scale.factor) as i32 + scale.half());
+            let blocks = weights.chunks(LANES * width).map(|rows| {
+                std::array::from_fn(|pair| {
+                    words(|lane| {
+                        let column = first + lane;
+                        quantised_pair(
+                            padded(rows, width, 2 * pair, column),
+                            padded(rows, width, 2 * pair + 1, column),
+                            scale.factor,
+                        )
+                    })
+                })
             });
-            columns.push((std::array::from_fn(start), blocks.collect()));
-        }
-        IntegerDense { columns, scale }
+            (start, blocks.collect())
+        };
+        IntegerDense { columns: (0..width).step_by(LANES).map(column).collect(), scale }
     }
 
-    /// The sums for 16 outputs from `16 * block`, for the `R` rows of `tiles` from `first`.
+    /// The sums for 32 outputs from `32 * block`, for these `rows` of `tiles`.
     #[inline(always)]
     fn sums<S: Simd, const R: usize, const H: usize>(
         &self,
         lanes: Lanes<S>,
-        tiles: &[[I16x16; H]],
-        first: usize,
+        tiles: &[[Vector; H]],
+        rows: [usize; R],
         block: usize,
-    ) -> [I32x16; R] {
+    ) -> [Words; R] {
         let (start, weights) = &self.columns[block];
         let mut sums = [*start; R];
         for (tile, weights) in tiles.iter().zip(weights) {
-            let rows = &tile[first..][..R];
-            for pair in 0..8 {
+            for pair in 0..16 {
                 for row in 0..R {
-                    sums[row] = lanes.add_dots(sums[row], lanes.fill(rows[row].0[pair]), weights.0[pair]);
+                    let inputs = lanes.fill(tile[rows[row]].0[pair]);
+                    for half in 0..2 {
+                        sums[row][half] = lanes.add_dots(sums[row][half], inputs, weights[pair][half]);
+                    }
                 }
             }
         }
@@ -110,30 +126,31 @@ impl IntegerDense {
     pub(crate) fn outputs<S: Simd, const R: usize, const H: usize>(
         &self,
         lanes: Lanes<S>,
-        tiles: &[[I16x16; H]],
-        first: usize,
+        tiles: &[[Vector; H]],
+        rows: [usize; R],
         block: usize,
-    ) -> [I16x16; R] {
-        let (sums, mut outputs) = (self.sums::<S, R, H>(lanes, tiles, first, block), [I16x16::default(); R]);
+    ) -> [Vector; R] {
+        let (sums, mut outputs) = (self.sums(lanes, tiles, rows, block), [Vector::default(); R]);
         for row in 0..R {
-            outputs[row] = lanes.narrow(sums[row], self.scale.shift);
+            outputs[row] = self.scale.narrow(lanes, sums[row]);
         }
         outputs
     }
 
-    /// Those outputs as floats, where the inputs have [`STEPS_IN_ONE`].
+    /// The first `N` outputs as floats, where the inputs have [`STEPS_IN_ONE`].
     #[inline(always)]
-    pub(crate) fn floats<S: Simd, const R: usize>(
+    pub(crate) fn floats<S: Simd, const N: usize>(
         &self,
         lanes: Lanes<S>,
         tiles: &[Tile],
-        first: usize,
-        block: usize,
-    ) -> [[f32; 16]; R] {
-        let (sums, mut outputs) = (self.sums::<S, R, 10>(lanes, tiles, first, block), [[0.0; 16]; R]);
+        row: usize,
+    ) -> [f32; N] {
+        let ([sums], mut outputs) = (self.sums(lanes, tiles, [row], 0), [0.0; N]);
         let step = (self.scale.factor * STEPS_IN_ONE).recip();
-        for (output, sum) in outputs.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
-            *output = (sum - self.scale.half()) as f32 * step;
+        for half in 0..2 {
+            for word in 0..N / 2 {
+                outputs[lane_of(half, word)] = (sums[half].0[word] - self.scale.half()) as f32 * step;
+            }
         }
         outputs
     }
@@ -141,7 +158,7 @@ impl IntegerDense {
 
 /// The weights from 32 activations to one float.
 pub(crate) struct IntegerDot {
-    weights: [I16x16; 2],
+    weights: Vector,
     /// The worth of one step of their sum.
     step: f32,
 }
@@ -150,12 +167,12 @@ impl IntegerDot {
     /// The activations have `input_steps` in 1.
     pub(crate) fn new(weights: &[f32], input_steps: f32) -> IntegerDot {
         let scale = Scale::new(largest(weights), weights.iter().map(|weight| weight.abs()).sum());
-        let vectors = Vec::from_iter(I16x16::quantised(weights, scale.factor));
-        IntegerDot { weights: [vectors[0], vectors[1]], step: (scale.factor * input_steps).recip() }
+        let weights = Vector::quantised(weights, LANES, scale.factor)[0];
+        IntegerDot { weights, step: (scale.factor * input_steps).recip() }
     }
 
     #[inline(always)]
-    pub(crate) fn output<S: Simd>(&self, lanes: Lanes<S>, activations: [I16x16; 2]) -> f32 {
+    pub(crate) fn output<S: Simd>(&self, lanes: Lanes<S>, activations: Vector) -> f32 {
         lanes.dot(activations, self.weights) as f32 * self.step
     }
 }

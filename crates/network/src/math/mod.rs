@@ -2,16 +2,26 @@
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
+mod bytes;
 mod dense;
 mod floats;
 mod lanes;
 
-pub(crate) use dense::{IntegerDense, IntegerDot, STEPS_IN_ONE, Scale, Tile, largest, scaled};
+pub(crate) use bytes::{BYTE_STEPS, ByteDense, WEIGHT_STEPS};
+#[cfg(feature = "train")]
+pub(crate) use bytes::{HALF_BUDGET, weight_steps};
+pub(crate) use dense::{IntegerDense, IntegerDot, STEPS_IN_ONE, Scale, Tile, largest, padded, scaled};
 pub(crate) use floats::FloatOps;
-pub(crate) use lanes::{FRACTION_STEPS, I16x16, I32x16, Lanes, quantised_pair};
+pub(crate) use lanes::{FRACTION_STEPS, LANES, Lanes, Vector, Words, lane_of, quantised_pair, words};
 
 /// Adding this rounds to a whole number, which then stands in the float's low bits.
 const ROUNDER: f32 = (3 << 22) as f32;
+
+/// The whole number that is nearest to a small one. Unlike the system's, it is inlined.
+#[inline(always)]
+pub(crate) fn rounded(number: f32) -> f32 {
+    number + ROUNDER - ROUNDER
+}
 
 /// e to a power that is not positive, to five digits. Unlike the system's it is inlined, and the same everywhere.
 #[inline(always)]

@@ -15,7 +15,7 @@ pub struct Batch {
     pub wdl: Vec<Wdl>,
 }
 
-/// A batch in parts, which threads take up one at a time.
+/// A batch in parts, which threads take up one at a time. The positions of each are of one phase.
 pub struct Slices<'a> {
     /// How many there are.
     pub count: usize,

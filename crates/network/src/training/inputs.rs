@@ -21,6 +21,8 @@ use crate::places::{LINE_CLASS, LINES, PLACE_CLASS, role, tag_number};
 /// The inputs of a batch. Each [`Lookup`] is named for the rows that it fills, and then for those that it reads.
 pub struct Inputs {
     pub(super) device: Device,
+    /// One of the positions. They must all be of its phase.
+    pub(super) first: Position,
     /// Whether the CPU's kernels run the layers.
     pub(super) has_kernels: bool,
     /// By [`Subject`], the profile or class of each row of a table.
@@ -128,6 +130,7 @@ impl Inputs {
             move_counts: positions.iter().map(|position| position.legal_moves().len()).collect(),
             legal_rows: (0..moves.len()).collect(),
             device: Device::flex(),
+            first: positions[0],
             has_kernels: true,
             entries: [profiles, classes],
             features: features.into(),
@@ -162,6 +165,7 @@ impl Inputs {
             move_counts: positions.iter().map(|position| position.legal_moves().len()).collect(),
             legal_rows,
             device: device.clone(),
+            first: positions[0],
             has_kernels: false,
             entries: [
                 boards().map(|board| board.profile).collect(),

@@ -11,16 +11,17 @@ use uttt_game::{Position, Wdl};
 
 use super::loss::Loss;
 use super::tensors::{gradients_of, with_leaves};
-use super::{Batch, FloatModule, FloatPass, Inputs, tensor, values};
+use super::{FloatModule, FloatPass, Inputs, Outputs, Slices, tensor, values};
 use crate::design::Design;
 use crate::layers::Encoder;
 use crate::parameter::Parameters;
+use crate::phases::{phase, phase_count};
 use crate::{Evaluator, Matrix, Prediction, Shape};
 
 /// The losses of a batch, summed over its samples, and their gradient.
 pub struct Gradient {
-    /// For each parameter, the terms that add up to its gradient.
-    pub terms: Vec<Vec<Tensor<2>>>,
+    /// One for each matrix.
+    pub matrices: Vec<Tensor<2>>,
     /// The cross-entropies of the policy and of the value, in nats.
     pub losses: Tensor<1>,
 }
@@ -29,7 +30,8 @@ pub struct Gradient {
 pub struct FloatNetwork {
     pub(super) module: Box<dyn FloatModule>,
     pub(super) encoders: Vec<Encoder>,
-    matrices: Vec<Matrix>,
+    pub(super) matrices: Vec<Matrix>,
+    pub(super) phases: usize,
 }
 
 impl FloatNetwork {
@@ -37,7 +39,29 @@ impl FloatNetwork {
     pub fn new(shape: &Shape) -> FloatNetwork {
         let mut parameters = Parameters::default();
         let module = (shape.architecture().module)(&mut parameters, shape.dimensions());
-        FloatNetwork { module, encoders: parameters.encoders, matrices: parameters.matrices }
+        let Parameters { encoders, matrices, .. } = parameters;
+        FloatNetwork { module, encoders, phases: phase_count(&matrices), matrices }
+    }
+
+    /// The phase whose weights judge `position`. It rises with the number of open cells.
+    pub fn phase(&self, position: &Position) -> usize {
+        phase(position, self.phases)
+    }
+
+    /// The runs of `positions` that are of one phase, as [`Inputs`] must be.
+    pub fn by_phase<'a>(&self, positions: &'a [Position]) -> impl Iterator<Item = &'a [Position]> {
+        positions.chunk_by(|a, b| self.phase(a) == self.phase(b))
+    }
+
+    /// Runs the module in burn's own way: with the variations added to their matrices, and with its encoders.
+    fn run(&self, weights: &[Tensor<2>], inputs: &Arc<Inputs>) -> Outputs {
+        let mut folded = weights.to_vec();
+        for (matrix, own) in zip(&self.matrices, weights) {
+            let Some(variation) = matrix.variation else { continue };
+            let factor = variation.factor(self.phase(&inputs.first));
+            folded[variation.of] = folded[variation.of].clone() + own.clone() * factor;
+        }
+        self.module.run(&folded, FloatPass { inputs: inputs.clone(), encoded: Vec::new() })
     }
 
     /// A model's weights as tensors on `device`.
@@ -49,7 +73,7 @@ impl FloatNetwork {
 
     /// A prediction for each position of `inputs`.
     pub fn predict(&self, weights: &[Tensor<2>], inputs: &Arc<Inputs>) -> Vec<Prediction> {
-        let outputs = self.module.run(weights, FloatPass { inputs: inputs.clone(), encoded: Vec::new() });
+        let outputs = self.run(weights, inputs);
         let priors = values(outputs.log_policy.exp());
         let chances = values(softmax(outputs.value_logits, 1));
         let mut rows = inputs.legal_rows.iter();
@@ -62,14 +86,18 @@ impl FloatNetwork {
         zip(chances.as_chunks().0, &inputs.move_counts).map(prediction).collect()
     }
 
-    /// The gradient for `batch`, by burn's own operations alone, on the device of `weights`.
-    pub fn gradient(&self, weights: &[Tensor<2>], batch: &Batch) -> Gradient {
-        let inputs = Inputs::for_device(&batch.positions, &weights[0].device());
+    /// The gradient for `slices`, by burn's own operations alone, on the device of `weights`.
+    pub fn gradient(&self, weights: &[Tensor<2>], slices: &Slices<'_>) -> Gradient {
         let leaves = with_leaves(weights, |_| true);
-        let outputs = self.module.run(&leaves, FloatPass { inputs: inputs.clone(), encoded: Vec::new() });
-        let loss = Loss::new(outputs, &inputs, batch);
-        let terms = gradients_of(&leaves, &mut loss.total.backward()).into_iter().map(Vec::from_iter);
-        Gradient { terms: terms.collect(), losses: loss.reported }
+        let losses = (0..slices.count).map(slices.gather).map(|batch| {
+            let inputs = Inputs::for_device(&batch.positions, &weights[0].device());
+            Loss::new(self.run(&leaves, &inputs), &inputs, &batch)
+        });
+        let sum = |a: Loss, b: Loss| Loss { total: a.total + b.total, reported: a.reported + b.reported };
+        let loss = losses.reduce(sum).expect("a batch has a slice");
+        let gradients = zip(gradients_of(&leaves, &mut loss.total.backward()), weights);
+        let matrices = gradients.map(|(gradient, own)| gradient.unwrap_or_else(|| own.zeros_like()));
+        Gradient { matrices: matrices.collect(), losses: loss.reported }
     }
 }
 

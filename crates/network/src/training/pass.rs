@@ -7,7 +7,7 @@ use burn::module::{Module, ModuleMapper, Param, ParamId};
 
 use super::Inputs;
 use crate::design::{Forward, Pass};
-use crate::layers::{BigLines, DenseProduct, Encoder, Heads};
+use crate::layers::{BigLines, Encoder, Heads, Round};
 
 /// What a network makes of some positions. The moves are those of [`Inputs`].
 pub(crate) struct Outputs {
@@ -19,7 +19,7 @@ pub(crate) struct Outputs {
     pub(crate) score_logits: Option<Tensor<2>>,
 }
 
-/// Runs the layers on some positions. States and messages have nine rows for each position.
+/// Runs the layers on some positions. States have nine rows for each position.
 pub(crate) struct FloatPass {
     pub(crate) inputs: Arc<Inputs>,
     /// The tables of the encoders that have run already, by the id of their first parameter.
@@ -29,7 +29,6 @@ pub(crate) struct FloatPass {
 impl Pass for FloatPass {
     type Table = Tensor<2>;
     type States = Tensor<2>;
-    type Messages = Tensor<2>;
     type Output = Outputs;
 
     fn encode(&mut self, encoder: &Encoder) -> Vec<Tensor<2>> {
@@ -45,12 +44,9 @@ impl Pass for FloatPass {
         layer.forward(&self.inputs, boards)
     }
 
-    fn gated_messages(&mut self, states: &Tensor<2>, gates: &[Tensor<2>]) -> Tensor<2> {
-        self.inputs.gated_sum(states, &gates[0], &gates[1])
-    }
-
-    fn dense_product(&mut self, layer: &DenseProduct, states: &Tensor<2>, messages: Tensor<2>) -> Tensor<2> {
-        self.inputs.dense_product(states, &messages, [&layer.own, &layer.received])
+    fn round(&mut self, layer: &Round, states: &Tensor<2>, gates: &[Tensor<2>]) -> Tensor<2> {
+        let messages = self.inputs.gated_sum(states, &gates[0], &gates[1]);
+        self.inputs.dense_product(states, &messages, layer)
     }
 
     fn heads(&mut self, layer: &Heads, states: &Tensor<2>, cells: &Tensor<2>) -> Outputs {

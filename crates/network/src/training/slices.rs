@@ -12,6 +12,7 @@ use std::sync::Arc;
 use burn::Tensor;
 use burn::backend::Flex;
 use burn::backend::tensor::FloatTensor;
+use burn::tensor::Device;
 use rayon::prelude::*;
 
 use super::inputs::{distinct, encoder_inputs};
@@ -22,12 +23,17 @@ use super::tensors::{gradients_of, leaf, with_leaves};
 use super::{Activation, Batch, FloatNetwork, FloatPass, ForkJoin, Gradient, Inputs, Slices, tensor};
 use crate::features::Subject;
 use crate::layers::Encoder;
+use crate::phases::{Variation, folded};
 
 /// The entries in a band. Its activations fit the second-level cache.
 const BAND: usize = 256;
 
 /// For each parameter or table, a gradient if it has one.
-type Gradients = Vec<Option<Tensor<2>>>;
+type Gradients = Vec<Option<FloatTensor<Flex>>>;
+
+fn taken_from(gradients: &mut burn::tensor::Gradients, tensors: &[Tensor<2>]) -> Gradients {
+    gradients_of(tensors, gradients).iter().map(|own| own.as_ref().map(on_cpu)).collect()
+}
 
 /// Some entries after their way through an encoder.
 struct Band<'a> {
@@ -55,9 +61,11 @@ impl Band<'_> {
 }
 
 struct SliceGradient {
+    phase: usize,
+    /// Of the weights as that phase has them.
     weights: Gradients,
     /// For each output of each encoder, the gradient of the slice's table, if it was used.
-    tables: Vec<Vec<Option<FloatTensor<Flex>>>>,
+    tables: Vec<Gradients>,
     losses: Tensor<1>,
 }
 
@@ -117,24 +125,60 @@ impl FloatNetwork {
             let outputs = affine(true, &hidden, &weights[matrix..=matrix], Activation::Identity);
             Band { encoder: number, entries, rows, weights, outputs }
         });
-        let slices = fork_join
-            .map(batches.par_iter(), |(inputs, batch)| self.slice_gradient(weights, &bands, inputs, batch));
+        let floats = Vec::from_iter(weights.iter().map(on_cpu));
+        let floats = Vec::from_iter(floats.iter().map(|own| View::of(own).values)).concat();
+        let by_phase =
+            fork_join.map((0..self.phases).into_par_iter(), |phase| self.folded(weights, &floats, phase));
+        let slices = fork_join.map(batches.par_iter(), |(inputs, batch)| {
+            self.slice_gradient(&by_phase[self.phase(&inputs.first)], &bands, inputs, batch)
+        });
         let band_gradients =
             fork_join.map(bands.into_par_iter(), |band| self.band_gradient(band, &batches, &slices));
 
-        let losses =
-            slices.iter().map(|slice| slice.losses.clone()).reduce(Tensor::add).expect("a batch has a slice");
-        let mut terms = vec![Vec::new(); with_joined.len()];
-        for gradients in slices.into_iter().map(|slice| slice.weights).chain(band_gradients) {
-            zip(&mut terms, gradients).for_each(|(terms, term)| terms.extend(term));
+        let matrices = fork_join.map((0..weights.len()).into_par_iter(), |number| {
+            self.matrix_gradient(number, &slices, &band_gradients)
+        });
+        let losses = slices.into_iter().map(|slice| slice.losses).reduce(Tensor::add);
+        Gradient { matrices, losses: losses.expect("a batch has a slice") }
+    }
+
+    /// `weights` as `phase` has them. `floats` are their numbers.
+    fn folded(&self, weights: &[Tensor<2>], floats: &[f32], phase: usize) -> Vec<Tensor<2>> {
+        let floats = folded(floats, &self.matrices, phase);
+        let mut weights = weights.to_vec();
+        let variations = self.matrices.iter().filter_map(|matrix| matrix.variation);
+        for Variation { of, .. } in variations.filter(|variation| variation.crossings == 1) {
+            weights[of] =
+                tensor(floats[self.matrices[of].range()].to_vec(), weights[of].dims(), &Device::flex());
         }
-        for (encoder, joined) in zip(&self.encoders, terms.split_off(weights.len())) {
-            let sum = joined.into_iter().reduce(Tensor::add).expect("an encoder has a band");
-            for (output, own) in zip(&encoder.outputs, columns(encoder)) {
-                terms[output.number()].push(sum.clone().narrow(1, own.start, own.len()));
+        weights
+    }
+
+    /// The gradient of the matrix with this `number`: the sum of what the slices and the bands have for it.
+    fn matrix_gradient(&self, number: usize, slices: &[SliceGradient], bands: &[Gradients]) -> Tensor<2> {
+        let matrix = self.matrices[number];
+        let mut sums = vec![0.0; matrix.range().len()];
+        let mut add = |term: &Option<FloatTensor<Flex>>, first_column: usize, factor: f32| {
+            let Some(term) = term.as_ref().map(View::of) else { return };
+            for (row, sums) in sums.chunks_exact_mut(matrix.columns).enumerate() {
+                zip(sums, &term.row(row)[first_column..]).for_each(|(sum, term)| *sum += factor * term);
+            }
+        };
+        for slice in slices {
+            match matrix.variation {
+                Some(variation) => add(&slice.weights[variation.of], 0, variation.factor(slice.phase)),
+                None => add(&slice.weights[number], 0, 1.0),
             }
         }
-        Gradient { terms, losses }
+        // An encoder's output is some columns of its joined matrix.
+        let joined = zip(self.matrices.len().., &self.encoders).find_map(|(joined, encoder)| {
+            let (_, own) =
+                zip(&encoder.outputs, columns(encoder)).find(|(output, _)| output.number() == number)?;
+            Some((joined, own.start))
+        });
+        let (source, first_column) = joined.unwrap_or((number, 0));
+        bands.iter().for_each(|band| add(&band[source], first_column, 1.0));
+        tensor(sums, [matrix.rows, matrix.columns], &Device::flex())
     }
 
     /// The tables of the encoder with this `number` for one slice, as leaves.
@@ -169,19 +213,19 @@ impl FloatNetwork {
     ) -> SliceGradient {
         let encoding =
             || self.encoders.iter().flat_map(|encoder| encoder.hidden.iter().chain(&encoder.outputs));
-        let weights = with_leaves(weights, |number| encoding().all(|layer| layer.number() != number));
+        let weights = with_leaves(weights, |number| {
+            self.matrices[number].variation.is_none() && encoding().all(|layer| layer.number() != number)
+        });
         let tables =
             Vec::from_iter((0..self.encoders.len()).map(|number| self.tables(number, bands, inputs)));
         let ids = self.encoders.iter().map(|encoder| encoder.hidden[0].tensor.id);
         let pass = FloatPass { inputs: inputs.clone(), encoded: zip(ids, tables.clone()).collect() };
         let loss = Loss::new(self.module.run(&weights, pass), inputs, batch);
         let mut gradients = loss.total.backward();
-        let mut on_host = |tables: &Vec<_>| {
-            gradients_of(tables, &mut gradients).iter().map(|own| own.as_ref().map(on_cpu)).collect()
-        };
         SliceGradient {
-            tables: tables.iter().map(&mut on_host).collect(),
-            weights: gradients_of(&weights, &mut gradients),
+            phase: self.phase(&inputs.first),
+            tables: tables.iter().map(|tables| taken_from(&mut gradients, tables)).collect(),
+            weights: taken_from(&mut gradients, &weights),
             losses: loss.reported,
         }
     }
@@ -204,13 +248,12 @@ impl FloatNetwork {
                     .for_each(|table| add_rows(back.clone(), View::of(table), &mut sums[own.start..], width));
             }
         }
-        gradients_of(&band.weights, &mut run(Seed(sums), &[&band.outputs], Activation::Identity).backward())
+        taken_from(&mut run(Seed(sums), &[&band.outputs], Activation::Identity).backward(), &band.weights)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use burn::tensor::Device;
     use uttt_game::{Position, Rng, Rules, Verdict};
 
     use super::*;
@@ -234,25 +277,23 @@ mod tests {
     /// At twice their usual size, the weights drive many states and factors to their limits.
     #[test]
     fn the_kernels_give_the_losses_and_gradients_of_burns_own_operations() {
-        let positions = Vec::from_iter(Rng::new(1).positions(Rules::Standard).step_by(7).take(72));
-        let slices = Slices { count: 2, gather: &|slice| batch(positions.chunks(71).nth(slice).unwrap()) };
+        let mut positions = Vec::from_iter(Rng::new(1).positions(Rules::Standard).step_by(7).take(72));
+        positions.sort_by_key(Position::open_cells);
         let more = [([16, 3], 2.0), ([48, 2], 1.0)]
             .map(|(sizes, scale)| (Shape::new("cells-1", sizes.into()).unwrap(), scale));
         for (shape, scale) in Shape::samples().map(|shape| (shape, 1.0)).chain(more) {
             let network = FloatNetwork::new(&shape);
-            let model = Model::random(Rules::Standard, shape.clone(), &mut Rng::new(1));
+            let parts = Vec::from_iter(network.by_phase(&positions).flat_map(|part| part.chunks(71)));
+            let slices = Slices { count: parts.len(), gather: &|slice| batch(parts[slice]) };
+            let model = Model::varied(shape.clone(), &mut Rng::new(1));
             let floats = Vec::from_iter(model.weights().iter().map(|weight| scale * weight));
             let weights = network.weights(&floats, &Device::flex());
             let both = [
                 network.cpu_gradient(&weights, &slices, &mut ForkJoin::untimed()),
-                network.gradient(&weights, &batch(&positions)),
+                network.gradient(&weights, &slices),
             ];
             let [ours, burns] = both.map(|gradient| {
-                let sums = gradient
-                    .terms
-                    .into_iter()
-                    .map(|terms| values(terms.into_iter().reduce(Tensor::add).unwrap()));
-                Vec::from_iter(sums.chain([values(gradient.losses)]))
+                Vec::from_iter(gradient.matrices.into_iter().map(values).chain([values(gradient.losses)]))
             });
             for (number, (ours, burns)) in zip(ours, burns).enumerate() {
                 let largest = crate::math::largest(&burns);

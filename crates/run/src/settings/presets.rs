@@ -95,7 +95,7 @@ mod tests {
     #[test]
     fn a_network_that_there_is_no_code_for_is_refused_with_the_choices() {
         for (text, message) in [
-            ("network.architecture = 'boards-9'", "network.architecture must be cells-1 or boards-1"),
+            ("network.architecture = 'boards-9'", "network.architecture must be cells-2 or cells-1"),
             ("network.width = 48", "network.width must be 32 or 64, not 48"),
             ("network.rounds = 9", "network.rounds must be from 1 to 8, not 9"),
             ("network.depth = 9", "there is no setting `network.depth`"),

@@ -96,22 +96,20 @@ impl Optimizers {
         saved::write(self.kind, sink)
     }
 
-    /// Moves `weights` against the mean gradient of so many `samples`. Each matrix has some `terms`, which add up to their sum.
+    /// Moves `weights` against the mean gradient of so many `samples`. `sums` are the sums of their gradients.
     ///
     /// With no `fork_join`, this thread does it all, as suits a GPU: burn gives each thread a stream of its own.
     pub(crate) fn step(
         &mut self,
         weights: &mut Vec<Tensor<2>>,
-        terms: Vec<Vec<Tensor<2>>>,
+        sums: Vec<Tensor<2>>,
         (samples, rate): (usize, f64),
         fork_join: Option<&mut ForkJoin>,
     ) {
-        let tasks = Vec::from_iter(zip(&mut self.each, zip(std::mem::take(weights), terms)));
-        let step =
-            |(optimizer, (weights, terms)): (&mut Box<dyn MatrixOptimizer>, (Tensor<2>, Vec<Tensor<2>>))| {
-                let sum = terms.into_iter().reduce(Tensor::add).unwrap_or_else(|| weights.zeros_like());
-                optimizer.step(rate, weights, sum * (samples as f32).recip() + NEGLIGIBLE)
-            };
+        let tasks = Vec::from_iter(zip(&mut self.each, zip(std::mem::take(weights), sums)));
+        let step = |(optimizer, (weights, sum)): (&mut Box<dyn MatrixOptimizer>, (Tensor<2>, Tensor<2>))| {
+            optimizer.step(rate, weights, sum * (samples as f32).recip() + NEGLIGIBLE)
+        };
         *weights = match fork_join {
             Some(fork_join) => fork_join.map(tasks.into_par_iter(), step),
             None => tasks.into_iter().map(step).collect(),
@@ -137,15 +135,15 @@ mod tests {
     fn change(optimizers: &mut Optimizers, seed: u64) -> Vec<f32> {
         let mut rng = Rng::new(seed);
         let noise = |matrix: Matrix| {
-            vec![tensor(
+            tensor(
                 matrix.range().map(|_| rng.unit() - 0.5).collect(),
                 [matrix.rows, matrix.columns],
                 &Device::flex(),
-            )]
+            )
         };
-        let terms = Vec::from_iter(Shape::smallest().matrices().into_iter().map(noise));
-        let mut weights = terms.iter().map(|terms| terms[0].zeros_like()).collect();
-        optimizers.step(&mut weights, terms, (1, 0.01), None);
+        let sums = Vec::from_iter(Shape::smallest().matrices().into_iter().map(noise));
+        let mut weights = sums.iter().map(Tensor::zeros_like).collect();
+        optimizers.step(&mut weights, sums, (1, 0.01), None);
         weights.into_iter().flat_map(values).collect()
     }
 

@@ -5,17 +5,19 @@
 use fearless_simd::{Level, dispatch};
 
 use super::{Boards, ENCODER_WIDTH, GATES, Round};
-use crate::math::{FloatOps, I16x16, I32x16, IntegerDense, STEPS_IN_ONE, Scale, largest, quantised_pair};
+use crate::math::{
+    FloatOps, IntegerDense, LANES, STEPS_IN_ONE, Scale, Vector, Words, largest, quantised_pair, words,
+};
 use crate::parameter::Parameter;
 use crate::patterns::profiles;
 
 pub(super) struct BakedRound {
     /// For each kind of the outgoing cell, the gates for each kind of the incoming one.
-    pub(super) gates: Vec<I16x16>,
+    pub(super) gates: Vec<Vector>,
     pub(super) gate_scale: Scale,
     pub(super) local: IntegerDense,
     pub(super) global: IntegerDense,
-    pub(super) bias: Vec<I16x16>,
+    pub(super) bias: Vec<Vector>,
 }
 
 /// What all evaluators of one model share. [`Boards`] says what each part is for.
@@ -23,12 +25,12 @@ pub(super) struct Baked {
     pub(super) module: Boards,
     pub(super) weights: Vec<f32>,
     /// The encoder's two rows for each profile.
-    pub(super) table: Vec<I16x16>,
-    pub(super) line_bias: Vec<I16x16>,
+    pub(super) table: Vec<Vector>,
+    pub(super) line_bias: Vec<Vector>,
     /// Each gain is paired with 1.
-    pub(super) line_gain: Vec<I32x16>,
+    pub(super) line_gain: Vec<Words>,
     pub(super) gain_scale: Scale,
-    pub(super) role: Vec<I16x16>,
+    pub(super) role: Vec<Vector>,
     pub(super) rounds: Vec<BakedRound>,
     pub(super) move_source: IntegerDense,
     pub(super) move_target: IntegerDense,
@@ -54,7 +56,7 @@ fn encode(module: &Boards, weights: &[f32]) -> Vec<f32> {
 
 impl Baked {
     pub(super) fn new(module: Boards, weights: &[f32]) -> Baked {
-        let vectors = |floats: &[f32]| I16x16::quantised(floats, STEPS_IN_ONE).collect();
+        let vectors = |floats: &[f32]| Vector::quantised(floats, LANES, STEPS_IN_ONE);
         let dense = |own: &Parameter| IntegerDense::new(own.of(weights), &vec![0.0; own.matrix.columns]);
         let round = |round: &Round| {
             let (outgoing, incoming) =
@@ -62,14 +64,15 @@ impl Baked {
             let most = largest(outgoing.as_flattened()) + largest(incoming.as_flattened());
             let gate_scale = Scale::new(most, 9.0 * most);
             let pairs = outgoing.iter().flat_map(|a| incoming.iter().map(move |b| (a, b)));
-            let gates = pairs.flat_map(|(a, b)| (0..16).map(move |lane| a[lane % GATES] + b[lane % GATES]));
-            let gates = I16x16::quantised(&Vec::from_iter(gates), gate_scale.factor).collect();
+            let gates =
+                pairs.flat_map(|(a, b)| (0..LANES).map(move |lane| a[lane % GATES] + b[lane % GATES]));
+            let gates = Vector::quantised(&Vec::from_iter(gates), LANES, gate_scale.factor);
             let (local, global) = (dense(&round.local), dense(&round.global));
             BakedRound { gates, gate_scale, local, global, bias: vectors(round.bias.of(weights)) }
         };
         let largest_gain = largest(module.line_gain.of(weights));
         let gain_scale = Scale::new(largest_gain.max(1.0), largest_gain + 1.0);
-        let paired = |gains: &[f32; 16]| gains.map(|gain| quantised_pair(gain, 1.0, gain_scale.factor));
+        let paired = |gains: &[f32; LANES]| words(|lane| quantised_pair(gains[lane], 1.0, gain_scale.factor));
         Baked {
             table: vectors(&encode(&module, weights)),
             line_bias: vectors(module.line_bias.of(weights)),

@@ -15,7 +15,7 @@ use uttt_game::{Position, Wdl, grid};
 use super::baked::Baked;
 use super::{MOVE_WIDTH, VALUE_WIDTH};
 use crate::layers::{POOL, POOLED};
-use crate::math::{FloatOps, I16x16, I32x16, Lanes, Scale, Tile, quantised_pair};
+use crate::math::{FloatOps, LANES, Lanes, Scale, Tile, Vector, Words, quantised_pair};
 use crate::patterns::{KINDS, PATTERNS, Pattern};
 use crate::places::{DIAGONALS, LINE_CLASS, LINES, PLACE_CLASS, role, tag_number};
 use crate::{Evaluator, Prediction, softmax};
@@ -29,23 +29,30 @@ pub(super) struct BoardsEvaluator {
     /// For each open board in turn, its state plus its messages.
     received: Vec<Tile>,
     /// The states of two boards side by side, so that one instruction weighs both. The last is paired with zeros.
-    pairs: Vec<[I32x16; 5]>,
+    pairs: Vec<[Words; 5]>,
     move_states: [[f32; MOVE_WIDTH]; 81],
 }
 
-/// The sum of all states in one tile, with these weights for each of their `pairs`.
+/// In each lane, the sum of some `pairs` with their `weights`.
 #[inline(always)]
-fn weigh<S: Simd>(lanes: Lanes<S>, pairs: &[I32x16; 5], weights: &[I32x16; 5], scale: Scale) -> I16x16 {
-    let mut sums = lanes.fill(scale.half());
-    for pair in 0..5 {
-        sums = lanes.add_dots(sums, pairs[pair], weights[pair]);
+fn weigh<S: Simd, const N: usize>(
+    lanes: Lanes<S>,
+    pairs: &[Words; N],
+    weights: &[Words; N],
+    scale: Scale,
+) -> Vector {
+    let mut sums = [lanes.fill(scale.half()); 2];
+    for pair in 0..N {
+        for half in 0..2 {
+            sums[half] = lanes.add_dots(sums[half], pairs[pair][half], weights[pair][half]);
+        }
     }
-    lanes.narrow(sums, scale.shift)
+    scale.narrow(lanes, sums)
 }
 
 impl BoardsEvaluator {
     pub(super) fn new(baked: Baked) -> BoardsEvaluator {
-        let states = vec![Tile::default(); baked.module.role.matrix.columns / 16];
+        let states = vec![Tile::default(); baked.module.role.matrix.columns / LANES];
         BoardsEvaluator {
             baked: Arc::new(baked),
             level: Level::new(),
@@ -60,13 +67,13 @@ impl BoardsEvaluator {
     fn first_states<S: Simd>(&mut self, lanes: Lanes<S>, boards: &[Pattern; 9], playable: u16) {
         let (baked, tiles) = (&*self.baked, self.states.len());
         for (tile, states) in self.states.iter_mut().enumerate() {
-            let mut lines = [I16x16::default(); 9];
+            let mut lines = [Vector::default(); 9];
             for line in 0..8 {
                 let mut sum = baked.line_bias[LINE_CLASS[line] * tiles + tile];
                 for &board in &LINES[line] {
                     sum = lanes.sum(sum, baked.table[2 * usize::from(boards[board].profile) * tiles + tile]);
                 }
-                lines[line] = lanes.at_least(sum, 0);
+                lines[line] = lanes.max(sum, Vector::default());
             }
             for board in 0..9 {
                 let mut context = lines[board / 3];
@@ -76,9 +83,8 @@ impl BoardsEvaluator {
                 let own = baked.table[(2 * usize::from(boards[board].profile) + 1) * tiles + tile];
                 let own = lanes.sum(own, baked.role[role(playable, board) * tiles + tile]);
                 let gains = baked.line_gain[PLACE_CLASS[board] * tiles + tile];
-                let sums =
-                    lanes.add_dots(lanes.fill(baked.gain_scale.half()), lanes.pair_up(context, own), gains);
-                states[board] = lanes.at_least(lanes.narrow(sums, baked.gain_scale.shift), 0);
+                let state = weigh(lanes, &[lanes.pair_up(context, own)], &[gains], baked.gain_scale);
+                states[board] = lanes.max(state, Vector::default());
             }
         }
     }
@@ -88,12 +94,12 @@ impl BoardsEvaluator {
     fn pool<S: Simd>(&mut self, lanes: Lanes<S>) {
         let scale = Scale::new(POOL, 9.0 * POOL);
         for (states, pairs) in zip(&mut self.states, &mut self.pairs) {
-            states[POOLED] = I16x16::default();
+            states[POOLED] = Vector::default();
             for pair in 0..5 {
                 pairs[pair] = lanes.pair_up(states[2 * pair], states[2 * pair + 1]);
             }
             states[POOLED] =
-                weigh(lanes, pairs, &[lanes.fill(quantised_pair(POOL, POOL, scale.factor)); 5], scale);
+                weigh(lanes, pairs, &[[lanes.fill(quantised_pair(POOL, POOL, scale.factor)); 2]; 5], scale);
         }
     }
 
@@ -102,12 +108,12 @@ impl BoardsEvaluator {
         let round = &self.baked.rounds[round];
         let gates = &round.gates[..KINDS * KINDS];
         for (row, board) in grid::places(open).enumerate() {
-            let mut own_gates = [I16x16::default(); 10];
+            let mut own_gates = [Vector::default(); 10];
             for other in 0..9 {
                 own_gates[other] =
                     gates[boards[board].kinds[other] as usize * KINDS + boards[other].kinds[board] as usize];
             }
-            let mut weights = [[0; 16]; 5];
+            let mut weights = [Words::default(); 5];
             for pair in 0..5 {
                 weights[pair] = lanes.pair_up(own_gates[2 * pair], own_gates[2 * pair + 1]);
             }
@@ -116,15 +122,16 @@ impl BoardsEvaluator {
             }
         }
         for tile in 0..self.states.len() {
-            let [global] = round.global.outputs(lanes, &self.states, POOLED, tile);
+            let [global] = round.global.outputs(lanes, &self.states, [POOLED], tile);
             let shared = lanes.sum(global, round.bias[tile]);
-            let mut locals = [[I16x16::default(); 3]; 3];
+            let mut locals = [[Vector::default(); 3]; 3];
             for band in 0..grid::count(open).div_ceil(3) {
-                locals[band] = round.local.outputs(lanes, &self.received, 3 * band, tile);
+                locals[band] =
+                    round.local.outputs(lanes, &self.received, [3 * band, 3 * band + 1, 3 * band + 2], tile);
             }
             for (board, &local) in zip(grid::places(open), locals.as_flattened()) {
                 let state = &mut self.states[tile][board];
-                *state = lanes.sum(lanes.at_least(lanes.sum(shared, local), 0), *state);
+                *state = lanes.sum(lanes.max(lanes.sum(shared, local), Vector::default()), *state);
             }
         }
     }
@@ -139,14 +146,14 @@ impl BoardsEvaluator {
         policy: &mut [f32],
     ) {
         let (lanes, baked) = (Lanes(simd), &*self.baked);
-        let [shared] = baked.move_global.floats(lanes, &self.states, POOLED, 0);
-        let (mut sources, mut targets) = ([shared; 9], [[shared; 3]; 3]);
+        let shared = baked.move_global.floats(lanes, &self.states, POOLED);
+        let mut sources = [shared; 9];
         for board in grid::places(playable) {
-            let [source] = baked.move_source.floats(lanes, &self.states, board, 0);
-            sources[board] = simd.add(source, &shared);
+            sources[board] = simd.add(baked.move_source.floats(lanes, &self.states, board), &shared);
         }
-        for band in 0..3 {
-            targets[band] = baked.move_target.floats(lanes, &self.states, 3 * band, 0);
+        let mut targets = [shared; 9];
+        for board in 0..9 {
+            targets[board] = baked.move_target.floats(lanes, &self.states, board);
         }
         let (module, weights) = (&baked.module, &baked.weights[..]);
         let (by_kind, by_tag) = (module.move_kind.rows(weights), module.heads.move_tag.rows(weights));
@@ -154,7 +161,7 @@ impl BoardsEvaluator {
         for ((each, state), logit) in zip(zip(moves, &mut self.move_states), &mut *policy) {
             let (board, cell) = (each.mv.board(), each.mv.cell());
             let own = simd.add(by_kind[boards[board].kinds[cell] as usize], &by_tag[tag_number(*each)]);
-            *state = simd.relu(simd.add(simd.add(own, &sources[board]), &targets.as_flattened()[cell]));
+            *state = simd.relu(simd.add(simd.add(own, &sources[board]), &targets[cell]));
             *logit = simd.dot(state, to_logit);
         }
         softmax(policy);
@@ -167,10 +174,10 @@ impl BoardsEvaluator {
         for (state, &share) in zip(&self.move_states, policy) {
             ahead = simd.add_scaled(ahead, state, share);
         }
-        let mut hidden = [0.0; VALUE_WIDTH];
+        let mut hidden: [f32; VALUE_WIDTH] =
+            self.baked.value_global.floats(Lanes(simd), &self.states, POOLED);
         for (block, sums) in hidden.as_chunks_mut().0.iter_mut().enumerate() {
-            let [overall] = self.baked.value_global.floats(Lanes(simd), &self.states, POOLED, block);
-            *sums = simd.add(overall, &simd.times(&ahead, heads.value_moves.of(weights), block));
+            *sums = simd.add(*sums, &simd.times(&ahead, heads.value_moves.of(weights), block));
         }
         let hidden = simd.relu(simd.add(hidden, &heads.value_bias.rows(weights)[0]));
         let rows = heads.value_logits.rows(weights);

@@ -9,7 +9,7 @@ use super::{Block, View};
 use crate::math::{FloatOps, Lanes};
 
 /// The rows that stay in the first-level cache while they are read again and again.
-const CHUNK: usize = 96;
+pub(super) const CHUNK: usize = 96;
 
 /// Calls `$kernel` with the shape of a tile of sums that suits this CPU's registers, for an output of `$length` blocks.
 macro_rules! with_tile {

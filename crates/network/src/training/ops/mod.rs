@@ -22,6 +22,7 @@ mod log_softmax;
 mod lookup;
 mod matmul;
 mod product;
+mod rounding;
 
 use burn::Tensor;
 pub(crate) use dense::affine;

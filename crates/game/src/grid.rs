@@ -19,10 +19,12 @@ struct Facts {
     ternary: u16,
     count: u8,
     has_line: bool,
+    /// The lines that have one of its places or more, and those that have exactly one: a bit for each of [`LINES`].
+    lines: [u8; 2],
 }
 
 static FACTS: [Facts; 512] = {
-    let mut table = [Facts { completing: 0, ternary: 0, count: 0, has_line: false }; 512];
+    let mut table = [Facts { completing: 0, ternary: 0, count: 0, has_line: false, lines: [0; 2] }; 512];
     let mut set: u16 = 0;
     while set <= FULL {
         let facts = &mut table[set as usize];
@@ -34,6 +36,8 @@ static FACTS: [Facts; 512] = {
             if missing.count_ones() == 1 {
                 facts.completing |= missing;
             }
+            facts.lines[0] |= ((missing != LINES[line]) as u8) << line;
+            facts.lines[1] |= ((missing.count_ones() == 2) as u8) << line;
             line += 1;
         }
         let mut place = 0;
@@ -61,6 +65,21 @@ pub fn has_line(set: u16) -> bool {
 #[inline]
 pub fn completing(set: u16) -> u16 {
     facts(set).completing
+}
+
+/// The places that would make two in a line with one of `set`, on a line that has none of `blocked`.
+#[inline]
+pub(crate) fn seconds_in_line(set: u16, blocked: u16) -> u16 {
+    static PLACES_ON: [u16; 256] = {
+        let mut table = [0; 256];
+        let mut lines: usize = 1;
+        while lines < 256 {
+            table[lines] = table[lines & (lines - 1)] | LINES[lines.trailing_zeros() as usize];
+            lines += 1;
+        }
+        table
+    };
+    PLACES_ON[usize::from(facts(set).lines[1] & !facts(blocked).lines[0])] & !set
 }
 
 /// The size of `set`. A table, since baseline x86-64 has no instruction that counts bits.

@@ -48,6 +48,19 @@ impl Tag {
     /// The number of different tags.
     pub const COUNT: usize = 17;
 
+    /// The tag of each index. Those past the last stand for a win too.
+    const BY_INDEX: [Tag; 32] = {
+        let effects = [Effect::Quiet, Effect::Blocks, Effect::Threatens, Effect::Takes];
+        let offers = [Offer::Nothing, Offer::Board, Offer::FreeChoice, Offer::Game];
+        let mut tags = [Tag::Wins; 32];
+        let mut index = 0;
+        while index < 16 {
+            tags[index] = Tag::Plain(effects[index / 4], offers[index % 4]);
+            index += 1;
+        }
+        tags
+    };
+
     /// A number below [`Tag::COUNT`].
     #[inline]
     pub fn index(self) -> usize {
@@ -92,9 +105,14 @@ impl TaggedMoves {
     #[inline]
     pub fn fill(&mut self, outlook: &Outlook) {
         let mut count = 0;
-        for board in grid::places(outlook.playable) {
-            for cell in grid::places(outlook.empty[board]) {
-                self.moves[count] = TaggedMove { mv: Move::new(board, cell), tag: outlook.tag(board, cell) };
+        for board in grid::places(outlook.position.playable_boards()) {
+            let planes = outlook.tag_planes(board);
+            for cell in grid::places(outlook.position.empty_cells(board)) {
+                // The product gathers the cell's bit of each plane.
+                let index =
+                    (planes >> cell & 0x0001_0010_0100_1001).wrapping_mul(0x0001_0020_0400_8010) >> 48 & 31;
+                self.moves[count] =
+                    TaggedMove { mv: Move::new(board, cell), tag: Tag::BY_INDEX[index as usize] };
                 count += 1;
             }
         }
@@ -118,91 +136,71 @@ pub fn best_result(rules: Rules, attainable: u16, lost: u16) -> Verdict {
     Verdict::ALL[by_count.max(2 * usize::from(grid::has_line(attainable)))]
 }
 
-/// A position taken apart. Cells are listed for open boards only.
-pub struct Outlook {
-    open: u16,
-    playable: u16,
+/// A position with what its local boards may come to.
+pub struct Outlook<'a> {
+    position: &'a Position,
     won: [u16; 2],
-    cells: [[u16; 9]; 2],
-    empty: [u16; 9],
-    /// The empty cells that would win each board.
-    threats: [[u16; 9]; 2],
-    /// The open boards that one move would win.
-    takeable: [u16; 2],
+    /// The open boards that one move of the opponent would win.
+    takeable: u16,
     /// The boards that are won, or still have room for a line.
     attainable: [u16; 2],
 }
 
-impl Outlook {
+impl<'a> Outlook<'a> {
     /// The outlook for the side to move.
     #[inline(always)]
-    pub fn new(position: &Position) -> Outlook {
-        let sides = [position.side_to_move(), position.side_to_move().other()];
+    pub fn new(position: &'a Position) -> Outlook<'a> {
+        let us = position.side_to_move();
         let open = position.open_boards();
-        let won = sides.map(|side| position.won_boards(side));
-        let mut outlook = Outlook {
-            open,
-            playable: position.playable_boards(),
-            won,
-            cells: [[0; 9]; 2],
-            empty: [0; 9],
-            threats: [[0; 9]; 2],
-            takeable: [0; 2],
-            attainable: won,
-        };
-        for board in grid::places(open) {
-            let cells = sides.map(|side| position.cells(side, board));
-            let empty = grid::FULL & !(cells[US] | cells[THEM]);
-            outlook.empty[board] = empty;
-            for (who, &cells) in cells.iter().enumerate() {
-                let threats = grid::completing(cells) & empty;
-                outlook.cells[who][board] = cells;
-                outlook.threats[who][board] = threats;
-                outlook.takeable[who] |= u16::from(threats != 0) << board;
-                outlook.attainable[who] |= u16::from(grid::has_line(cells | empty)) << board;
-            }
+        let won = [position.won_boards(us), position.won_boards(us.other())];
+        let mut takeable = 0;
+        let mut has_room = [0; 2];
+        for board in 0..9 {
+            let ours = position.cells(us, board);
+            let theirs = position.cells(us.other(), board);
+            takeable |= u16::from(grid::completing(theirs) & !ours != 0) << board;
+            has_room[US] |= u16::from(grid::has_line(!theirs)) << board;
+            has_room[THEM] |= u16::from(grid::has_line(!ours)) << board;
         }
-        outlook
+        let attainable = [won[US] | has_room[US] & open, won[THEM] | has_room[THEM] & open];
+        Outlook { position, won, takeable: takeable & open, attainable }
     }
 
-    /// The consequences of a legal move.
+    /// For each bit of a [`Tag::index`], from the lowest, the cells of `board` whose moves have it. They stand 12 bits apart.
+    ///
+    /// All cells are worked out at once, since branches for each would often be mispredicted.
     #[inline(always)]
-    pub fn tag(&self, board: usize, cell: usize) -> Tag {
-        let cell = 1u16 << cell;
-        let empty = self.empty[board] & !cell;
-        let effect = if self.threats[US][board] & cell != 0 {
-            if grid::completing(self.won[US]) & 1 << board != 0 {
-                return Tag::Wins;
-            }
-            Effect::Takes
-        } else if self.threats[THEM][board] & cell != 0 {
-            Effect::Blocks
-        } else if grid::completing(self.cells[US][board] | cell) & empty & !self.threats[US][board] != 0 {
-            Effect::Threatens
-        } else {
-            Effect::Quiet
-        };
-        let open = self.open & !(u16::from(effect == Effect::Takes || empty == 0) << board);
-        let takeable =
-            self.takeable[THEM] & open & !(u16::from(self.threats[THEM][board] & empty == 0) << board);
-        let free = open & cell == 0;
-        let within_reach = if free { takeable } else { takeable & cell };
-        let offer = if within_reach & grid::completing(self.won[THEM]) != 0 {
-            Offer::Game
-        } else if free {
-            Offer::FreeChoice
-        } else if within_reach != 0 {
-            Offer::Board
-        } else {
-            Offer::Nothing
-        };
-        Tag::Plain(effect, offer)
+    fn tag_planes(&self, board: usize) -> u64 {
+        let all_if = |is_so: bool| u16::from(is_so) * grid::FULL;
+        let us = self.position.side_to_move();
+        let ours = self.position.cells(us, board);
+        let theirs = self.position.cells(us.other(), board);
+        let empty = grid::FULL & !(ours | theirs);
+        let own = 1 << board;
+
+        let takes = grid::completing(ours) & empty;
+        let blocks = grid::completing(theirs) & empty;
+        let threatens = grid::seconds_in_line(ours, theirs | takes);
+        let wins = takes & all_if(grid::completing(self.won[US]) & own != 0);
+
+        let closes = takes | all_if(grid::count(empty) == 1);
+        let leaves_takeable = (all_if(grid::count(blocks) > 1) | all_if(blocks != 0) & !blocks) & !closes;
+        let free = grid::FULL & !self.position.open_boards() | closes & own;
+        let offers_board = (self.takeable & !own | leaves_takeable & own) & !free;
+        let decisive = grid::completing(self.won[THEM]);
+        let loses_if_free =
+            all_if(self.takeable & !own & decisive != 0) | all_if(own & decisive != 0) & leaves_takeable;
+        let loses = offers_board & decisive | free & loses_if_free;
+
+        let planes = [loses | offers_board, loses | free, takes | blocks, takes | threatens & !blocks, wins];
+        planes.iter().rfold(0, |bits, &plane| bits << 12 | u64::from(plane))
     }
 
     /// The worst and the best result that is still possible for the side to move.
     #[inline]
-    pub fn bounds(&self, rules: Rules) -> (Verdict, Verdict) {
-        let best_for = |who: usize| best_result(rules, self.attainable[who], self.won[1 - who]);
+    pub fn bounds(&self) -> (Verdict, Verdict) {
+        let best_for =
+            |who: usize| best_result(self.position.rules(), self.attainable[who], self.won[1 - who]);
         (best_for(THEM).for_opponent(), best_for(US))
     }
 }
@@ -212,6 +210,24 @@ mod tests {
     use super::*;
     use crate::Rng;
 
+    fn plain_tag(position: &Position, mv: Move) -> (Effect, Offer) {
+        let after = position.play(mv);
+        let (us, board) = (position.side_to_move(), mv.board());
+        let effect = match () {
+            () if after.won_boards(us) != position.won_boards(us) => Effect::Takes,
+            () if position.threats(us.other(), board) >> mv.cell() & 1 == 1 => Effect::Blocks,
+            () if after.threats(us, board) & !position.threats(us, board) != 0 => Effect::Threatens,
+            () => Effect::Quiet,
+        };
+        let offer = match () {
+            () if after.winning_move().is_some() => Offer::Game,
+            () if after.open_boards() >> mv.cell() & 1 == 0 => Offer::FreeChoice,
+            () if after.threats(us.other(), mv.cell()) != 0 => Offer::Board,
+            () => Offer::Nothing,
+        };
+        (effect, offer)
+    }
+
     #[test]
     fn tags_and_bounds_agree_with_playing_on() {
         let mut rng = Rng::new(1);
@@ -219,19 +235,13 @@ mod tests {
             let mut position = Position::new(rules);
             let mut bounds = Vec::new();
             while let Some(next) = rng.legal_move(&position) {
-                let outlook = Outlook::new(&position);
                 let mover = position.side_to_move();
-                bounds.push((mover, outlook.bounds(rules)));
-                for mv in position.legal_moves() {
+                bounds.push((mover, Outlook::new(&position).bounds()));
+                for &TaggedMove { mv, tag } in TaggedMoves::new(&position).as_slice() {
                     let after = position.play(mv);
-                    let tag = outlook.tag(mv.board(), mv.cell());
                     assert_eq!(tag == Tag::Wins, grid::has_line(after.won_boards(mover)));
                     if let Tag::Plain(effect, offer) = tag {
-                        assert_eq!(
-                            effect == Effect::Takes,
-                            after.won_boards(mover) != position.won_boards(mover)
-                        );
-                        assert_eq!(offer == Offer::Game, after.winning_move().is_some());
+                        assert_eq!((effect, offer), plain_tag(&position, mv), "{position} {mv}");
                     }
                 }
                 position = position.play(next);

@@ -12,6 +12,7 @@ pub const PORTABLE: &[SourceFile] = source_files![
     "guided/constants.rs",
     "guided/correction.rs",
     "guided/graph.rs",
+    "guided/index.rs",
     "guided/node.rs",
     "guided/puct.rs",
     "guided/searcher.rs",

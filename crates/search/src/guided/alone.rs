@@ -19,9 +19,9 @@ impl Searcher {
         &'a mut self,
         graph: &'a mut Graph,
         is_late: &'a dyn Fn() -> bool,
-    ) -> Walk<'a> {
+    ) -> Walk<'a, false> {
         graph.make_room(1);
-        Walk { searcher: self, graph, is_shared: false, is_late }
+        Walk { searcher: self, graph, is_late }
     }
 
     /// Makes `position`, which must not be over, the root. If it had to be judged, that is one simulation.

@@ -6,6 +6,8 @@
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::solver::ProofTable;
 use uttt_game::{Position, Rules};
 
@@ -58,16 +60,26 @@ impl Graph {
     }
 
     /// The node with this key in the newer store, to which it is copied if need be and if there is room.
-    #[inline]
-    pub(crate) fn fetch(&self, key: u64) -> Option<NodeId> {
-        self.newer.find(key).or_else(|| {
-            let original = self.older.node(self.older.find(key)?);
-            let originals = self.older.edges(original);
-            self.newer.add(key, originals.len(), |node, edges| {
-                node.copy_from(original);
-                edges.iter().zip(originals).for_each(|(edge, original)| edge.copy_from(original));
-            })
+    #[inline(always)]
+    pub(crate) fn fetch(&self, key: u64, is_shared: bool) -> Option<NodeId> {
+        self.newer.find(key).or_else(|| self.copy(self.older.node(self.older.find(key)?), is_shared))
+    }
+
+    #[inline(never)]
+    fn copy(&self, original: &Node, is_shared: bool) -> Option<NodeId> {
+        let originals = self.older.edges(original);
+        self.newer.add(original.key.load(Relaxed), originals.len(), is_shared, |node, edges| {
+            node.copy_from(original);
+            edges.iter().zip(originals).for_each(|(edge, original)| edge.copy_from(original));
         })
+    }
+
+    /// Asks for what [`Graph::fetch`] will read first.
+    #[inline]
+    pub(crate) fn prefetch(&self, key: u64) {
+        self.newer.prefetch(key);
+        self.older.prefetch(key);
+        self.newer.prefetch_room();
     }
 
     /// A position's node and edges in either store, to be read.

@@ -7,6 +7,7 @@ mod constants;
 mod correction;
 mod graph;
 mod gumbel;
+mod index;
 mod named;
 mod node;
 mod only;

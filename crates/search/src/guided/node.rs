@@ -7,31 +7,53 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
 use uttt_game::Move;
 
-use crate::guided::stats::{AtomicF32, Estimate, Proof, Stats};
+use crate::guided::stats::{AtomicF32, AtomicShare, Estimate, Proof, Stats};
+use uttt_network::prefetch;
 
 /// A node's place in its store, counted from 1.
 pub(crate) type NodeId = std::num::NonZeroU32;
 
-/// A position that the network has judged.
+/// The most edges that a node has in itself. Only a free choice of boards has more.
+pub(crate) const OWN_EDGES: usize = 9;
+
+/// A position that the network has judged. It fills four cache lines, and most visits read only the first two.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub(crate) struct Node {
     pub(crate) stats: Stats,
     /// What the position looked like before any of its moves was tried.
     first_value: AtomicF32,
-    first_draw: AtomicF32,
     /// The network's value, with no correction.
     pub(crate) network_value: AtomicF32,
+    first_draw: AtomicShare,
     /// Its edges stand in the order of their priors. None after this many has been tried.
     tried: AtomicU8,
     // The rest belongs to the store.
-    pub(crate) first_edge: AtomicU32,
     pub(crate) edge_count: AtomicU8,
-    /// The next node of its bucket.
-    pub(crate) next: AtomicU32,
+    /// Where its edges start among those of the store, if it has too many of them.
+    pub(crate) first_edge: AtomicU32,
     pub(crate) key: AtomicU64,
+    pub(crate) own_edges: [Edge; OWN_EDGES],
 }
 
+const _: () = assert!(size_of::<Node>() == 256);
+
 impl Node {
+    /// Asks for the lines that a visit is likely to read.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch(self);
+        prefetch(&self.own_edges[1]);
+    }
+
+    /// Asks for all of its lines.
+    #[inline]
+    pub(crate) fn prefetch_all(&self) {
+        self.prefetch();
+        prefetch(&self.own_edges[4]);
+        prefetch(&self.own_edges[7]);
+    }
+
     #[inline]
     pub(crate) fn first_estimate(&self) -> Estimate {
         Estimate { value: self.first_value.get(), draw: self.first_draw.get() }
@@ -61,8 +83,10 @@ impl Node {
 
     /// Notes that the edge at `place` is being tried.
     #[inline]
-    pub(crate) fn mark_tried(&self, place: usize) {
-        if place >= self.tried() {
+    pub(crate) fn mark_tried(&self, place: usize, is_shared: bool) {
+        if !is_shared {
+            self.tried.store(self.tried.load(Relaxed).max(place as u8 + 1), Relaxed);
+        } else if place >= self.tried() {
             self.tried.fetch_max(place as u8 + 1, Relaxed);
         }
     }
@@ -72,7 +96,7 @@ impl Node {
 #[derive(Default)]
 pub(crate) struct Edge {
     pub(crate) stats: Stats,
-    pub(crate) prior: AtomicF32,
+    pub(crate) prior: AtomicShare,
     child: AtomicU32,
     square: AtomicU8,
     /// The threads that are searching below it now.

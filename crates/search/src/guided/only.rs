@@ -17,7 +17,7 @@ impl Search {
         let (whole, all_edges) = self.graph.peek(position).expect("the root has just been judged");
         let kept = Vec::from_iter(all_edges.iter().filter(|edge| only.contains(edge.mv())));
         let total: f32 = kept.iter().map(|edge| edge.prior.get()).sum();
-        self.graph.newer.add(position.key(), kept.len(), |root, edges| {
+        self.graph.newer.add(position.key(), kept.len(), false, |root, edges| {
             root.reset(whole.first_estimate(), whole.network_value.get());
             for (edge, own) in edges.iter().zip(&kept) {
                 edge.reset(own.mv(), own.prior.get() / total.max(f32::MIN_POSITIVE), own.stats.proof());

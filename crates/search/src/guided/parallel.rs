@@ -18,13 +18,13 @@ pub(crate) fn run_in_parallel(
 ) -> u64 {
     graph.make_room(budget as usize);
     // If two threads copied the root from the older store at once, the visits of one copy would be lost.
-    graph.fetch(graph.root.key());
+    graph.fetch(graph.root.key(), false);
     let graph = &*graph;
     let claimed = AtomicU64::new(0);
     let work = |searcher: &mut Searcher| {
         let max_batch = searcher.constants.max_batch();
         let is_late = || alarm.has_rung() || graph.verdict().is_some();
-        let mut walk = Walk { searcher, graph, is_shared: true, is_late: &is_late };
+        let mut walk = Walk::<true> { searcher, graph, is_late: &is_late };
         let mut done = 0;
         while !is_late() && !graph.needs_room() {
             match budget.saturating_sub(claimed.fetch_add(max_batch, Relaxed)).min(max_batch) {

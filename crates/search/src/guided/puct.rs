@@ -8,30 +8,37 @@ use uttt_game::Verdict;
 
 use crate::SearchConstants;
 use crate::guided::node::{Edge, Node};
-use crate::guided::stats::{Estimate, Proof};
+use crate::guided::stats::{Estimate, Proof, Stats};
 
 impl SearchConstants {
     /// The place of the most urgent move that is not a proven loss, in a node at `depth`.
     ///
     /// A proven draw is visited for its parent's value, which at the root decides nothing.
     #[inline(always)]
-    pub(crate) fn select(&self, node: &Node, edges: &[Edge], depth: u32) -> usize {
-        let draw_worth = if depth.is_multiple_of(2) { -self.draw_aversion } else { self.draw_aversion };
-        let worth = |estimate: Estimate| estimate.value + draw_worth * estimate.draw;
-        let reach = self.reach(node.stats.visits());
-        let unvisited = worth(node.stats.estimate()) - self.unvisited_penalty;
+    pub(crate) fn select(&self, node: &Node, edges: &[Edge], depth: u32, is_shared: bool) -> usize {
         let tried = node.tried();
+        if tried == 0 && !edges[0].stats.is_proven() {
+            return 0;
+        }
+        let draw_worth = if depth.is_multiple_of(2) { -self.draw_aversion } else { self.draw_aversion };
+        let worth = |stats: &Stats| {
+            let estimate = stats.unproven_estimate();
+            estimate.value + draw_worth * estimate.draw
+        };
+        let reach = self.reach(node.stats.visits());
+        let unvisited = worth(&node.stats) - self.unvisited_penalty;
         let mut best = (0, f32::NEG_INFINITY);
         for (place, edge) in edges.iter().enumerate() {
             let visits = edge.stats.visits();
-            let value = match edge.stats.verdict() {
-                None if visits == 0 => unvisited,
-                None => worth(edge.stats.estimate()),
-                Some(Verdict::Draw) if depth > 0 => draw_worth,
-                Some(_) => continue,
+            let value = match edge.stats.is_proven() {
+                false if visits == 0 => unvisited,
+                false => worth(&edge.stats),
+                true if depth > 0 && edge.stats.verdict() == Some(Verdict::Draw) => draw_worth,
+                true => continue,
             };
             // A thread below a move counts as a lost visit, which steers others away (Chaslot et al. 2008).
-            let crowding = self.virtual_loss * f32::from(edge.threads.load(Relaxed));
+            let threads = if is_shared { edge.threads.load(Relaxed) } else { 0 };
+            let crowding = if threads == 0 { 0.0 } else { self.virtual_loss * f32::from(threads) };
             let urgency = value + (reach * edge.prior.get() - crowding) / (1.0 + visits as f32);
             best = if urgency > best.1 { (place, urgency) } else { best };
             // The later moves are untried too, and less likely.
@@ -45,7 +52,7 @@ impl SearchConstants {
     /// The weight of the priors against the values, in a node with these visits.
     #[inline(always)]
     fn reach(&self, visits: u32) -> f32 {
-        let growth = 1.0 + self.exploration_growth * visits.ilog2().saturating_sub(4) as f32;
+        let growth = 1.0 + self.exploration_growth * (visits >> 4 | 1).ilog2() as f32;
         self.exploration * growth * (visits as f32).sqrt()
     }
 
@@ -58,31 +65,34 @@ impl SearchConstants {
     /// Works out a node's visits and estimate from those of its moves. A move that is proven to lose has no weight.
     #[inline(always)]
     pub(crate) fn back_up(&self, node: &Node, edges: &[Edge]) {
-        let mut visits: u32 = 1;
+        let mut visits: u64 = 1;
         let mut weight = self.own_weight;
         let first = node.first_estimate();
         let mut sum = Estimate { value: weight * first.value, draw: weight * first.draw };
         let mut best = Estimate { value: f32::NEG_INFINITY, draw: 0.0 };
         let mut can_draw = false;
-        for edge in edges.iter().take(node.tried()) {
+        for edge in &edges[..node.tried().min(edges.len())] {
             let count = edge.stats.visits();
-            visits = visits.saturating_add(count);
-            let estimate = match edge.stats.verdict() {
-                None => edge.stats.estimate(),
-                Some(Verdict::Draw) => {
-                    can_draw = true;
-                    edge.stats.estimate()
+            visits += u64::from(count);
+            let mut estimate = edge.stats.unproven_estimate();
+            if edge.stats.is_proven() {
+                if edge.stats.verdict() != Some(Verdict::Draw) {
+                    continue;
                 }
-                Some(_) => continue,
-            };
+                can_draw = true;
+                estimate = Estimate { value: 0.0, draw: 1.0 };
+            }
+            if count == 0 {
+                continue;
+            }
             weight += count as f32;
             sum.value += count as f32 * estimate.value;
             sum.draw += count as f32 * estimate.draw;
-            best = if count > 0 && estimate.value > best.value { estimate } else { best };
+            best = if estimate.value > best.value { estimate } else { best };
         }
         let mean = Estimate { value: sum.value / weight, draw: sum.draw / weight };
         let mixed = if weight > self.own_weight { mean.toward(best, self.minimax_weight) } else { mean };
-        node.stats.set_visits(visits);
+        node.stats.set_visits(visits.min(u32::MAX.into()) as u32);
         node.stats.set_estimate(if can_draw && mixed.value < 0.0 {
             Estimate { value: 0.0, draw: 1.0 }
         } else {
@@ -124,7 +134,7 @@ mod tests {
     }
 
     fn selected(constants: SearchConstants, node: &Node, edges: &[Edge], depth: u32) -> usize {
-        constants.select(node, edges, depth)
+        constants.select(node, edges, depth, true)
     }
 
     #[test]
@@ -161,7 +171,7 @@ mod tests {
         assert_eq!(choice(), 1);
         edges[1].threads.store(1, Relaxed);
         assert_eq!(choice(), 2);
-        parent.mark_tried(3);
+        parent.mark_tried(3, false);
         assert_eq!(choice(), 3);
     }
 

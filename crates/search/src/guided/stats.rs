@@ -26,6 +26,28 @@ impl AtomicF32 {
     }
 }
 
+/// A number from 0 to 1 that threads share, in 16 bits: five of a float's exponent, and eleven of its digits.
+#[derive(Default)]
+pub(crate) struct AtomicShare(AtomicU16);
+
+impl AtomicShare {
+    const DROPPED_BITS: u32 = 12;
+    /// The bits of the least number, which is about 5e-10.
+    const LEAST: u32 = 96 << 23;
+
+    #[inline]
+    pub(crate) fn get(&self) -> f32 {
+        f32::from_bits((u32::from(self.0.load(Relaxed)) << AtomicShare::DROPPED_BITS) + AtomicShare::LEAST)
+    }
+
+    #[inline]
+    pub(crate) fn set(&self, share: f32) {
+        let rounded = share.to_bits() + (1 << AtomicShare::DROPPED_BITS >> 1);
+        self.0
+            .store((rounded.saturating_sub(AtomicShare::LEAST) >> AtomicShare::DROPPED_BITS) as u16, Relaxed);
+    }
+}
+
 /// One side's chances, in a form that can be averaged and negated.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Estimate {
@@ -125,9 +147,20 @@ impl Stats {
     #[inline]
     pub(crate) fn estimate(&self) -> Estimate {
         match self.verdict() {
-            None => Estimate { value: self.value.get(), draw: self.draw.get() },
+            None => self.unproven_estimate(),
             Some(verdict) => Estimate::from(Wdl::from(verdict)),
         }
+    }
+
+    /// The value so far, even if there is a proof.
+    #[inline]
+    pub(crate) fn unproven_estimate(&self) -> Estimate {
+        Estimate { value: self.value.get(), draw: self.draw.get() }
+    }
+
+    #[inline]
+    pub(crate) fn is_proven(&self) -> bool {
+        self.proof.load(Relaxed) != 0
     }
 
     #[inline]

@@ -2,21 +2,35 @@
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::guided::node::{Edge, Node, NodeId};
+use crate::guided::index::Index;
+use crate::guided::node::{Edge, Node, NodeId, OWN_EDGES};
 
 /// Memory comes in chunks, so that growing moves nothing.
 const CHUNK_NODES: usize = 1 << 7;
-/// A node has about seven edges.
-const CHUNK_EDGES: usize = 8 * CHUNK_NODES;
+/// About one node in sixteen has too many edges to hold them itself.
+const CHUNK_EDGES: usize = 2 * CHUNK_NODES;
 /// A chunk of nodes with its share of the index, and a chunk of edges.
-const CHUNK_BYTES: usize = CHUNK_NODES * (size_of::<Node>() + 8) + CHUNK_EDGES * size_of::<Edge>();
+const CHUNK_BYTES: usize = CHUNK_NODES * (size_of::<Node>() + 16) + CHUNK_EDGES * size_of::<Edge>();
+/// An emptied index keeps its room up to this many nodes, since the next search is likely to be as large as the last.
+const KEPT_INDEX: usize = 1 << 18;
 
 fn new_chunk<T: Default, const N: usize>() -> Box<[T; N]> {
     let items: Box<[T]> = (0..N).map(|_| T::default()).collect();
     <Box<[T; N]> as TryFrom<Box<[T]>>>::try_from(items).ok().unwrap()
+}
+
+/// Adds `count` to `counter`, and returns what it was. Doing so atomically costs time.
+#[inline]
+fn take(counter: &AtomicUsize, count: usize, is_shared: bool) -> usize {
+    if is_shared {
+        return counter.fetch_add(count, Relaxed);
+    }
+    let before = counter.load(Relaxed);
+    counter.store(before + count, Relaxed);
+    before
 }
 
 /// The counts of what is in use, on a cache line that only those who add a node need.
@@ -33,8 +47,7 @@ pub(crate) struct NodeStore {
     max_chunks: usize,
     /// The chunks that may be used before the next pause. The rest are left from an earlier search.
     open_chunks: usize,
-    /// By a key's low bits, the first node of a list; or 0.
-    buckets: Vec<AtomicU32>,
+    index: Index,
     in_use: InUse,
 }
 
@@ -44,18 +57,17 @@ impl NodeStore {
         NodeStore {
             nodes: Vec::new(),
             edges: Vec::new(),
-            max_chunks: (bytes / CHUNK_BYTES).clamp(8, u32::MAX as usize / CHUNK_EDGES),
+            max_chunks: (bytes / CHUNK_BYTES).clamp(8, (1 << 29) / CHUNK_NODES),
             open_chunks: 0,
-            buckets: vec![AtomicU32::new(0)],
+            index: Index::new(),
             in_use: InUse::default(),
         }
     }
 
-    /// Forgets every node, in no time, and keeps the memory.
+    /// Forgets every node, and keeps the memory.
     pub(crate) fn clear(&mut self) {
+        self.index.reset((self.open_chunks * CHUNK_NODES).min(KEPT_INDEX));
         self.open_chunks = 0;
-        self.buckets.truncate(1);
-        self.buckets[0] = AtomicU32::new(0);
         self.in_use = InUse::default();
     }
 
@@ -77,26 +89,17 @@ impl NodeStore {
             self.nodes.push(new_chunk());
             self.edges.push(new_chunk());
         }
-        if self.buckets.len() < self.open_chunks * CHUNK_NODES {
+        if self.index.capacity() < self.open_chunks * CHUNK_NODES {
             self.rebuild_index();
         }
         self.open_chunks > before
     }
 
     fn rebuild_index(&mut self) {
-        self.buckets.clear();
-        self.buckets.resize_with((self.open_chunks * CHUNK_NODES).next_power_of_two(), AtomicU32::default);
+        self.index.reset(self.open_chunks * CHUNK_NODES);
         for id in (1..=self.in_use.nodes.load(Relaxed) as u32).filter_map(NodeId::new) {
-            let node = self.node(id);
-            let bucket = self.bucket(node.key.load(Relaxed));
-            node.next.store(bucket.load(Relaxed), Relaxed);
-            bucket.store(id.get(), Relaxed);
+            self.index.add(self.node(id).key.load(Relaxed), id, false);
         }
-    }
-
-    #[inline]
-    fn bucket(&self, key: u64) -> &AtomicU32 {
-        &self.buckets[key as usize & (self.buckets.len() - 1)]
     }
 
     #[inline]
@@ -106,54 +109,65 @@ impl NodeStore {
     }
 
     #[inline]
-    pub(crate) fn edges(&self, node: &Node) -> &[Edge] {
-        let first = node.first_edge.load(Relaxed) as usize;
-        &self.edges[first / CHUNK_EDGES][first % CHUNK_EDGES..][..node.edge_count.load(Relaxed) as usize]
+    pub(crate) fn edges<'a>(&'a self, node: &'a Node) -> &'a [Edge] {
+        let count = usize::from(node.edge_count.load(Relaxed));
+        node.own_edges.get(..count).unwrap_or_else(|| {
+            let first = node.first_edge.load(Relaxed) as usize;
+            &self.edges[first / CHUNK_EDGES][first % CHUNK_EDGES..][..count]
+        })
+    }
+
+    /// Asks for what [`NodeStore::find`] will read first.
+    #[inline]
+    pub(crate) fn prefetch(&self, key: u64) {
+        self.index.prefetch(key);
+    }
+
+    /// Asks for what the next [`NodeStore::add`] will write.
+    #[inline]
+    pub(crate) fn prefetch_room(&self) {
+        let place = self.in_use.nodes.load(Relaxed);
+        if let Some(chunk) = self.nodes.get(place / CHUNK_NODES) {
+            chunk[place % CHUNK_NODES].prefetch_all();
+        }
     }
 
     #[inline]
     pub(crate) fn find(&self, key: u64) -> Option<NodeId> {
-        let mut id = NodeId::new(self.bucket(key).load(Acquire))?;
-        while self.node(id).key.load(Relaxed) != key {
-            id = NodeId::new(self.node(id).next.load(Relaxed))?;
-        }
-        Some(id)
+        self.index.find(key, |id| {
+            self.node(id).prefetch_all();
+            self.node(id).key.load(Relaxed) == key
+        })
     }
 
     /// Adds a node, which `fill` makes ready before any other thread can find it; `None` if the store is full.
     ///
-    /// Two threads may add the same position at once. Both nodes are then sound, and the later one is found.
+    /// Two threads may add the same position at once. Both nodes are then sound, and one of them is found.
     #[inline]
     pub(crate) fn add(
         &self,
         key: u64,
         edge_count: usize,
+        is_shared: bool,
         fill: impl FnOnce(&Node, &[Edge]),
     ) -> Option<NodeId> {
-        let first_edge = self.take_edges(edge_count)?;
-        let place = self.in_use.nodes.fetch_add(1, Relaxed);
+        let first_edge = if edge_count > OWN_EDGES { self.take_edges(edge_count, is_shared)? } else { 0 };
+        let place = take(&self.in_use.nodes, 1, is_shared);
         let id = NodeId::new(place as u32 + 1).filter(|_| place < self.open_chunks * CHUNK_NODES)?;
         let node = self.node(id);
         node.key.store(key, Relaxed);
         node.first_edge.store(first_edge as u32, Relaxed);
         node.edge_count.store(edge_count as u8, Relaxed);
         fill(node, self.edges(node));
-        let bucket = self.bucket(key);
-        let mut first = bucket.load(Relaxed);
-        loop {
-            node.next.store(first, Relaxed);
-            match bucket.compare_exchange(first, id.get(), Release, Relaxed) {
-                Ok(_) => return Some(id),
-                Err(newer) => first = newer,
-            }
-        }
+        self.index.add(key, id, is_shared);
+        Some(id)
     }
 
     /// The first of `count` unused edges that lie in one chunk.
     #[inline]
-    fn take_edges(&self, count: usize) -> Option<usize> {
+    fn take_edges(&self, count: usize, is_shared: bool) -> Option<usize> {
         loop {
-            let first = self.in_use.edges.fetch_add(count, Relaxed);
+            let first = take(&self.in_use.edges, count, is_shared);
             if first + count > self.open_chunks * CHUNK_EDGES {
                 return None;
             }
@@ -168,7 +182,7 @@ impl NodeStore {
     pub(crate) fn bytes(&self) -> usize {
         self.nodes.len() * size_of::<[Node; CHUNK_NODES]>()
             + self.edges.len() * size_of::<[Edge; CHUNK_EDGES]>()
-            + 4 * self.buckets.capacity()
+            + self.index.bytes()
     }
 }
 
@@ -190,7 +204,7 @@ mod tests {
                     let mark = |_: &Node, edges: &[Edge]| {
                         edges.iter().for_each(|edge| edge.stats.set_visits(key as u32))
                     };
-                    store.add(key, 1 + key as usize % 16, mark).is_some()
+                    store.add(key, 1 + key as usize % 10, true, mark).is_some()
                 };
                 keys.take_while(add).collect::<Vec<u64>>()
             };
@@ -206,7 +220,7 @@ mod tests {
         for &key in &added {
             let edges = store.edges(store.node(store.find(key).unwrap()));
             assert!(
-                edges.len() == 1 + key as usize % 16
+                edges.len() == 1 + key as usize % 10
                     && edges.iter().all(|edge| edge.stats.visits() == key as u32)
             );
         }

@@ -30,7 +30,7 @@ pub(crate) fn node(visits: u32, value: f32, draw: f32) -> Node {
     let node = Node::default();
     node.reset(Estimate { value, draw }, value);
     node.stats.set_visits(visits);
-    node.mark_tried(80);
+    node.mark_tried(80, false);
     node
 }
 

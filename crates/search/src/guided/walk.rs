@@ -23,42 +23,38 @@ enum Leaf {
     Node(NodeId),
 }
 
-/// The place of each prior in falling order, by counting the larger ones, which takes no branch.
-#[inline]
-fn places_by_size(priors: &[f32]) -> [u8; 81] {
-    const GROUP: usize = 4;
+/// The moves that are sorted at once. A board's nine fit, and so do whole vectors.
+const GROUP: usize = 12;
+
+/// For a group of the `priors` from `first`, the place of each in falling order. Counting the larger ones takes no branch.
+#[inline(always)]
+fn places_by_size(priors: &[f32], first: usize) -> [i32; GROUP] {
     // Positive floats rise with their bits. The lowest bits break ties.
-    let mut keys = [0; 81 + GROUP];
-    for (index, (key, prior)) in keys.iter_mut().zip(priors).enumerate() {
-        *key = (prior.to_bits() & 0x7fff_ff80) as i32 | (0x7f - index as i32);
-    }
-    let mut places = [0; 81];
-    for (place, &key) in places.iter_mut().zip(&keys[..priors.len()]) {
-        let mut larger = [0; GROUP];
-        for others in &keys.as_chunks::<GROUP>().0[..priors.len().div_ceil(GROUP)] {
-            for (count, &other) in larger.iter_mut().zip(others) {
-                *count += i32::from(other > key);
-            }
+    let key = |index: usize| (priors[index].to_bits() & 0x7fff_ff80) as i32 | (0x7f - index as i32);
+    let keys: [i32; GROUP] = std::array::from_fn(|own| key((first + own).min(priors.len() - 1)));
+    let mut places = [0; GROUP];
+    for other in (0..priors.len()).map(key) {
+        for (place, &own) in places.iter_mut().zip(&keys) {
+            *place += i32::from(other > own);
         }
-        *place = larger.iter().sum::<i32>() as u8;
     }
     places
 }
 
 /// One thread's way through the graph. Its functions give `None`, or count no simulation, if the graph needs room.
-pub(crate) struct Walk<'a> {
+///
+/// `IS_SHARED` says whether other threads walk the graph too.
+pub(crate) struct Walk<'a, const IS_SHARED: bool> {
     pub(crate) searcher: &'a mut Searcher,
     pub(crate) graph: &'a Graph,
-    /// Whether other threads walk the graph too.
-    pub(crate) is_shared: bool,
     pub(crate) is_late: &'a dyn Fn() -> bool,
 }
 
-impl<'a> Walk<'a> {
+impl<const IS_SHARED: bool> Walk<'_, IS_SHARED> {
     /// Runs up to `budget` simulations, and counts them. Judging the root is one.
     pub(crate) fn simulate(&mut self, budget: u32) -> u32 {
         let graph = self.graph;
-        match graph.fetch(graph.root.key()) {
+        match graph.fetch(graph.root.key(), IS_SHARED) {
             Some(root) => self.visit(graph.newer.node(root), &graph.root, budget, 0),
             None => u32::from(self.expand(&graph.root, &Outlook::new(&graph.root)).is_some()),
         }
@@ -67,10 +63,10 @@ impl<'a> Walk<'a> {
     /// Runs one simulation through the root's move `mv`, unless that or the root is proven.
     pub(crate) fn simulate_move(&mut self, mv: Move) -> Option<()> {
         let graph = self.graph;
-        let root = graph.newer.node(graph.fetch(graph.root.key())?);
+        let root = graph.newer.node(graph.fetch(graph.root.key(), IS_SHARED)?);
         let edges = graph.newer.edges(root);
         let place = edges.iter().position(|edge| edge.mv() == mv).expect("the move is legal");
-        let is_proven = root.stats.proof().is_some() || edges[place].stats.proof().is_some();
+        let is_proven = root.stats.is_proven() || edges[place].stats.is_proven();
         (is_proven || self.try_move(root, edges, place, &graph.root, 1, 0) > 0).then_some(())
     }
 
@@ -78,9 +74,14 @@ impl<'a> Walk<'a> {
     /// So most simulations walk only the last few moves of a long line, and threads seldom meet.
     fn visit(&mut self, node: &Node, position: &Position, budget: u32, depth: u32) -> u32 {
         let edges = self.graph.newer.edges(node);
+        // Several moves will be followed, and their nodes can come from memory side by side.
+        if budget > 1 {
+            let children = edges.iter().take(node.tried()).filter_map(Edge::child);
+            children.for_each(|child| self.graph.newer.node(child).prefetch());
+        }
         let mut done = 0;
-        while done < budget && node.stats.proof().is_none() {
-            let place = self.searcher.constants.select(node, edges, depth);
+        while done < budget && !node.stats.is_proven() {
+            let place = self.searcher.constants.select(node, edges, depth, IS_SHARED);
             let batch = self.searcher.constants.batch(&edges[place]).min(budget - done);
             match self.try_move(node, edges, place, position, batch, depth) {
                 0 => break,
@@ -102,20 +103,20 @@ impl<'a> Walk<'a> {
         depth: u32,
     ) -> u32 {
         let edge = &edges[place];
-        node.mark_tried(place);
-        if self.is_shared {
+        node.mark_tried(place, IS_SHARED);
+        if IS_SHARED {
             edge.threads.fetch_add(1, Relaxed);
         }
         let count = self.follow(edge, &position.play(edge.mv()), budget, depth + 1).unwrap_or(0);
-        edge.stats.add_visits(count, self.is_shared);
-        if self.is_shared {
+        edge.stats.add_visits(count, IS_SHARED);
+        if IS_SHARED {
             edge.threads.fetch_sub(1, Relaxed);
         }
-        let doublings = node.stats.visits().ilog2();
+        let before = node.stats.visits();
         self.searcher.constants.back_up(node, edges);
         if let Some(proof) = edge.stats.proof().and_then(|_| proof_by_moves(edges)) {
             node.stats.set_proof(Some(proof));
-        } else if node.stats.visits().ilog2() > doublings.max(1) {
+        } else if node.stats.visits().leading_zeros() < (before | 2).leading_zeros() {
             self.reconsider(node, edges, position, depth);
         }
         count
@@ -125,48 +126,57 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn follow(&mut self, edge: &Edge, position: &Position, budget: u32, depth: u32) -> Option<u32> {
         self.searcher.depth = self.searcher.depth.max(depth);
-        if edge.stats.proof().is_some() {
+        if edge.stats.is_proven() {
             return Some(budget);
         }
-        let child = match edge.child().map(Leaf::Node).or_else(|| self.judge(position))? {
-            Leaf::Proven(proof) => {
-                edge.stats.set_proof(Some(proof.for_opponent()));
-                return Some(1);
-            }
-            Leaf::Node(child) => child,
-        };
-        if edge.child().is_none() {
-            edge.set_child(child);
-        }
-        let child = self.graph.newer.node(child);
         let visits = edge.stats.visits();
+        let child = match edge.child() {
+            Some(child) => child,
+            None => match self.judge(position, visits > 0)? {
+                Leaf::Proven(proof) => {
+                    edge.stats.set_proof(Some(proof.for_opponent()));
+                    return Some(1);
+                }
+                Leaf::Node(child) => {
+                    edge.set_child(child);
+                    child
+                }
+            },
+        };
+        let child = self.graph.newer.node(child);
         // A move's first visit only takes over what is known of its position.
         let count = if visits == 0 { 1 } else { self.visit(child, position, budget, depth) };
         if let Some(proof) = child.stats.proof() {
             edge.stats.set_proof(Some(proof.for_opponent()));
             return Some(count.max(1));
         }
-        let found = child.stats.estimate().for_opponent();
+        let found = child.stats.unproven_estimate().for_opponent();
         // A child that was forgotten, and is being searched anew, knows less than the edge.
-        let is_behind = child.stats.visits() < visits / 2;
-        let share = child.stats.visits() as f32 / visits as f32;
-        edge.stats.set_estimate(if is_behind { edge.stats.estimate().toward(found, share) } else { found });
+        edge.stats.set_estimate(match child.stats.visits() {
+            own if own < visits / 2 => {
+                edge.stats.unproven_estimate().toward(found, own as f32 / visits as f32)
+            }
+            _ => found,
+        });
         Some(count)
     }
 
     /// Finds a position's node, or proves the position, or asks the network.
-    fn judge(&mut self, position: &Position) -> Option<Leaf> {
+    ///
+    /// It `was_reached` before if the move to it was copied from the older store with some visits.
+    #[inline(never)]
+    fn judge(&mut self, position: &Position, was_reached: bool) -> Option<Leaf> {
+        if let Some(known) = was_reached.then(|| self.graph.fetch(position.key(), IS_SHARED)).flatten() {
+            return Some(Leaf::Node(known));
+        }
         if let Some(outcome) = position.outcome() {
             return Some(Leaf::Proven(Proof {
                 verdict: outcome.for_side(position.side_to_move()),
                 plies: 0,
             }));
         }
-        if let Some(known) = self.graph.fetch(position.key()) {
-            return Some(Leaf::Node(known));
-        }
         let outlook = Outlook::new(position);
-        let (worst, best) = outlook.bounds(position.rules());
+        let (worst, best) = outlook.bounds();
         if worst == best {
             return Some(Leaf::Proven(Proof { verdict: best, plies: 1 }));
         }
@@ -177,25 +187,40 @@ impl<'a> Walk<'a> {
     }
 
     /// Adds a node with the network's opinion. A move's tag proves a win or a loss in one without a visit.
+    ///
+    /// Few new leaves are known already. So the network runs while the index is on its way from memory, and then that is read.
     fn expand(&mut self, position: &Position, outlook: &Outlook) -> Option<NodeId> {
         let Searcher { evaluator, moves, prediction, correction, constants, .. } = &mut *self.searcher;
+        let key = position.key();
+        self.graph.prefetch(key);
+        let terms = correction.terms(position);
         moves.fill(outlook);
         let moves = moves.as_slice();
         evaluator.evaluate(position, moves, prediction);
+        if let Some(known) = self.graph.fetch(key, IS_SHARED) {
+            return Some(known);
+        }
         let Estimate { value, draw } = Estimate::from(prediction.wdl);
-        let places = places_by_size(prediction.policy());
-        let corrected = value + constants.correction_weight * correction.expected_error(position);
-        self.graph.newer.add(position.key(), moves.len(), |node, edges| {
+        let priors = prediction.policy();
+        let corrected = value + constants.correction_weight * correction.expected_error(&terms);
+        self.graph.newer.add(key, moves.len(), IS_SHARED, |node, edges| {
             node.reset(Estimate { value: corrected.min(1.0 - draw).max(draw - 1.0), draw }, value);
-            for ((each, &prior), &place) in moves.iter().zip(prediction.policy()).zip(&places) {
-                let proof = match each.tag {
-                    Tag::Wins => Some(Proof { verdict: Verdict::Win, plies: 0 }),
-                    Tag::Plain(_, Offer::Game) => Some(Proof { verdict: Verdict::Loss, plies: 1 }),
-                    Tag::Plain(..) => None,
-                };
-                edges[usize::from(place)].reset(each.mv, prior, proof);
+            let mut has_proof = false;
+            for first in (0..moves.len()).step_by(GROUP) {
+                let places = places_by_size(priors, first);
+                for ((each, &prior), &place) in moves[first..].iter().zip(&priors[first..]).zip(&places) {
+                    let proof = match each.tag {
+                        Tag::Wins => Some(Proof { verdict: Verdict::Win, plies: 0 }),
+                        Tag::Plain(_, Offer::Game) => Some(Proof { verdict: Verdict::Loss, plies: 1 }),
+                        Tag::Plain(..) => None,
+                    };
+                    has_proof |= proof.is_some();
+                    edges[place as usize].reset(each.mv, prior, proof);
+                }
             }
-            node.stats.set_proof(proof_by_moves(edges));
+            if has_proof {
+                node.stats.set_proof(proof_by_moves(edges));
+            }
         })
     }
 
@@ -239,7 +264,7 @@ impl<'a> Walk<'a> {
     /// Makes a new root's proof rest on its moves, which take what the solver's table knows of them.
     pub(crate) fn recall_proofs(&mut self) -> Option<()> {
         let graph = self.graph;
-        let root = graph.newer.node(graph.fetch(graph.root.key())?);
+        let root = graph.newer.node(graph.fetch(graph.root.key(), IS_SHARED)?);
         let edges = graph.newer.edges(root);
         if self.searcher.constants.solver_effort > 0.0 {
             for edge in edges.iter().filter(|edge| edge.stats.proof().is_none()) {
@@ -265,8 +290,8 @@ mod tests {
 
     #[test]
     fn each_prior_gets_a_place_of_its_own_and_ties_keep_their_order() {
-        assert_eq!(places_by_size(&[0.2, 0.0, 0.5, 0.2, 0.1, 0.0])[..6], [1, 4, 0, 2, 3, 5]);
-        assert!(places_by_size(&[1.0 / 81.0; 81]).into_iter().eq(0..81));
+        assert_eq!(places_by_size(&[0.2, 0.0, 0.5, 0.2, 0.1, 0.0], 0)[..6], [1, 4, 0, 2, 3, 5]);
+        assert!(places_by_size(&[1.0 / 81.0; 81], 24).into_iter().eq(24..36));
     }
 
     #[test]
@@ -301,7 +326,7 @@ mod tests {
         let mut walk = search.searchers[0].walk_alone(&mut search.graph, &|| false);
         let [first, second] = ["e5 d4 b2 e4 e2", "e5 e4 e2 d4 b2"].map(|moves| {
             let position = *Game::parse(START.rules(), moves).unwrap().position();
-            let Some(Leaf::Node(node)) = walk.judge(&position) else { panic!() };
+            let Some(Leaf::Node(node)) = walk.judge(&position, false) else { panic!() };
             node
         });
         assert_eq!(first, second);

@@ -157,7 +157,7 @@ mod tests {
                     assert_eq!((worst, best), (Verdict::Win, Verdict::Win));
                     continue;
                 }
-                assert_eq!((worst, best), Outlook::new(&position).bounds(rules));
+                assert_eq!((worst, best), Outlook::new(&position).bounds());
                 for mv in position.legal_moves() {
                     assert_eq!(
                         facts(endgame.after(mv.board(), mv.cell())),

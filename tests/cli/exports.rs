@@ -47,7 +47,7 @@ fn what_a_file_cannot_hold_is_refused_and_its_name_picks_its_format() {
     sandbox.run("export champion --out a.onnx").fails(2, "writes no .onnx");
     assert!(["a.uttt", "a.rs", "a.onnx"].iter().all(|name| !sandbox.path(name).exists()));
     sandbox.run("export codingame.uttt --out a.rs").ok();
-    assert!(sandbox.text("a.rs").contains("fn main"));
+    assert!(sandbox.text("a.rs").contains("rustc -O"));
 }
 
 #[test]

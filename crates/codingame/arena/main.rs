@@ -17,8 +17,10 @@ use uttt_search::guided::searcher::Searcher;
 
 /// Undoes `packing::weights`.
 fn read_weights() -> Vec<f32> {
-    let mut bits =
-        DIGITS.chars().flat_map(|digit| (0..14).map(move |bit| (digit as i32 - 0x4e00) >> bit & 1));
+    let digits = Vec::from_iter(DIGITS.chars().map(|digit| digit as u64 - 0x3400));
+    let numbers =
+        digits.chunks(4).map(|digits| digits.iter().fold(0, |number, digit| number * 0x6c00 + digit));
+    let mut bits = numbers.flat_map(|number| (0..59).map(move |bit| (number >> bit & 1) as i32));
     let mut weights = Vec::new();
     for &(length, step, low_bits) in MATRICES {
         for _ in 0..length {
@@ -107,6 +109,13 @@ fn main() {
             let after = known.map(|mv| advance(position, mv)).filter(|after| is_timed && !after.is_over());
             let mut done = searcher.begin(&mut graph, &after.unwrap_or(position));
             done += searcher.run(&mut graph, simulations.saturating_sub(done), &is_late);
+            // The arena shows this beside the game, where a slow build stands out.
+            let own = graph.root_estimate();
+            let chances = if after.is_some() { own.for_opponent() } else { own }.wdl();
+            eprintln!(
+                "{} simulations; win {:.2}, draw {:.2}, loss {:.2}",
+                done, chances.win, chances.draw, chances.loss
+            );
             known.unwrap_or_else(|| {
                 let hardest = searcher.hardest_move(&graph, simulations.saturating_sub(done), &is_late);
                 let ranked = searcher.constants.rank(&graph).into_iter().map(|choice| choice.mv);

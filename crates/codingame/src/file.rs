@@ -15,7 +15,7 @@ use uttt_search::Limit;
 use uttt_search::SearchConstants;
 
 use crate::modules::Module;
-use crate::{minify, packing, prune, sensitivity, tokens};
+use crate::{dictionary, minify, packing, prune, sensitivity, tokens};
 
 /// The arena's limit on a source file.
 const MAX_CHARACTERS: usize = 100_000;
@@ -23,7 +23,9 @@ const MAX_CHARACTERS: usize = 100_000;
 /// The room that is kept for an opening book before the weights are made finer.
 const BOOK_CHARACTERS: usize = 1200;
 /// The steps to which a typical matrix's root mean square may be rounded. The most that fit are used.
-const FINENESS: RangeInclusive<u8> = 12..=64;
+const FINENESS: RangeInclusive<u8> = 6..=64;
+/// The most that rounding may move a position's expected score, on average.
+const MAX_MEAN_GAP: f32 = 0.02;
 
 /// The last line of a portable file's module comment.
 pub(crate) const MARK: &str =
@@ -43,6 +45,12 @@ pub enum ExportError {
          train a smaller one, as with the preset quick, standard or champion"
     )]
     TooLarge(usize),
+    /// The weights that fit move a position's expected score this far, on average.
+    #[error(
+        "this model fits CodinGame's file only so coarsely that its scores move by {0:.3} on average; \
+         train a smaller one, as with the preset quick, standard or champion"
+    )]
+    TooCoarse(f32),
     /// The architecture of this name is not portable.
     #[error(
         "{0} cannot be exported for CodinGame: its file is not marked as portable, which needs an integer form of every layer"
@@ -65,6 +73,18 @@ pub struct ArenaBot<'a> {
     pub limit: Option<Limit>,
     /// How it searches.
     pub options: SearchOptions,
+}
+
+/// A finished file.
+pub struct ArenaFile {
+    /// Its text.
+    pub source: String,
+    /// The model that it plays with, whose weights are rounded.
+    pub rounded: Model,
+    /// How far that moves a position's expected score, on average.
+    pub mean_gap: f32,
+    /// The lines of the book that it holds.
+    pub book_lines: usize,
 }
 
 /// The length of `source` as the arena counts it, once an editor has given it Windows's line ends.
@@ -144,47 +164,64 @@ pub(crate) fn loader(architecture: &Architecture, dimensions: &[usize]) -> Strin
     )
 }
 
-/// The needed code of each module: first the stand-in, then each of `files`, and last the root with `settings`.
-pub(crate) fn program(files: &[SourceFile], settings: &str) -> Vec<TokenStream> {
+/// The stand-in's macros, and the needed code of each module: the stand-in, each of `files`, and last the root with `settings`.
+pub(crate) fn program(files: &[SourceFile], settings: &str) -> (TokenStream, Vec<TokenStream>) {
     let mut modules = vec![Module::stand_in(SIMD)];
     modules.extend(files.iter().map(Module::portable));
     modules.push(Module::root(&format!("{MAIN}{settings}")));
     prune::prune(&mut modules);
-    modules.iter().map(|module| tokens::strip(module.code(&modules))).collect()
+    let code = modules.iter().map(|module| tokens::strip(module.code(&modules)));
+    (tokens::strip(modules[0].macros.clone()), code.collect())
 }
 
-/// The source of `bot`.
-pub fn source(bot: &ArenaBot<'_>) -> Result<String, ExportError> {
+/// A program in as few characters as can be.
+pub(crate) fn shortened((macros, modules): (TokenStream, Vec<TokenStream>)) -> String {
+    let macro_tokens = macros.clone().into_iter().count();
+    let mut tokens = minify::shorten_names([macros].into_iter().chain(modules).collect()).into_iter();
+    let mut short = TokenStream::from_iter(tokens.by_ref().take(macro_tokens));
+    short.extend(dictionary::abbreviate(tokens.collect()));
+    tokens::print(short)
+}
+
+/// The file of `bot`.
+pub fn export(bot: &ArenaBot<'_>) -> Result<ArenaFile, ExportError> {
     let ArenaBot { model, book, .. } = bot;
     let architecture = model.shape().architecture();
     if !is_marked(architecture.files[0].text) {
         return Err(ExportError::NotPortable(architecture.name));
     }
     let load = loader(architecture, model.shape().dimensions());
-    let modules = program(&portable_files(architecture), &(bot.settings()? + &load));
+    let program = program(&portable_files(architecture), &(bot.settings()? + &load));
     let code = format!(
         "// An Ultimate Tic-Tac-Toe bot, written by `uttt export`. It builds with `rustc -O`.\n\
          #![allow(warnings)]\n\
          {}{}\n",
         bot.limits()?,
-        tokens::print(minify::shorten_names(modules.into_iter().collect()))
+        shortened(program)
     );
     let lines = book.lines();
     let reserved = characters(&packing::book(lines)).min(BOOK_CHARACTERS);
     let factors = sensitivity::fineness_factors(model);
-    let with_weights = |fineness: u8| {
-        code.clone() + &packing::weights(model, factors.iter().map(|factor| factor * f32::from(fineness)))
+    let packed =
+        |fineness: u8| packing::weights(model, factors.iter().map(|factor| factor * f32::from(fineness)));
+    let fits = |&fineness: &u8| {
+        characters(&code) + characters(&packed(fineness).constants) + reserved <= MAX_CHARACTERS
     };
     let choices = Vec::from_iter(FINENESS);
-    let fitting =
-        choices.partition_point(|&fineness| characters(&with_weights(fineness)) + reserved <= MAX_CHARACTERS);
-    let source = with_weights(choices[fitting.saturating_sub(1)]);
+    let packing::Packed { constants, weights } =
+        packed(choices[choices.partition_point(fits).saturating_sub(1)]);
+    let source = code + &constants;
     let length_with = |count: usize| characters(&source) + characters(&packing::book(&lines[..count]));
-    let counts = Vec::from_iter(0..=lines.len());
-    match counts.partition_point(|&count| length_with(count) <= MAX_CHARACTERS) {
-        0 => Err(ExportError::TooLarge(length_with(0))),
-        too_many => Ok(source + &packing::book(&lines[..too_many - 1])),
+    let too_many =
+        Vec::from_iter(0..=lines.len()).partition_point(|&count| length_with(count) <= MAX_CHARACTERS);
+    let book_lines = too_many.checked_sub(1).ok_or(ExportError::TooLarge(length_with(0)))?;
+    let rounded =
+        Model::new(model.rules(), model.shape().clone(), weights).map_err(|_| ExportError::TooCoarse(1.0))?;
+    let mean_gap = sensitivity::mean_gap(model, &rounded);
+    if mean_gap > MAX_MEAN_GAP {
+        return Err(ExportError::TooCoarse(mean_gap));
     }
+    Ok(ArenaFile { source: source + &packing::book(&lines[..book_lines]), rounded, mean_gap, book_lines })
 }
 
 #[cfg(test)]
@@ -194,11 +231,11 @@ mod tests {
 
     use super::*;
 
-    fn export(architecture: &str, dimensions: [usize; 2]) -> Result<String, ExportError> {
+    fn file(architecture: &str, dimensions: &[usize]) -> Result<ArenaFile, ExportError> {
         let rules = Rules::Codingame;
         let model =
             &Model::random(rules, Shape::new(architecture, dimensions.into()).unwrap(), &mut Rng::new(1));
-        source(&ArenaBot {
+        export(&ArenaBot {
             model,
             book: &Book::new(rules),
             rules,
@@ -209,11 +246,12 @@ mod tests {
 
     #[test]
     fn a_model_of_the_champions_size_fits() {
-        assert!(characters(&export("cells-1", [48, 3]).unwrap()) <= MAX_CHARACTERS);
+        let file = file("cells-2", &[32, 3, 96, 2]).unwrap();
+        assert!(characters(&file.source) <= MAX_CHARACTERS && file.mean_gap > 0.0);
     }
 
     #[test]
     fn a_model_that_is_too_large_is_told_which_preset_fits() {
-        assert!(export("cells-1", [96, 4]).unwrap_err().to_string().contains("preset quick"));
+        assert!(file("cells-1", &[128, 4]).err().unwrap().to_string().contains("preset quick"));
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The file is made from the engine's own source, so the exported bot cannot drift from the engine. Each portable
 //! file becomes a module (`modules`), the items that `arena/main.rs` does not need are left out (`prune`), and the
-//! rest gets short names (`minify`). The weights take the room that remains (`packing`).
+//! rest gets short names (`minify`, `dictionary`). The weights take the room that remains (`packing`).
 //!
 //! # The rules for portable files
 //!
@@ -19,6 +19,7 @@
 //!
 //! `cargo test -p uttt-codingame` names the file and the rule that a change breaks.
 
+mod dictionary;
 mod file;
 mod minify;
 mod modules;
@@ -29,4 +30,4 @@ mod rules;
 mod sensitivity;
 mod tokens;
 
-pub use file::{ArenaBot, ExportError, source};
+pub use file::{ArenaBot, ArenaFile, ExportError, export};

@@ -1,7 +1,7 @@
 //! Short names for the program's own items and variables, which leaves more of the file for weights.
 //!
 //! A name is replaced only where it cannot be the standard library's. Without types, `x.len()` could call anyone's
-//! method, so methods keep their names. Any other name is replaced everywhere, unless the program uses it anywhere
+//! method, so methods are left to `dictionary`. Any other name is replaced everywhere, unless the program uses it anywhere
 //! for something that it does not declare.
 
 use std::cmp::Reverse;
@@ -230,12 +230,9 @@ fn opens_members(before: &[TokenTree]) -> bool {
     keyword.is_some_and(|keyword| !is_among(keyword, &["fn"]))
 }
 
-/// Names of one or two letters, the shortest first. The capitals keep them from being keywords.
-fn short_names() -> impl Iterator<Item = String> {
-    let letters = || ('a'..='z').chain('A'..='Z');
-    let pairs = ('A'..='Z').flat_map(move |first| letters().map(move |second| format!("{first}{second}")));
-    // A variable called `Ok` would be read as the prelude's variant.
-    letters().map(String::from).chain(pairs).filter(|name| name != "Ok")
+/// Names of one character: the letters, and then ideographs, which the arena counts alike.
+pub(crate) fn short_names() -> impl Iterator<Item = String> {
+    ('a'..='z').chain('A'..='Z').chain('\u{4e00}'..='\u{9fa5}').map(String::from)
 }
 
 /// `program` with its own names replaced, the commonest by the shortest.

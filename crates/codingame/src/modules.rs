@@ -34,6 +34,8 @@ struct Import {
 pub(crate) struct Module {
     path: Path,
     imports: Vec<Import>,
+    /// The macros that it defines, which stand before all modules.
+    pub(crate) macros: TokenStream,
     /// What is kept whatever the bot needs.
     pub(crate) fixed: TokenStream,
     /// What is kept if the bot needs it.
@@ -133,9 +135,20 @@ impl Module {
     }
 
     fn new(path: Path, items: Vec<Item>) -> Module {
-        let mut module = Module { path, imports: Vec::new(), fixed: TokenStream::new(), items: Vec::new() };
+        let mut module = Module {
+            path,
+            imports: Vec::new(),
+            macros: TokenStream::new(),
+            fixed: TokenStream::new(),
+            items: Vec::new(),
+        };
         for item in items {
             match &item {
+                // Imports are pointed past a re-export.
+                Item::Use(syn::ItemUse {
+                    vis: Visibility::Public(_) | Visibility::Restricted(_), ..
+                }) => {}
+                Item::Macro(definition) if definition.ident.is_some() => item.to_tokens(&mut module.macros),
                 Item::Use(syn::ItemUse { tree: tree @ UseTree::Path(first), .. }) if first.ident != "std" => {
                     let imports = match first.ident.to_string().as_str() {
                         "crate" => flatten(&first.tree, &module.path[..1]),
@@ -144,7 +157,7 @@ impl Module {
                     };
                     module.imports.extend(imports);
                 }
-                Item::Use(_) | Item::Macro(_) => item.to_tokens(&mut module.fixed),
+                Item::Use(_) => item.to_tokens(&mut module.fixed),
                 _ => module.items.push(item),
             }
         }
@@ -198,7 +211,7 @@ impl Module {
         trees
     }
 
-    /// Its code in a program of `modules`. Each module sees what the root imports, and the stand-in's macros.
+    /// Its code in a program of `modules`. Each module sees what the root imports.
     pub(crate) fn code(&self, modules: &[Module]) -> TokenStream {
         let Module { path, fixed, items, .. } = self;
         let trees = self.import_trees(modules);
@@ -206,8 +219,7 @@ impl Module {
             return quote!(use crate::{#(#trees),*}; #fixed);
         }
         let name = self.name();
-        let attribute = (name == STAND_IN).then(|| quote!(#[macro_use]));
-        quote!(#attribute mod #name { use crate::{*, #(#trees),*}; #fixed #(#items)* })
+        quote!(mod #name { use crate::{*, #(#trees),*}; #fixed #(#items)* })
     }
 }
 

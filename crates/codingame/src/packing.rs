@@ -1,13 +1,16 @@
 //! Weights and opening lines as text, which `arena/main.rs` reads back.
 
+use std::ops::Range;
+
 use uttt_game::Move;
 use uttt_network::Model;
 
-/// The arena counts UTF-16 units, so weights are written in CJK ideographs, from this one on.
+/// The arena counts UTF-16 units, so weights are written in the CJK characters of this range, as the digits of numbers.
 /// No editor's normalisation changes those.
-const FIRST_IDEOGRAPH: u32 = 0x4e00;
-/// The bits that each ideograph holds.
-const IDEOGRAPH_BITS: usize = 14;
+const DIGITS: Range<u32> = 0x3400..0xa000;
+/// The digits in each number, the highest first, and the bits that it holds, the lowest first.
+const NUMBER_DIGITS: u32 = 4;
+const NUMBER_BITS: usize = 59;
 
 /// A digit of the book: a character from `#` on, so that all fit in a raw string.
 fn digit(number: usize) -> char {
@@ -29,29 +32,44 @@ pub(crate) fn step(weights: &[f32], fineness: f32) -> f32 {
     (mean_square.sqrt() as f32).max(1e-9) / fineness
 }
 
-/// The constants that hold the weights: each matrix's length, step and low bits, and every weight as a number of steps.
-///
-/// `fineness` has a figure for each matrix. Counts are numbered 0, -1, 1, -2 and so on.
-pub(crate) fn weights(model: &Model, fineness: impl Iterator<Item = f32>) -> String {
+/// A model's weights, rounded.
+pub(crate) struct Packed {
+    /// The constants that hold each matrix's length, step and low bits, and every weight as a number of steps.
+    pub(crate) constants: String,
+    /// What the file reads from those.
+    pub(crate) weights: Vec<f32>,
+}
+
+/// `fineness` has a figure for each matrix. Counts of steps are numbered 0, -1, 1, -2 and so on.
+pub(crate) fn weights(model: &Model, fineness: impl Iterator<Item = f32>) -> Packed {
     let mut matrices = Vec::new();
     let mut bits = Vec::new();
+    let mut rounded = Vec::new();
     for (matrix, fineness) in model.shape().matrices().iter().zip(fineness) {
         let weights = &model.weights()[matrix.range()];
-        let step = step(weights, fineness);
-        let counts = weights.iter().map(|weight| (weight / step).round() as i32);
-        let numbers = Vec::from_iter(counts.map(|count| (count << 1 ^ count >> 31) as usize));
-        let low_bits = (0..12).min_by_key(|&low_bits| rice_code(&numbers, low_bits).count()).unwrap_or(0);
+        let written = format!("{:.1e}", step(weights, fineness));
+        let step: f32 = written.parse().expect("it is a number");
+        let counts = Vec::from_iter(weights.iter().map(|weight| (weight / step).round() as i32));
+        rounded.extend(counts.iter().map(|&count| count as f32 * step));
+        let numbers = Vec::from_iter(counts.iter().map(|count| (count << 1 ^ count >> 31) as usize));
+        let length =
+            |low_bits: usize| numbers.iter().map(|number| (number >> low_bits) + low_bits).sum::<usize>();
+        let low_bits = (0..12).min_by_key(|&low_bits| length(low_bits)).unwrap_or(0);
         bits.extend(rice_code(&numbers, low_bits));
-        matrices.push(format!("({},{step:e},{low_bits})", weights.len()));
+        matrices.push(format!("({},{written},{low_bits})", weights.len()));
     }
-    let digits = String::from_iter(bits.chunks(IDEOGRAPH_BITS).filter_map(|bits| {
-        char::from_u32(FIRST_IDEOGRAPH + bits.iter().rfold(0, |number, &bit| 2 * number + u32::from(bit)))
+    let base = u64::from(DIGITS.end - DIGITS.start);
+    let digits = String::from_iter(bits.chunks(NUMBER_BITS).flat_map(|bits| {
+        let number = bits.iter().rfold(0, |number, &bit| 2 * number + u64::from(bit));
+        let digit = move |place: u32| char::from_u32(DIGITS.start + (number / base.pow(place) % base) as u32);
+        (0..NUMBER_DIGITS).rev().filter_map(digit)
     }));
-    format!(
+    let constants = format!(
         "const MATRICES: &[(usize, f32, u32)] = &[{}];\n\
          const DIGITS: &str = r\"{digits}\";\n",
         matrices.join(",")
-    )
+    );
+    Packed { constants, weights: rounded }
 }
 
 /// The constant that holds `lines`. Each is a word: how many moves it shares with the one before, and its other moves.

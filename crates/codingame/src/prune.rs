@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{ImplItem, Item, ItemImpl};
 
@@ -41,6 +42,8 @@ impl Needs {
                         && (self.named.contains(name) || !self.declared.contains(name))
                 })
             }
+            // The stand-in's macros define the function that they are given first.
+            Item::Macro(call) => self.named.contains(&names(call.mac.tokens.clone())[0]),
             _ => subject(item).is_some_and(|name| self.named.contains(&name.to_string())),
         }
     }
@@ -52,7 +55,7 @@ impl Needs {
 
     /// The words in what is needed of `module`, with the true names of those that it imports, and its imported traits.
     fn words(&self, module: &Module) -> Vec<String> {
-        let mut code = module.fixed.clone();
+        let mut code = TokenStream::from_iter([module.macros.clone(), module.fixed.clone()]);
         for item in module.items.iter().filter(|item| self.item(item)) {
             match item {
                 Item::Impl(ItemImpl { trait_: None, generics, self_ty, items, .. }) => {

@@ -9,8 +9,7 @@ use proc_macro2::TokenStream;
 use uttt_game::source::SourceFile;
 use uttt_network::{ARCHITECTURES, Architecture};
 
-use crate::file::{MARK, is_marked, loader, portable_files, program};
-use crate::{minify, tokens};
+use crate::file::{MARK, is_marked, loader, portable_files, program, shortened};
 
 const LISTED_AND_MARKED: &str = "rule 1 (a portable file is listed and marked)";
 const SELF_CONTAINED: &str = "rule 2 (only the standard library and imports from portable files)";
@@ -29,7 +28,9 @@ fn architectures() -> impl Iterator<Item = &'static Architecture> {
 
 /// The modules of a bot of `architecture` that is made of `files`.
 fn bot(architecture: &Architecture, files: &[SourceFile]) -> Vec<TokenStream> {
-    program(files, &(loader(architecture, &[]) + SETTINGS))
+    let (macros, mut modules) = program(files, &(loader(architecture, &[]) + SETTINGS));
+    modules[0] = TokenStream::from_iter([macros, modules[0].clone()]);
+    modules
 }
 
 /// The path of `file` in the repository.
@@ -134,8 +135,8 @@ fn the_portable_files_build_alone_in_every_edition() {
 #[test]
 fn every_architecture_still_builds_with_short_names() {
     for architecture in architectures() {
-        let modules = bot(architecture, &portable_files(architecture));
-        let code = tokens::print(minify::shorten_names(modules.into_iter().collect())) + CONSTANTS;
+        let settings = loader(architecture, &[]) + SETTINGS;
+        let code = shortened(program(&portable_files(architecture), &settings)) + CONSTANTS;
         assert_eq!(errors(&code, "2015"), [], "with {}", architecture.name);
     }
 }
@@ -166,7 +167,7 @@ fn a_file_that_needs_a_late_edition_is_named() {
 fn a_file_may_share_names_with_other_files_and_with_the_standard_library() {
     let code = "struct Graph { swap: u8 } enum Option { Hash } fn drop(max: u8) -> u8 { max.max(1) }";
     let files = with_changed_grid(code, "Graph { swap: drop(Option::Hash as u8) };");
-    let modules = bot(&ARCHITECTURES[0], &files);
-    let code = tokens::print(minify::shorten_names(modules.into_iter().collect())) + CONSTANTS;
+    let whole = program(&files, &(loader(&ARCHITECTURES[0], &[]) + SETTINGS));
+    let code = shortened(whole) + CONSTANTS;
     assert_eq!(errors(&code, "2015"), []);
 }

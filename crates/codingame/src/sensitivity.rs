@@ -5,13 +5,17 @@ use uttt_network::{Model, Network, Prediction};
 
 use crate::packing::step;
 
-const POSITIONS: usize = 500;
+const POSITIONS: usize = 1000;
 /// The trial rounding is coarse, so that its harm stands out from that of the integers in which a network plays.
 const TRIAL_FINENESS: f32 = 6.0;
 /// The weight of an error in the chances, against one in the policy.
 const VALUE_WEIGHT: f32 = 3.0;
 /// Keeps a logarithm finite.
 const TINY: f32 = 1e-6;
+
+fn positions(model: &Model) -> Vec<Position> {
+    Rng::new(1).positions(model.rules()).take(POSITIONS).collect()
+}
 
 fn predictions(model: &Model, positions: &[Position]) -> Vec<Prediction> {
     let mut evaluator = Network::new(model).evaluator();
@@ -28,12 +32,19 @@ fn harm(exact: &Prediction, rough: &Prediction) -> f32 {
         + VALUE_WEIGHT * divergence(&exact.wdl.to_array(), &rough.wdl.to_array())
 }
 
+/// The mean gap between the expected scores of two models, on some positions.
+pub(crate) fn mean_gap(exact: &Model, rough: &Model) -> f32 {
+    let [exact, rough] = [exact, rough].map(|model| predictions(model, &positions(exact)));
+    let gaps = exact.iter().zip(&rough).map(|(exact, rough)| (exact.wdl.score() - rough.wdl.score()).abs());
+    gaps.sum::<f32>() / POSITIONS as f32
+}
+
 /// A factor on the fineness of each matrix. Together they cost no bits.
 ///
 /// Each matrix is rounded alone, to see what harm that does. The sum of all harms is least when a factor is
 /// the root of its matrix's harm for each weight.
 pub(crate) fn fineness_factors(model: &Model) -> Vec<f32> {
-    let positions = Vec::from_iter(Rng::new(1).positions(model.rules()).take(POSITIONS));
+    let positions = positions(model);
     let exact = predictions(model, &positions);
     let mut log_factors = Vec::new();
     let mut mean = 0.0;

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 
 /// Attributes for readers, or for libraries that the file lacks.
-const NEEDLESS_ATTRIBUTES: [&str; 5] = ["doc", "must_use", "non_exhaustive", "rustfmt", "serde"];
+const NEEDLESS_ATTRIBUTES: [&str; 6] = ["doc", "expect", "must_use", "non_exhaustive", "rustfmt", "serde"];
 const NEEDLESS_DERIVES: [&str; 4] = ["Debug", "Deserialize", "Hash", "Serialize"];
 
 /// The words that begin a statement which needs no semicolon.
@@ -12,8 +12,8 @@ const BLOCKS: [&str; 5] = ["for", "if", "loop", "match", "while"];
 /// The pairs of marks that read as one if no space parts them.
 const JOINING: &str = ":: -> <- => == != <= >= && || << >> += -= *= /= %= ^= &= |= .. .= // /*";
 
-/// Lines are broken after about this many characters, which editors can bear.
-const LINE_LENGTH: usize = 200;
+/// Lines are broken after about this many bytes, which editors can bear.
+const LINE_LENGTH: usize = 1000;
 
 pub(crate) fn is_mark(token: &TokenTree, mark: char) -> bool {
     matches!(token, TokenTree::Punct(own) if own.as_char() == mark)
@@ -105,6 +105,8 @@ fn append(stream: TokenStream, text: &mut String) {
                 Some(TokenTree::Ident(_) | TokenTree::Literal(_)),
                 TokenTree::Ident(_) | TokenTree::Literal(_),
             ) => text.push(' '),
+            // Since Rust 2021, a word right before these would be a prefix.
+            (Some(TokenTree::Ident(_)), next) if is_mark(next, '#') || is_mark(next, '\'') => text.push(' '),
             (Some(TokenTree::Punct(first)), TokenTree::Punct(second))
                 if first.spacing() == Spacing::Alone =>
             {

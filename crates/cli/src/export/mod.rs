@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
 use uttt_bot::player::{BOOK, BookError, Parts, SearchOptions, Spec, book_path, book_text};
-use uttt_codingame::{ArenaBot, ExportError};
+use uttt_codingame::{ArenaBot, ArenaFile, ExportError};
 use uttt_game::{Book, Rules, RulesChoice, RulesClash};
 use uttt_network::Model;
 
@@ -64,8 +64,7 @@ impl Args {
     /// The source's model, its options, and its book unless that is switched off or is another model's.
     fn load(&self, rules: Rules) -> Result<(Model, SearchOptions, Book)> {
         let model = self.source.model(rules).map_err(spec_error)?;
-        #[cfg(feature = "train")]
-        uttt_train::check_drift(&model, &uttt_network::Network::new(&model)).map_err(anyhow::Error::msg)?;
+        check_drift(&model)?;
         let mut options = SearchOptions::default();
         self.source.parts().options.iter().try_for_each(|(key, value)| options.set(key, value))?;
         let book = match self.source.book(&model) {
@@ -78,6 +77,13 @@ impl Args {
         };
         Ok((model, options, book))
     }
+}
+
+/// Fails if the integers of play do not follow `model`. Only a build with burn can tell.
+fn check_drift(_model: &Model) -> Result<()> {
+    #[cfg(feature = "train")]
+    uttt_train::check_drift(_model, &uttt_network::Network::new(_model)).map_err(anyhow::Error::msg)?;
+    Ok(())
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
@@ -145,14 +151,18 @@ fn export_for_arena(args: &Args) -> Result<()> {
         book = Book::new(rules);
     }
     let bot = ArenaBot { model: &model, book: &book, rules, limit: args.source.limit(), options };
-    let source = uttt_codingame::source(&bot).map_err(|fault| {
-        if let ExportError::Unsupported(_) = fault { usage(fault) } else { anyhow!(fault) }
-    })?;
+    let ArenaFile { source, rounded, mean_gap, book_lines } =
+        uttt_codingame::export(&bot).map_err(|fault| {
+            if let ExportError::Unsupported(_) = fault { usage(fault) } else { anyhow!(fault) }
+        })?;
+    check_drift(&rounded)?;
     OutFile::claim(&args.out, args.force, |old| old == source.as_bytes())?.write(source.as_bytes())?;
     let shown = args.out.display().to_string();
     terminal::log(format!(
-        "Wrote {shown} ({} characters). Paste it into the arena, or build it: rustc -O {}",
+        "Wrote {shown} ({} characters). Rounding its weights moves a score by {mean_gap:.4} on average, \
+         and {book_lines} of the book's {} lines fitted.\nPaste it into the arena, or build it: rustc -O {}",
         source.chars().count(),
+        book.lines().len(),
         terminal::quote(&shown)
     ));
     Ok(())

@@ -49,11 +49,14 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let stop = signals::stop()?;
     let bar = terminal::bar("positions", args.positions.into(), "{pos}/{len}  {eta} left");
     let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads.tasks(kind.threads())).build()?;
-    let report = |done: usize| bar.set_position(done as u64);
+    let mut count = 0;
+    let report = |done: usize| {
+        count = done;
+        bar.set_position(done as u64);
+    };
     let book = pool.install(|| build_book(&kind, rules, args.positions as usize, simulations, &stop, report));
     bar.finish_and_clear();
 
-    let count = book.lines().len();
     if stop.is_raised() && (count == 0 || out.exists()) {
         bail!("interrupted; nothing was written");
     }

@@ -2,6 +2,7 @@
 //!
 //! An argument replaces the time for each move: `20ms`, or a number of simulations.
 
+use std::hash::{BuildHasher, RandomState};
 use std::io::BufRead;
 use std::time::{Duration, Instant};
 // Every module sees these traits, which the preludes of the older editions lack.
@@ -61,6 +62,7 @@ fn main() {
     let mut searcher = Searcher::new(load_evaluator(), CONSTANTS);
     let mut graph = Graph::new(MEMORY);
     let book = read_book();
+    let dice = RandomState::new();
     let mut position = Position::new(RULES);
     let mut time = FIRST_TURN;
     // The arena's first league is plain tic-tac-toe in the top left board. These are its marks, while the input fits it.
@@ -102,8 +104,10 @@ fn main() {
         } else {
             let is_timed = simulations == u64::MAX;
             let is_late = || is_timed && Instant::now() >= deadline;
-            let known =
-                book.answer(&position).filter(|mv| (is_timed || ALWAYS_USES_BOOK) && offered.contains(mv));
+            let answers = book.answers(&position);
+            let answers = answers.filter(|mv| (is_timed || ALWAYS_USES_BOOK) && offered.contains(mv));
+            // This hash has a random key, so games differ.
+            let known = answers.min_by_key(|mv| dice.hash_one(mv.index() + 81 * position.ply()));
             let known = known.or((offered.len() == 1).then_some(first));
             // The arena stops a bot between its turns, so the time of a known move goes to the position after it.
             let after = known.map(|mv| advance(position, mv)).filter(|after| is_timed && !after.is_over());

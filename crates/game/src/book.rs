@@ -1,20 +1,20 @@
-//! An opening book: the move to play in each of some positions.
+//! An opening book: the moves to choose from in each of some positions.
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::{Game, Move, Position, Rules, Symmetry};
+use crate::{Game, Move, MoveSet, Position, Rules, Symmetry};
 use uttt_files::text;
 
-/// Lines from the empty board, each of which ends with the move to play. A line also holds for its seven images.
+/// Lines from the empty board, each of which ends with a move to play. A line also holds for its seven images.
 #[derive(Clone, Debug, Default)]
 pub struct Book {
     rules: Rules,
     lines: Vec<Vec<Move>>,
     /// By a position's key.
-    moves: HashMap<u64, Move>,
+    moves: HashMap<u64, Vec<Move>>,
 }
 
 impl Book {
@@ -38,12 +38,12 @@ impl Book {
         self.rules
     }
 
-    /// Adds a line of legal moves. Of two that answer one position, the first holds.
+    /// Adds a line of legal moves, unless the book has its last move for that position already.
     pub fn add(&mut self, line: &[Move]) {
         let Some((&answer, before)) = line.split_last() else { return };
         let position = before.iter().fold(Position::new(self.rules), |position, &mv| position.play(mv));
-        if self.answer(&position).is_none() {
-            self.moves.insert(position.key(), answer);
+        if !self.answers(&position).contains(answer) {
+            self.moves.entry(position.key()).or_default().push(answer);
             self.lines.push(line.to_vec());
         }
     }
@@ -53,12 +53,13 @@ impl Book {
         &self.lines
     }
 
-    /// The move to play in `position`, if it is in the book.
-    pub fn answer(&self, position: &Position) -> Option<Move> {
-        Symmetry::ALL.iter().find_map(|symmetry| {
-            let image = *self.moves.get(&symmetry.position(position).key())?;
-            position.legal_moves().find(|&mv| symmetry.square(mv) == image)
-        })
+    /// The moves that it has for `position`, which are taken to be equally good.
+    pub fn answers(&self, position: &Position) -> MoveSet {
+        let by_symmetry = Symmetry::ALL.iter().flat_map(|symmetry| {
+            let images = self.moves.get(&symmetry.position(position).key()).into_iter().flatten();
+            images.filter_map(move |&image| position.legal_moves().find(|&mv| symmetry.square(mv) == image))
+        });
+        by_symmetry.collect()
     }
 }
 
@@ -73,15 +74,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_line_answers_its_own_position_and_each_image_of_it() {
-        let book =
-            Book::from_text(Rules::Standard, "# A title\n\nE5\ne5, e4, d2 # good\ne5 d5 a4\n").unwrap();
-        let answer = |moves| book.answer(Game::parse(Rules::Standard, moves).unwrap().position());
-        assert_eq!(answer(""), "e5".parse().ok());
-        assert_eq!(answer("e5 e4"), "d2".parse().ok());
-        assert!(["d8", "f8"].map(|mv| mv.parse().ok()).contains(&answer("e5 e6")));
-        assert_eq!([answer("e5"), answer("e5 d4")], [None; 2]);
-        assert_eq!(book.to_string(), "e5\ne5 e4 d2\n");
+    fn the_lines_of_a_position_answer_it_and_each_image_of_it() {
+        let text = "# A title\n\nE5\ne5, e4, d2 # good\ne5 d5 a4\ne5 d5 b5\n";
+        let book = Book::from_text(Rules::Standard, text).unwrap();
+        let answers =
+            |moves| text::join(book.answers(Game::parse(Rules::Standard, moves).unwrap().position()));
+        assert_eq!(answers(""), "e5");
+        assert_eq!(answers("e5 e4"), "d1 f1 d2 e2 f2");
+        assert_eq!(answers("e5 e6"), "d8 e8 f8 d9 f9");
+        assert_eq!([answers("e5"), answers("e5 d4")], ["", ""]);
+    }
+
+    #[test]
+    fn a_line_that_is_an_image_of_another_is_dropped() {
+        let book = Book::from_text(Rules::Standard, "e5 e4 d2\ne5 e4 f2\ne5 e6 d8\ne5 e4 e2").unwrap();
+        assert_eq!(book.to_string(), "e5 e4 d2\ne5 e4 e2\n");
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use rayon::prelude::*;
 use uttt_bot::player::{BotKind, BuiltInBot};
 use uttt_game::{Book, Game, Move, Rules, Symmetry};
-use uttt_search::{Analysis, Budget, Limit, Stop};
+use uttt_search::{Analysis, Budget, Candidate, Limit, Stop};
 
 /// The positions that are searched side by side. It is fixed, so that the number of threads changes nothing.
 const WAVE: usize = 16;
@@ -13,6 +13,10 @@ const WAVE: usize = 16;
 const GUESS_DIVISOR: u64 = 16;
 /// How often an opponent is taken to play any move at all.
 const SURPRISE: f32 = 0.08;
+/// A move is as good as the best if its score is within this of it,
+const EQUAL_SCORE: f32 = 0.003;
+/// and it has this share of its visits.
+const EQUAL_VISITS: f32 = 0.25;
 
 /// A position in which the book's owner is to move, with the chance of meeting it.
 struct Visit {
@@ -26,9 +30,9 @@ struct Builder<'a> {
     stop: &'a Stop,
 }
 
-/// A book of `size` lines, each from a search of so many `simulations`, on the current pool of threads.
+/// A book for `size` positions, each from a search of so many `simulations`, on the current pool of threads.
 ///
-/// The likeliest lines come first. If `stop` is raised, it holds those that were finished.
+/// The likeliest lines come first. If `stop` is raised, it holds those that were finished. `report` is told their number.
 pub fn build_book(
     kind: &BotKind,
     rules: Rules,
@@ -53,7 +57,7 @@ pub fn build_book(
         }
         let mut keys: Vec<u64> = waiting.keys().copied().collect();
         keys.sort_by(|a, b| waiting[b].chance.total_cmp(&waiting[a].chance));
-        keys.truncate(WAVE.min(size - book.lines().len()));
+        keys.truncate(WAVE.min(size - searched.len()));
         let wave: Vec<Visit> = keys.iter().filter_map(|key| waiting.remove(key)).collect();
         searched.extend(keys);
         let answers: Vec<_> =
@@ -61,12 +65,26 @@ pub fn build_book(
         if answers.is_empty() || stop.is_raised() {
             return book;
         }
-        for (line, replies) in answers {
+        for (line, replies) in answers.into_iter().flatten() {
             book.add(line.moves());
             found.extend(replies);
         }
-        report(book.lines().len());
+        report(searched.len());
     }
+}
+
+/// The best move, and then those that the search cannot tell from it. Beside a proof, nothing is a matter of taste.
+fn equal_moves(analysis: &Analysis) -> Vec<Move> {
+    let figures =
+        |each: &Candidate| Some((each.wdl.filter(|_| each.proof.is_none())?.score(), each.visits? as f32));
+    let best = analysis.candidates.iter().find(|each| each.line[0] == analysis.best_move).and_then(figures);
+    let is_equal = |each: &&Candidate| {
+        best.zip(figures(each)).is_some_and(|((best_score, best_visits), (score, visits))| {
+            score >= best_score - EQUAL_SCORE && visits >= EQUAL_VISITS * best_visits
+        })
+    };
+    let equals = analysis.candidates.iter().filter(is_equal).map(|each| each.line[0]);
+    [analysis.best_move].into_iter().chain(equals.filter(|&mv| mv != analysis.best_move)).collect()
 }
 
 impl Builder<'_> {
@@ -75,12 +93,17 @@ impl Builder<'_> {
         BuiltInBot::new(self.kind.clone(), 0).search(game.position(), &budget, &mut |_| {})
     }
 
-    /// The line that ends with the best move, and what may follow it.
-    fn answer(&self, visit: Visit) -> Option<(Game, Vec<Visit>)> {
-        let best = self.search(&visit.game, self.simulations)?.best_move;
-        let answered = visit.after(best, 1.0);
-        let replies = self.replies(&answered);
-        Some((answered.game, replies))
+    /// The lines that end with the best move and with its equals, each with what may follow it.
+    fn answer(&self, visit: Visit) -> Option<Vec<(Game, Vec<Visit>)>> {
+        let mut moves = equal_moves(&self.search(&visit.game, self.simulations)?);
+        let mut keys = HashSet::new();
+        moves.retain(|&mv| keys.insert(Symmetry::canonical_key(&visit.game.position().play(mv))));
+        let lines = moves.iter().map(|&mv| {
+            let answered = visit.after(mv, 1.0 / moves.len() as f32);
+            let replies = self.replies(&answered);
+            (answered.game, replies)
+        });
+        Some(lines.collect())
     }
 
     /// Where the opponent's moves lead. A search plays its favourite more often than it visits it, so visits are squared.
@@ -102,5 +125,27 @@ impl Visit {
         let mut game = self.game.clone();
         game.play(mv).expect("a search finds legal moves");
         Visit { game, chance: self.chance * chance }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use uttt_game::{Verdict, Wdl};
+
+    use super::*;
+
+    #[test]
+    fn a_move_is_equal_if_it_is_near_the_best_in_score_and_in_visits_and_nothing_is_proven() {
+        let moves = [(400, 0.6), (200, 0.599), (300, 0.59), (50, 0.61)];
+        let candidates = (0..).zip(moves).map(|(cell, (visits, win))| {
+            let mut candidate = Candidate::bare(vec![Move::new(0, cell)]);
+            candidate.visits = Some(visits);
+            candidate.wdl = Some(Wdl { win, draw: 0.0, loss: 1.0 - win });
+            candidate
+        });
+        let mut analysis = Analysis::from_candidates(candidates.collect(), 950, 1);
+        assert_eq!(equal_moves(&analysis), [0, 1].map(|cell| Move::new(0, cell)));
+        analysis.candidates[0].proof = Some(Verdict::Draw);
+        assert_eq!(equal_moves(&analysis), [Move::new(0, 0)]);
     }
 }

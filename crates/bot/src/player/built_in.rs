@@ -124,7 +124,7 @@ pub struct BuiltInBot {
     kind: BotKind,
     seed: u64,
     method: Method,
-    /// For a network's level, temperature and variety.
+    /// For a network's book, level, temperature and variety.
     rng: Rng,
 }
 
@@ -200,8 +200,10 @@ impl BuiltInBot {
         if options.uses_book(is_timed_game)
             && budget.only.is_none()
             && let Ok(book) = &**book
-            && let Some(mv) = book.answer(position)
+            && let answers = Vec::from_iter(book.answers(position))
+            && !answers.is_empty()
         {
+            let mv = answers[self.rng.below(answers.len())];
             let mut analysis = search.prepare(position, mv, budget, options.threads, report);
             analysis.rules_clash = rules_clash;
             return Some(analysis);

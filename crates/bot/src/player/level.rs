@@ -2,10 +2,11 @@
 //!
 //! A low level has no search, and overlooks marks. It plays its best move in the position that it sees,
 //! so it misses a threat the more often, the more marks that takes and the further away they are.
+//! It always sees a move that wins the game.
 
 use std::ops::RangeInclusive;
 
-use uttt_game::{Move, Position, Rng};
+use uttt_game::{Move, Outcome, Position, Rng};
 
 /// How well a model plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +63,10 @@ impl Level {
 
     /// `position` as this level sees it. A mark in a board that it can play in is overlooked less often.
     pub(crate) fn sight(self, position: &Position, rng: &mut Rng) -> Position {
+        let win = Some(Outcome::Win(position.side_to_move()));
+        if position.legal_moves().any(|mv| position.play(mv).outcome() == win) {
+            return *position;
+        }
         let far = self.rung().oversight;
         let is_near = |square: Move| position.playable_boards() & 1 << square.board() != 0;
         position.without_marks(|square| rng.unit() < if is_near(square) { far * far } else { far })
@@ -86,6 +91,14 @@ mod tests {
         }
         // A search of a position that is not the real one would give lines that cannot be played.
         assert!(LADDER.iter().all(|rung| rung.oversight == 0.0 || rung.simulations == 1));
+    }
+
+    #[test]
+    fn the_lowest_level_overlooks_nothing_when_it_can_win_at_once() {
+        let positions = Rng::new(1).positions(Rules::Standard).filter(|each| each.winning_move().is_some());
+        for position in positions.take(20) {
+            assert_eq!(Level(1).sight(&position, &mut Rng::new(1)), position);
+        }
     }
 
     #[test]

@@ -10,12 +10,20 @@ use crate::guided::node::{Edge, Node, NodeId, OWN_EDGES};
 
 /// Memory comes in chunks, so that growing moves nothing.
 const CHUNK_NODES: usize = 1 << 7;
-/// About one node in sixteen has too many edges to hold them itself.
+/// Only the nodes with too many edges to hold them need these.
 const CHUNK_EDGES: usize = 2 * CHUNK_NODES;
-/// A chunk of nodes with its share of the index, and a chunk of edges.
-const CHUNK_BYTES: usize = CHUNK_NODES * (size_of::<Node>() + 16) + CHUNK_EDGES * size_of::<Edge>();
+/// The memory of a chunk of nodes with its share of the index, and that of a chunk of edges.
+const CHUNK_BYTES: [usize; 2] = [CHUNK_NODES * (size_of::<Node>() + 16), CHUNK_EDGES * size_of::<Edge>()];
 /// An emptied index keeps its room up to this many nodes, since the next search is likely to be as large as the last.
 const KEPT_INDEX: usize = 1 << 18;
+
+/// Places in either kind of chunk fit 32 bits.
+const MAX_CHUNKS: usize = 1 << 22;
+
+/// The bytes of so many `chunks` of nodes and of edges.
+fn memory(chunks: [usize; 2]) -> usize {
+    chunks[0] * CHUNK_BYTES[0] + chunks[1] * CHUNK_BYTES[1]
+}
 
 fn new_chunk<T: Default, const N: usize>() -> Box<[T; N]> {
     let items: Box<[T]> = (0..N).map(|_| T::default()).collect();
@@ -44,9 +52,9 @@ struct InUse {
 pub(crate) struct NodeStore {
     nodes: Vec<Box<[Node; CHUNK_NODES]>>,
     edges: Vec<Box<[Edge; CHUNK_EDGES]>>,
-    max_chunks: usize,
-    /// The chunks that may be used before the next pause. The rest are left from an earlier search.
-    open_chunks: usize,
+    max_bytes: usize,
+    /// The chunks of nodes and of edges that may be used before the next pause. The rest are left from an earlier search.
+    open_chunks: [usize; 2],
     index: Index,
     in_use: InUse,
 }
@@ -57,8 +65,8 @@ impl NodeStore {
         NodeStore {
             nodes: Vec::new(),
             edges: Vec::new(),
-            max_chunks: (bytes / CHUNK_BYTES).clamp(8, (1 << 29) / CHUNK_NODES),
-            open_chunks: 0,
+            max_bytes: bytes.max(memory([8, 32])),
+            open_chunks: [0; 2],
             index: Index::new(),
             in_use: InUse::default(),
         }
@@ -66,37 +74,56 @@ impl NodeStore {
 
     /// Forgets every node, and keeps the memory.
     pub(crate) fn clear(&mut self) {
-        self.index.reset((self.open_chunks * CHUNK_NODES).min(KEPT_INDEX));
-        self.open_chunks = 0;
+        self.index.reset(self.node_room().min(KEPT_INDEX));
+        self.open_chunks = [0; 2];
         self.in_use = InUse::default();
+    }
+
+    #[inline]
+    fn node_room(&self) -> usize {
+        self.open_chunks[0] * CHUNK_NODES
+    }
+
+    #[inline]
+    fn edge_room(&self) -> usize {
+        self.open_chunks[1] * CHUNK_EDGES
     }
 
     /// Whether a node may have been refused.
     #[inline]
     pub(crate) fn is_full(&self) -> bool {
-        self.in_use.nodes.load(Relaxed) >= self.open_chunks * CHUNK_NODES
-            || self.in_use.edges.load(Relaxed) >= self.open_chunks * CHUNK_EDGES
+        self.in_use.nodes.load(Relaxed) >= self.node_room()
+            || self.in_use.edges.load(Relaxed) >= self.edge_room()
     }
 
-    /// Grows by an eighth, and by at least `nodes`, if the cap allows. It says whether it did.
+    /// Gives an eighth more room to whatever has run out, and at least enough for `nodes`, as far as the cap allows.
+    /// It says whether there is room now.
     pub(crate) fn grow(&mut self, nodes: usize) -> bool {
-        let before = self.open_chunks;
-        // Refused requests were counted too.
-        self.in_use.nodes.fetch_min(before * CHUNK_NODES, Relaxed);
-        self.in_use.edges.fetch_min(before * CHUNK_EDGES, Relaxed);
-        self.open_chunks = (before + (before / 8).max(nodes.div_ceil(CHUNK_NODES))).min(self.max_chunks);
-        while self.nodes.len() < self.open_chunks {
-            self.nodes.push(new_chunk());
-            self.edges.push(new_chunk());
+        let rooms = [self.node_room(), self.edge_room()];
+        for (kind, &in_use) in [&self.in_use.nodes, &self.in_use.edges].iter().enumerate() {
+            // Refused requests were counted too.
+            if in_use.fetch_min(rooms[kind], Relaxed) >= rooms[kind] {
+                let wanted = (self.open_chunks[kind] / 8).max(nodes.div_ceil(CHUNK_NODES));
+                // Half of what is left stays for the other kind.
+                let affordable =
+                    ((self.max_bytes - memory(self.open_chunks)) / CHUNK_BYTES[kind]).div_ceil(2);
+                self.open_chunks[kind] = (self.open_chunks[kind] + wanted.min(affordable)).min(MAX_CHUNKS);
+            }
         }
-        if self.index.capacity() < self.open_chunks * CHUNK_NODES {
+        let mut kept = [self.nodes.len().max(self.open_chunks[0]), self.edges.len().max(self.open_chunks[1])];
+        if memory(kept) > self.max_bytes {
+            kept = self.open_chunks;
+        }
+        self.nodes.resize_with(kept[0], new_chunk);
+        self.edges.resize_with(kept[1], new_chunk);
+        if self.index.capacity() < self.node_room() {
             self.rebuild_index();
         }
-        self.open_chunks > before
+        !self.is_full()
     }
 
     fn rebuild_index(&mut self) {
-        self.index.reset(self.open_chunks * CHUNK_NODES);
+        self.index.reset(self.node_room());
         for id in (1..=self.in_use.nodes.load(Relaxed) as u32).filter_map(NodeId::new) {
             self.index.add(self.node(id).key.load(Relaxed), id, false);
         }
@@ -153,7 +180,7 @@ impl NodeStore {
     ) -> Option<NodeId> {
         let first_edge = if edge_count > OWN_EDGES { self.take_edges(edge_count, is_shared)? } else { 0 };
         let place = take(&self.in_use.nodes, 1, is_shared);
-        let id = NodeId::new(place as u32 + 1).filter(|_| place < self.open_chunks * CHUNK_NODES)?;
+        let id = NodeId::new(place as u32 + 1).filter(|_| place < self.node_room())?;
         let node = self.node(id);
         node.key.store(key, Relaxed);
         node.first_edge.store(first_edge as u32, Relaxed);
@@ -168,7 +195,7 @@ impl NodeStore {
     fn take_edges(&self, count: usize, is_shared: bool) -> Option<usize> {
         loop {
             let first = take(&self.in_use.edges, count, is_shared);
-            if first + count > self.open_chunks * CHUNK_EDGES {
+            if first + count > self.edge_room() {
                 return None;
             }
             if first % CHUNK_EDGES + count <= CHUNK_EDGES {
@@ -204,7 +231,7 @@ mod tests {
                     let mark = |_: &Node, edges: &[Edge]| {
                         edges.iter().for_each(|edge| edge.stats.set_visits(key as u32))
                     };
-                    store.add(key, 1 + key as usize % 10, true, mark).is_some()
+                    store.add(key, 1 + key as usize % 16, true, mark).is_some()
                 };
                 keys.take_while(add).collect::<Vec<u64>>()
             };
@@ -220,7 +247,7 @@ mod tests {
         for &key in &added {
             let edges = store.edges(store.node(store.find(key).unwrap()));
             assert!(
-                edges.len() == 1 + key as usize % 10
+                edges.len() == 1 + key as usize % 16
                     && edges.iter().all(|edge| edge.stats.visits() == key as u32)
             );
         }

@@ -15,7 +15,8 @@ use uttt_search::Limit;
 use uttt_search::SearchConstants;
 
 use crate::modules::Module;
-use crate::{dictionary, minify, packing, prune, sensitivity, tokens};
+use crate::sensitivity::Probe;
+use crate::{dictionary, minify, packing, prune, tokens};
 
 /// The arena's limit on a source file.
 const MAX_CHARACTERS: usize = 100_000;
@@ -51,6 +52,9 @@ pub enum ExportError {
          train a smaller one, as with the preset quick, standard or champion"
     )]
     TooCoarse(f32),
+    /// The rounded weights make no model, for this reason.
+    #[error("this model cannot be rounded for CodinGame's file: {0}")]
+    Rounding(&'static str),
     /// The architecture of this name is not portable.
     #[error(
         "{0} cannot be exported for CodinGame: its file is not marked as portable, which needs an integer form of every layer"
@@ -201,7 +205,8 @@ pub fn export(bot: &ArenaBot<'_>) -> Result<ArenaFile, ExportError> {
     );
     let lines = book.lines();
     let reserved = characters(&packing::book(lines)).min(BOOK_CHARACTERS);
-    let factors = sensitivity::fineness_factors(model);
+    let probe = Probe::new(model);
+    let factors = probe.fineness_factors();
     let packed =
         |fineness: u8| packing::weights(model, factors.iter().map(|factor| factor * f32::from(fineness)));
     let fits = |&fineness: &u8| {
@@ -215,9 +220,8 @@ pub fn export(bot: &ArenaBot<'_>) -> Result<ArenaFile, ExportError> {
     let too_many =
         Vec::from_iter(0..=lines.len()).partition_point(|&count| length_with(count) <= MAX_CHARACTERS);
     let book_lines = too_many.checked_sub(1).ok_or(ExportError::TooLarge(length_with(0)))?;
-    let rounded =
-        Model::new(model.rules(), model.shape().clone(), weights).map_err(|_| ExportError::TooCoarse(1.0))?;
-    let mean_gap = sensitivity::mean_gap(model, &rounded);
+    let rounded = Model::new(model.rules(), model.shape().clone(), weights).map_err(ExportError::Rounding)?;
+    let mean_gap = probe.mean_gap(&rounded);
     if mean_gap > MAX_MEAN_GAP {
         return Err(ExportError::TooCoarse(mean_gap));
     }

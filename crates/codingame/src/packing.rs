@@ -52,9 +52,7 @@ pub(crate) fn weights(model: &Model, fineness: impl Iterator<Item = f32>) -> Pac
         let counts = Vec::from_iter(weights.iter().map(|weight| (weight / step).round() as i32));
         rounded.extend(counts.iter().map(|&count| count as f32 * step));
         let numbers = Vec::from_iter(counts.iter().map(|count| (count << 1 ^ count >> 31) as usize));
-        let length =
-            |low_bits: usize| numbers.iter().map(|number| (number >> low_bits) + low_bits).sum::<usize>();
-        let low_bits = (0..12).min_by_key(|&low_bits| length(low_bits)).unwrap_or(0);
+        let low_bits = (0..12).min_by_key(|&low_bits| rice_code(&numbers, low_bits).count()).unwrap_or(0);
         bits.extend(rice_code(&numbers, low_bits));
         matrices.push(format!("({},{written},{low_bits})", weights.len()));
     }

@@ -13,8 +13,11 @@ const VALUE_WEIGHT: f32 = 3.0;
 /// Keeps a logarithm finite.
 const TINY: f32 = 1e-6;
 
-fn positions(model: &Model) -> Vec<Position> {
-    Rng::new(1).positions(model.rules()).take(POSITIONS).collect()
+/// A model, with what it predicts in some positions.
+pub(crate) struct Probe<'a> {
+    model: &'a Model,
+    positions: Vec<Position>,
+    exact: Vec<Prediction>,
 }
 
 fn predictions(model: &Model, positions: &[Position]) -> Vec<Prediction> {
@@ -32,34 +35,40 @@ fn harm(exact: &Prediction, rough: &Prediction) -> f32 {
         + VALUE_WEIGHT * divergence(&exact.wdl.to_array(), &rough.wdl.to_array())
 }
 
-/// The mean gap between the expected scores of two models, on some positions.
-pub(crate) fn mean_gap(exact: &Model, rough: &Model) -> f32 {
-    let [exact, rough] = [exact, rough].map(|model| predictions(model, &positions(exact)));
-    let gaps = exact.iter().zip(&rough).map(|(exact, rough)| (exact.wdl.score() - rough.wdl.score()).abs());
-    gaps.sum::<f32>() / POSITIONS as f32
-}
-
-/// A factor on the fineness of each matrix. Together they cost no bits.
-///
-/// Each matrix is rounded alone, to see what harm that does. The sum of all harms is least when a factor is
-/// the root of its matrix's harm for each weight.
-pub(crate) fn fineness_factors(model: &Model) -> Vec<f32> {
-    let positions = positions(model);
-    let exact = predictions(model, &positions);
-    let mut log_factors = Vec::new();
-    let mut mean = 0.0;
-    for matrix in model.shape().matrices() {
-        let mut weights = model.weights().to_vec();
-        let own = &mut weights[matrix.range()];
-        let step = step(own, TRIAL_FINENESS);
-        own.iter_mut().for_each(|weight| *weight = (*weight / step).round() * step);
-        let length = own.len() as f32;
-        let rounded = Model::new(model.rules(), model.shape().clone(), weights);
-        let rough = predictions(rounded.as_ref().unwrap_or(model), &positions);
-        let total: f32 = exact.iter().zip(&rough).map(|(exact, rough)| harm(exact, rough)).sum();
-        let log_factor = (total.max(TINY) / length).ln() / 2.0;
-        mean += log_factor * length / model.weights().len() as f32;
-        log_factors.push(log_factor);
+impl<'a> Probe<'a> {
+    pub(crate) fn new(model: &'a Model) -> Probe<'a> {
+        let positions = Vec::from_iter(Rng::new(1).positions(model.rules()).take(POSITIONS));
+        Probe { model, exact: predictions(model, &positions), positions }
     }
-    log_factors.iter().map(|log_factor| (log_factor - mean).exp().clamp(0.4, 16.0)).collect()
+
+    /// The mean gap between the model's expected scores and those of a `rough` copy.
+    pub(crate) fn mean_gap(&self, rough: &Model) -> f32 {
+        let both = self.exact.iter().zip(predictions(rough, &self.positions));
+        both.map(|(exact, rough)| (exact.wdl.score() - rough.wdl.score()).abs()).sum::<f32>()
+            / POSITIONS as f32
+    }
+
+    /// A factor on the fineness of each matrix. Together they cost no bits.
+    ///
+    /// Each matrix is rounded alone, to see what harm that does. The sum of all harms is least when a factor is
+    /// the root of its matrix's harm for each weight.
+    pub(crate) fn fineness_factors(&self) -> Vec<f32> {
+        let Probe { model, positions, exact } = self;
+        let mut log_factors = Vec::new();
+        let mut mean = 0.0;
+        for matrix in model.shape().matrices() {
+            let mut weights = model.weights().to_vec();
+            let own = &mut weights[matrix.range()];
+            let step = step(own, TRIAL_FINENESS);
+            own.iter_mut().for_each(|weight| *weight = (*weight / step).round() * step);
+            let length = own.len() as f32;
+            let rounded = Model::new(model.rules(), model.shape().clone(), weights);
+            let rough = predictions(rounded.as_ref().unwrap_or(model), positions);
+            let total: f32 = exact.iter().zip(&rough).map(|(exact, rough)| harm(exact, rough)).sum();
+            let log_factor = (total.max(TINY) / length).ln() / 2.0;
+            mean += log_factor * length / model.weights().len() as f32;
+            log_factors.push(log_factor);
+        }
+        log_factors.iter().map(|log_factor| (log_factor - mean).exp().clamp(0.4, 16.0)).collect()
+    }
 }

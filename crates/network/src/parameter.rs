@@ -125,7 +125,7 @@ impl Parameters {
         }
     }
 
-    fn weight_count(&self) -> usize {
+    pub(crate) fn weight_count(&self) -> usize {
         self.matrices.last().map_or(0, |last| last.range().end)
     }
 

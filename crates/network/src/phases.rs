@@ -7,8 +7,6 @@
 
 use std::iter::zip;
 
-use uttt_game::Position;
-
 use crate::Matrix;
 
 /// The phases of a network that has variations.
@@ -19,10 +17,10 @@ pub(crate) fn phase_count(matrices: &[Matrix]) -> usize {
     if matrices.iter().any(|matrix| matrix.variation.is_some()) { PHASES } else { 1 }
 }
 
-/// The phase of `position` among `count`, from the end of the game. Each of eight spans eight numbers of open cells.
+/// The phase among `count` of a position with so many `open_cells`, from the end of the game. Each of eight spans eight numbers.
 #[inline(always)]
-pub(crate) fn phase(position: &Position, count: usize) -> usize {
-    (position.open_cells().clamp(10, 73) - 10) * count / 64
+pub(crate) fn phase(open_cells: usize, count: usize) -> usize {
+    (open_cells.clamp(10, 73) - 10) * count / 64
 }
 
 /// What makes a matrix the variation of another.
@@ -42,17 +40,29 @@ impl Variation {
     }
 }
 
-/// A model's `weights`, with each variation added to its matrix as `phase` has it.
-pub(crate) fn folded(weights: &[f32], matrices: &[Matrix], phase: usize) -> Vec<f32> {
-    let mut folded = weights.to_vec();
-    for matrix in matrices {
-        let Some(variation) = matrix.variation else { continue };
+/// The `weights` of the matrix with this `number`, with its variations added as `phase` has them. `None` if it has none.
+pub(crate) fn varied<'a>(
+    weights: impl Fn(usize) -> &'a [f32],
+    matrices: &[Matrix],
+    number: usize,
+    phase: usize,
+) -> Option<Vec<f32>> {
+    let mut sums = None;
+    for (other, matrix) in matrices.iter().enumerate() {
+        let Some(variation) = matrix.variation.filter(|variation| variation.of == number) else { continue };
         let factor = variation.factor(phase);
-        for (sum, weight) in zip(&mut folded[matrices[variation.of].range()], &weights[matrix.range()]) {
+        for (sum, weight) in zip(sums.get_or_insert_with(|| weights(number).to_vec()), weights(other)) {
             *sum += factor * weight;
         }
     }
-    folded
+    sums
+}
+
+/// A model's `weights` as `phase` has them.
+pub(crate) fn folded(weights: &[f32], matrices: &[Matrix], phase: usize) -> Vec<f32> {
+    let own = |number: usize| &weights[matrices[number].range()];
+    let folded = |number| varied(own, matrices, number, phase).unwrap_or_else(|| own(number).to_vec());
+    Vec::from_iter((0..matrices.len()).map(folded)).concat()
 }
 
 #[cfg(test)]
@@ -65,7 +75,7 @@ mod tests {
     fn a_game_passes_through_the_phases_in_order() {
         let game =
             Rng::new(1).positions(Rules::Standard).enumerate().take_while(|(ply, own)| own.ply() == *ply);
-        let mut phases = Vec::from_iter(game.map(|(_, position)| phase(&position, PHASES)));
+        let mut phases = Vec::from_iter(game.map(|(_, position)| phase(position.open_cells(), PHASES)));
         phases.dedup();
         assert!(phases.starts_with(&[7, 6, 5, 4, 3, 2]) && phases.is_sorted_by(|a, b| a > b), "{phases:?}");
     }

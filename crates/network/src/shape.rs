@@ -95,16 +95,20 @@ impl Shape {
         &self.dimensions
     }
 
-    /// Its matrices, in the order of a model's weights.
-    pub fn matrices(&self) -> Vec<Matrix> {
+    fn parameters(&self) -> Parameters {
         let mut parameters = Parameters::default();
         (self.architecture.parameters)(&mut parameters, &self.dimensions);
-        parameters.matrices
+        parameters
+    }
+
+    /// Its matrices, in the order of a model's weights.
+    pub fn matrices(&self) -> Vec<Matrix> {
+        self.parameters().matrices
     }
 
     /// The number of weights.
     pub fn weight_count(&self) -> usize {
-        self.matrices().last().map_or(0, |last| last.range().end)
+        self.parameters().weight_count()
     }
 }
 

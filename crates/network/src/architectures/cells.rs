@@ -2,6 +2,7 @@
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
+use super::phased::Phased;
 use crate::Evaluator;
 use crate::design::{Design, Dimension, Forward, Pass, ROUNDS, WIDTH};
 use crate::integer::integer_evaluator;
@@ -10,13 +11,7 @@ use crate::parameter::Parameters;
 
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Cells {
-    lines: BigLines,
-    rounds: Vec<Round>,
-    heads: Heads,
-    /// A board's shares for and against a line, and the start of its state.
-    boards: Encoder,
-    /// A cell's share in its move's state, and then two gates for each round.
-    cells: Encoder,
+    layers: Phased,
 }
 
 impl Design for Cells {
@@ -25,7 +20,7 @@ impl Design for Cells {
 
     fn new(parameters: &mut Parameters, dimensions: &[usize]) -> Cells {
         let (width, rounds) = (dimensions[0], dimensions[1]);
-        Cells {
+        let layers = Phased {
             lines: BigLines::new(parameters, width),
             rounds: (0..rounds).map(|_| Round::new(parameters, width)).collect(),
             heads: Heads::new(parameters, width),
@@ -35,7 +30,8 @@ impl Design for Cells {
                 &[32],
                 &[vec![HEAD_WIDTH], vec![width; 2 * rounds]].concat(),
             ),
-        }
+        };
+        Cells { layers }
     }
 
     fn evaluator(dimensions: &[usize], weights: &[f32]) -> Box<dyn Evaluator> {
@@ -45,12 +41,6 @@ impl Design for Cells {
 
 impl<P: Pass> Forward<P> for Cells {
     fn forward(&self, pass: &mut P) -> P::Output {
-        let boards = pass.encode(&self.boards);
-        let cells = pass.encode(&self.cells);
-        let mut states = pass.big_lines(&self.lines, &boards);
-        for (round, gates) in self.rounds.iter().zip(cells[1..].chunks(2)) {
-            states = pass.round(round, &states, gates);
-        }
-        pass.heads(&self.heads, &states, &cells[0])
+        self.layers.forward(pass)
     }
 }

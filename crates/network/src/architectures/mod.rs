@@ -46,7 +46,7 @@ macro_rules! architectures {
 
 architectures! {
     phased::Phased,
-    cells::Cells,
+    cells::Cells + "phased.rs",
     boards::Boards + "boards/baked.rs" + "boards/play.rs",
     tied::Tied,
     #[cfg(all(test, feature = "train"))] attention::Attention,

@@ -17,13 +17,13 @@ const VARIATIONS: Dimension = Dimension { name: "variations", allowed: &[0, 1, 2
 
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Phased {
-    lines: BigLines,
-    rounds: Vec<Round>,
-    heads: Heads,
+    pub(super) lines: BigLines,
+    pub(super) rounds: Vec<Round>,
+    pub(super) heads: Heads,
     /// A board's shares for and against a line, and the start of its state.
-    boards: Encoder,
+    pub(super) boards: Encoder,
     /// A cell's share in its move's state, and then two gates for each round.
-    cells: Encoder,
+    pub(super) cells: Encoder,
 }
 
 impl Design for Phased {

@@ -138,7 +138,7 @@ impl IntegerEvaluator {
         prediction: &mut Prediction,
     ) {
         let IntegerEvaluator { program, slots, scratch, seen, move_states, saturation, .. } = self;
-        let routine = &program.routines[phase(position, program.routines.len())];
+        let routine = &program.routines[phase(position.open_cells(), program.routines.len())];
         let position = &program.encode(position, &mut seen[position.side_to_move().index()]);
         for (instruction, slot) in &routine.instructions {
             let mut taken = std::mem::take(&mut slots[*slot]);

@@ -24,22 +24,22 @@ impl Part {
         self.steps.len().div_ceil(LANES)
     }
 
-    /// Its numbers in one `row`, in steps.
-    fn row(&self, row: usize) -> Vec<f32> {
-        let in_steps = |table: &Table| {
-            Vec::from_iter(
-                zip(&table.values[row * self.steps.len()..], &self.steps)
-                    .map(|(number, steps)| number * steps),
-            )
-        };
-        let mut numbers = in_steps(&self.tables[0]);
-        for (number, second) in
-            zip(&mut numbers, self.tables.get(1).map_or(Vec::new(), |table| in_steps(table)))
-        {
+    /// Its vectors, row after row.
+    fn quantised(&self) -> Vec<Vector> {
+        let width = self.steps.len();
+        let mut tables = self.tables.iter().map(|table| {
+            let mut numbers = table.values.clone();
+            for row in numbers.chunks_mut(width) {
+                zip(row, &self.steps).for_each(|(number, steps)| *number *= steps);
+            }
+            numbers
+        });
+        let mut numbers = tables.next().unwrap_or_default();
+        for (number, second) in zip(&mut numbers, tables.next().unwrap_or_default()) {
             let low = rounded(second / 256.0);
             *number = low + 256.0 * rounded((*number - low) / 256.0);
         }
-        numbers
+        Vector::quantised(&numbers, width, 1.0)
     }
 }
 
@@ -64,9 +64,10 @@ impl Layout {
         assert!(stride <= MAX_ROW, "the tables of a board or a cell are too wide");
         let rows = self.0[0].tables[0].values.len() / self.0[0].steps.len();
         let mut vectors = Vec::with_capacity(rows * stride + MAX_ROW);
+        let parts = Vec::from_iter(self.0.iter().map(|part| (part.quantised(), part.vectors())));
         for row in 0..rows {
-            for part in &self.0 {
-                vectors.extend(Vector::quantised(&part.row(row), part.steps.len(), 1.0));
+            for (all, length) in &parts {
+                vectors.extend_from_slice(&all[row * length..][..*length]);
             }
         }
         vectors.resize(vectors.len() + MAX_ROW, Vector::default());

@@ -83,7 +83,7 @@ impl Encoder {
     pub(crate) fn bake(&self, weights: &[f32]) -> Vec<Table> {
         let through = |rows: &[f32], layer: &Parameter| {
             let mut products = vec![0.0; rows.len() / layer.matrix.rows * layer.matrix.columns];
-            dispatch!(Level::new(), _simd => add_relu_times(rows, layer, weights, &mut products));
+            dispatch!(Level::new(), _simd => relu_times(rows, layer, weights, &mut products));
             products
         };
         let inputs = self.subject.inputs().to_vec();
@@ -100,9 +100,9 @@ impl Encoder {
     }
 }
 
-/// Adds the ReLU of `rows` times a `layer` to `products`. An encoder's own inputs are never negative.
+/// Writes the ReLU of `rows` times a `layer` to `products`. An encoder's own inputs are never negative.
 #[inline(always)]
-fn add_relu_times(rows: &[f32], layer: &Parameter, weights: &[f32], products: &mut [f32]) {
+fn relu_times(rows: &[f32], layer: &Parameter, weights: &[f32], products: &mut [f32]) {
     let (inputs, blocks) = (layer.matrix.rows, layer.matrix.columns / 16);
     let (matrix, _) = layer.of(weights).as_chunks::<16>();
     let mut active = vec![(0, 0.0); inputs];
@@ -114,7 +114,7 @@ fn add_relu_times(rows: &[f32], layer: &Parameter, weights: &[f32], products: &m
             count += usize::from(input > 0.0);
         }
         for (block, product) in products.iter_mut().enumerate() {
-            let mut sums = *product;
+            let mut sums = [0.0; 16];
             for &(start, input) in &active[..count] {
                 let weights = matrix[start + block];
                 for lane in 0..16 {

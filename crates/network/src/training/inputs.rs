@@ -16,13 +16,14 @@ use super::tensor;
 use super::tensors::select;
 use crate::features::{Features, Subject};
 use crate::patterns::KINDS;
+use crate::phases::phase;
 use crate::places::{LINE_CLASS, LINES, PLACE_CLASS, role, tag_number};
 
 /// The inputs of a batch. Each [`Lookup`] is named for the rows that it fills, and then for those that it reads.
 pub struct Inputs {
     pub(super) device: Device,
-    /// One of the positions. They must all be of its phase.
-    pub(super) first: Position,
+    /// Those of each position.
+    open_cells: Vec<usize>,
     /// Whether the CPU's kernels run the layers.
     pub(super) has_kernels: bool,
     /// By [`Subject`], the profile or class of each row of a table.
@@ -130,7 +131,7 @@ impl Inputs {
             move_counts: positions.iter().map(|position| position.legal_moves().len()).collect(),
             legal_rows: (0..moves.len()).collect(),
             device: Device::flex(),
-            first: positions[0],
+            open_cells: positions.iter().map(Position::open_cells).collect(),
             has_kernels: true,
             entries: [profiles, classes],
             features: features.into(),
@@ -165,7 +166,7 @@ impl Inputs {
             move_counts: positions.iter().map(|position| position.legal_moves().len()).collect(),
             legal_rows,
             device: device.clone(),
-            first: positions[0],
+            open_cells: positions.iter().map(Position::open_cells).collect(),
             has_kernels: false,
             entries: [
                 boards().map(|board| board.profile).collect(),
@@ -173,6 +174,16 @@ impl Inputs {
             ],
             features,
         })
+    }
+
+    /// The phase among `count` that its positions share.
+    pub(super) fn phase(&self, count: usize) -> usize {
+        let first = phase(self.open_cells[0], count);
+        assert!(
+            self.open_cells.iter().all(|&own| phase(own, count) == first),
+            "positions must share a phase"
+        );
+        first
     }
 
     /// An encoder's inputs, for each row of its tables.

@@ -45,7 +45,7 @@ impl FloatNetwork {
 
     /// The phase whose weights judge `position`. It rises with the number of open cells.
     pub fn phase(&self, position: &Position) -> usize {
-        phase(position, self.phases)
+        phase(position.open_cells(), self.phases)
     }
 
     /// The runs of `positions` that are of one phase, as [`Inputs`] must be.
@@ -58,7 +58,7 @@ impl FloatNetwork {
         let mut folded = weights.to_vec();
         for (matrix, own) in zip(&self.matrices, weights) {
             let Some(variation) = matrix.variation else { continue };
-            let factor = variation.factor(self.phase(&inputs.first));
+            let factor = variation.factor(inputs.phase(self.phases));
             folded[variation.of] = folded[variation.of].clone() + own.clone() * factor;
         }
         self.module.run(&folded, FloatPass { inputs: inputs.clone(), encoded: Vec::new() })

@@ -23,7 +23,7 @@ use super::tensors::{gradients_of, leaf, with_leaves};
 use super::{Activation, Batch, FloatNetwork, FloatPass, ForkJoin, Gradient, Inputs, Slices, tensor};
 use crate::features::Subject;
 use crate::layers::Encoder;
-use crate::phases::{Variation, folded};
+use crate::phases::varied;
 
 /// The entries in a band. Its activations fit the second-level cache.
 const BAND: usize = 256;
@@ -126,11 +126,10 @@ impl FloatNetwork {
             Band { encoder: number, entries, rows, weights, outputs }
         });
         let floats = Vec::from_iter(weights.iter().map(on_cpu));
-        let floats = Vec::from_iter(floats.iter().map(|own| View::of(own).values)).concat();
         let by_phase =
             fork_join.map((0..self.phases).into_par_iter(), |phase| self.folded(weights, &floats, phase));
         let slices = fork_join.map(batches.par_iter(), |(inputs, batch)| {
-            self.slice_gradient(&by_phase[self.phase(&inputs.first)], &bands, inputs, batch)
+            self.slice_gradient(&by_phase[inputs.phase(self.phases)], &bands, inputs, batch)
         });
         let band_gradients =
             fork_join.map(bands.into_par_iter(), |band| self.band_gradient(band, &batches, &slices));
@@ -143,15 +142,12 @@ impl FloatNetwork {
     }
 
     /// `weights` as `phase` has them. `floats` are their numbers.
-    fn folded(&self, weights: &[Tensor<2>], floats: &[f32], phase: usize) -> Vec<Tensor<2>> {
-        let floats = folded(floats, &self.matrices, phase);
-        let mut weights = weights.to_vec();
-        let variations = self.matrices.iter().filter_map(|matrix| matrix.variation);
-        for Variation { of, .. } in variations.filter(|variation| variation.crossings == 1) {
-            weights[of] =
-                tensor(floats[self.matrices[of].range()].to_vec(), weights[of].dims(), &Device::flex());
-        }
-        weights
+    fn folded(&self, weights: &[Tensor<2>], floats: &[FloatTensor<Flex>], phase: usize) -> Vec<Tensor<2>> {
+        let folded = |(number, own): (usize, &Tensor<2>)| {
+            let sums = varied(|number| View::of(&floats[number]).values, &self.matrices, number, phase);
+            sums.map_or_else(|| own.clone(), |sums| tensor(sums, own.dims(), &Device::flex()))
+        };
+        weights.iter().enumerate().map(folded).collect()
     }
 
     /// The gradient of the matrix with this `number`: the sum of what the slices and the bands have for it.
@@ -223,7 +219,7 @@ impl FloatNetwork {
         let loss = Loss::new(self.module.run(&weights, pass), inputs, batch);
         let mut gradients = loss.total.backward();
         SliceGradient {
-            phase: self.phase(&inputs.first),
+            phase: inputs.phase(self.phases),
             tables: tables.iter().map(|tables| taken_from(&mut gradients, tables)).collect(),
             weights: taken_from(&mut gradients, &weights),
             losses: loss.reported,

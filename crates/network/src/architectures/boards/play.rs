@@ -14,6 +14,7 @@ use uttt_game::{Position, Wdl, grid};
 
 use super::baked::Baked;
 use super::{MOVE_WIDTH, VALUE_WIDTH};
+use crate::features::pattern;
 use crate::layers::{POOL, POOLED};
 use crate::math::{FloatOps, LANES, Lanes, Scale, Tile, Vector, Words, quantised_pair};
 use crate::patterns::{KINDS, PATTERNS, Pattern};
@@ -190,10 +191,8 @@ impl BoardsEvaluator {
 
 impl Evaluator for BoardsEvaluator {
     fn evaluate(&mut self, position: &Position, moves: &[TaggedMove], prediction: &mut Prediction) {
-        let (patterns, us) = (&PATTERNS.all[..], position.side_to_move());
-        let pattern =
-            |board| patterns[grid::pattern(position.cells(us, board), position.cells(us.other(), board))];
-        let boards = &std::array::from_fn(pattern);
+        let patterns = &PATTERNS.all[..];
+        let boards = &std::array::from_fn(|board| patterns[pattern(position, board)]);
         dispatch!(self.level, simd => {
             self.first_states(Lanes(simd), boards, position.playable_boards());
             self.pool(Lanes(simd));

@@ -1,5 +1,7 @@
 //! `uttt tune` and `uttt book`, and how players use a book.
 
+use std::collections::BTreeSet;
+
 use crate::sandbox::{Sandbox, tag_values, uttt};
 
 const MODEL: &[u8] = include_bytes!("../data/format-1/quick.uttt");
@@ -42,7 +44,10 @@ fn a_book_is_built_beside_its_model_the_same_on_any_threads_and_goes_with_it() {
     assert_eq!(sandbox.text("again.book"), book);
     let best = sandbox.run("analyze --player mine.uttt@300 --rules codingame --json").json();
     assert_eq!(book.lines().nth(1), best["best_move"].as_str());
-    let of_o = book.lines().skip(1).filter(|line| line.split(' ').count() % 2 == 0).count();
+    let before_the_answer = |line: &str| line[..line.len() - 2].to_owned();
+    let positions = BTreeSet::from_iter(book.lines().skip(1).map(before_the_answer));
+    assert!(positions.len() == 40 && book.lines().count() > 41, "{book}");
+    let of_o = positions.iter().filter(|moves| moves.split_whitespace().count() % 2 == 1).count();
     assert!((5..=35).contains(&of_o), "{book}");
 
     sandbox.run("book mine.uttt@300").fails(1, "--force");

@@ -42,10 +42,19 @@ impl Book {
     pub fn add(&mut self, line: &[Move]) {
         let Some((&answer, before)) = line.split_last() else { return };
         let position = before.iter().fold(Position::new(self.rules), |position, &mv| position.play(mv));
-        if !self.answers(&position).contains(answer) {
-            self.moves.entry(position.key()).or_default().push(answer);
+        let symmetry = self.find(&position).map_or(Symmetry::ALL[0], |(symmetry, _)| symmetry);
+        let images = self.moves.entry(symmetry.position(&position).key()).or_default();
+        if !images.contains(&symmetry.square(answer)) {
+            images.push(symmetry.square(answer));
             self.lines.push(line.to_vec());
         }
+    }
+
+    /// The symmetry that turns `position` into one of its own, and the moves that it has there.
+    fn find(&self, position: &Position) -> Option<(Symmetry, &Vec<Move>)> {
+        Symmetry::ALL
+            .iter()
+            .find_map(|&symmetry| Some((symmetry, self.moves.get(&symmetry.position(position).key())?)))
     }
 
     /// Its lines, in the order of their adding.
@@ -55,11 +64,8 @@ impl Book {
 
     /// The moves that it has for `position`, which are taken to be equally good.
     pub fn answers(&self, position: &Position) -> MoveSet {
-        let by_symmetry = Symmetry::ALL.iter().flat_map(|symmetry| {
-            let images = self.moves.get(&symmetry.position(position).key()).into_iter().flatten();
-            images.filter_map(move |&image| position.legal_moves().find(|&mv| symmetry.square(mv) == image))
-        });
-        by_symmetry.collect()
+        let Some((symmetry, images)) = self.find(position) else { return MoveSet::default() };
+        position.legal_moves().filter(|&mv| images.contains(&symmetry.square(mv))).collect()
     }
 }
 
@@ -75,20 +81,20 @@ mod tests {
 
     #[test]
     fn the_lines_of_a_position_answer_it_and_each_image_of_it() {
-        let text = "# A title\n\nE5\ne5, e4, d2 # good\ne5 d5 a4\ne5 d5 b5\n";
+        let text = "# A title\n\nE5\ne5, e4, d2 # good\ne5 d5 b5\n";
         let book = Book::from_text(Rules::Standard, text).unwrap();
         let answers =
             |moves| text::join(book.answers(Game::parse(Rules::Standard, moves).unwrap().position()));
         assert_eq!(answers(""), "e5");
-        assert_eq!(answers("e5 e4"), "d1 f1 d2 e2 f2");
-        assert_eq!(answers("e5 e6"), "d8 e8 f8 d9 f9");
+        assert_eq!(answers("e5 e4"), "d2 e2");
+        assert!(["d8 e8", "e8 f8"].contains(&&*answers("e5 e6")));
         assert_eq!([answers("e5"), answers("e5 d4")], ["", ""]);
     }
 
     #[test]
     fn a_line_that_is_an_image_of_another_is_dropped() {
-        let book = Book::from_text(Rules::Standard, "e5 e4 d2\ne5 e4 f2\ne5 e6 d8\ne5 e4 e2").unwrap();
-        assert_eq!(book.to_string(), "e5 e4 d2\ne5 e4 e2\n");
+        let book = Book::from_text(Rules::Standard, "e5 e4 e2\ne5 e6 e8\ne5 e4 d2").unwrap();
+        assert_eq!(book.to_string(), "e5 e4 e2\ne5 e4 d2\n");
     }
 
     #[test]

@@ -243,7 +243,9 @@ mod tests {
             assert!(store.is_full());
             added.extend(keys.concat());
         }
-        assert!(added.len() > 12_000 && store.bytes() <= 4 << 20);
+        let further_edges = added.iter().map(|&key| 1 + key as usize % 16).filter(|&count| count > OWN_EDGES);
+        let used = added.len() * size_of::<Node>() + further_edges.sum::<usize>() * size_of::<Edge>();
+        assert!(used > (4 << 20) / 10 * 9 && store.bytes() <= 4 << 20, "{used}");
         for &key in &added {
             let edges = store.edges(store.node(store.find(key).unwrap()));
             assert!(

@@ -243,3 +243,10 @@ fn a_timed_run_keeps_its_time_its_inputs_and_its_earlier_lengths() {
     assert!(inputs.confirm("/example/games.txt", 1).is_err());
     assert!(inputs.confirm("/example/games.txt", 2_955_027_210).is_ok());
 }
+
+#[test]
+fn a_model_of_cells_2_keeps_its_opinion() {
+    let analysis = fixtures(6).run("analyze --moves 'e5 d4' --player cells.uttt@1 --json").json();
+    assert_near(&analysis["wdl"][0], 0.2986);
+    assert_near(&analysis["moves"][0]["prior"], 0.1897);
+}

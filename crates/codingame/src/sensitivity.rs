@@ -22,7 +22,13 @@ pub(crate) struct Probe<'a> {
 
 fn predictions(model: &Model, positions: &[Position]) -> Vec<Prediction> {
     let mut evaluator = Network::new(model).evaluator();
-    positions.iter().map(|position| evaluator.predict(position)).collect()
+    let predict = |position| {
+        // The search follows the optimistic policy.
+        let mut prediction = evaluator.predict(position);
+        prediction.lean(1.0);
+        prediction
+    };
+    positions.iter().map(predict).collect()
 }
 
 /// Kullback and Leibler's.

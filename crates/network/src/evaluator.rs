@@ -6,6 +6,10 @@ use uttt_game::tactics::{TaggedMove, TaggedMoves};
 use uttt_game::{Position, Rules, Verdict, Wdl};
 
 use crate::Model;
+use crate::math::exp;
+
+/// The most that optimism moves a logit, which keeps a sum of shares finite.
+const MAX_SHIFT: f32 = 30.0;
 
 /// A network's opinion of a position. One value is reused for many positions.
 #[derive(Clone)]
@@ -14,11 +18,21 @@ pub struct Prediction {
     pub wdl: Wdl,
     policy: [f32; 81],
     move_count: usize,
+    /// How far it expects its value, which runs from -1 to 1, to be from the truth, if its heads give hints.
+    pub doubt: Option<f32>,
+    /// Beside a doubt: for each move, what the optimistic policy adds to its logit.
+    pub(crate) hopes: [f32; 81],
 }
 
 impl Default for Prediction {
     fn default() -> Prediction {
-        Prediction { wdl: Verdict::Draw.into(), policy: [0.0; 81], move_count: 0 }
+        Prediction {
+            wdl: Verdict::Draw.into(),
+            policy: [0.0; 81],
+            move_count: 0,
+            doubt: None,
+            hopes: [0.0; 81],
+        }
     }
 }
 
@@ -29,10 +43,31 @@ impl Prediction {
         &self.policy[..self.move_count]
     }
 
+    /// Moves the policy by `optimism` of the way to the optimistic one, if there is one.
+    #[inline(always)]
+    pub fn lean(&mut self, optimism: f32) {
+        if self.doubt.is_none() || optimism == 0.0 {
+            return;
+        }
+        let policy = &mut self.policy[..self.move_count];
+        for (share, hope) in policy.iter_mut().zip(&self.hopes) {
+            *share *= exp((optimism * hope).clamp(-MAX_SHIFT, MAX_SHIFT));
+        }
+        let factor = policy.iter().sum::<f32>().recip();
+        policy.iter_mut().for_each(|share| *share *= factor);
+    }
+
+    /// The largest gap between one of its probabilities and the same of `other`. A NaN is the largest.
+    pub fn gap(&self, other: &Prediction) -> f32 {
+        let [ours, theirs] = [self, other].map(|own| [own.policy(), &own.wdl.to_array()].concat());
+        ours.iter().zip(theirs).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap_or(0.0)
+    }
+
     /// Room for the policy of a position with this many moves.
     #[inline(always)]
     pub(crate) fn policy_mut(&mut self, move_count: usize) -> &mut [f32] {
         self.move_count = move_count;
+        self.doubt = None;
         &mut self.policy[..move_count]
     }
 }
@@ -90,6 +125,18 @@ mod tests {
 
     use super::*;
     use crate::Shape;
+
+    #[test]
+    fn optimism_scales_each_share_by_the_power_of_its_hope() {
+        let mut prediction = Prediction::default();
+        prediction.policy_mut(2).copy_from_slice(&[0.8, 0.2]);
+        prediction.hopes[1] = 2f32.ln();
+        prediction.lean(2.0);
+        assert_eq!(prediction.policy(), [0.8, 0.2]);
+        prediction.doubt = Some(0.1);
+        prediction.lean(2.0);
+        assert!(prediction.policy().iter().all(|share| (share - 0.5).abs() < 1e-4));
+    }
 
     /// The trainer turns no sample, so every architecture must be symmetric by itself.
     #[test]

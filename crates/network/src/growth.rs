@@ -3,8 +3,6 @@
 //! New lanes and layers get untrained weights, so they have something to learn from. Nothing reads them at first:
 //! the weights from a new lane to an old one are zero, and so is a new layer's switch.
 
-use std::iter::zip;
-
 use uttt_game::Rng;
 
 use crate::{Matrix, Model, Network, Shape};
@@ -30,11 +28,8 @@ fn embed((small, trained): (&Matrix, &[f32]), (large, weights): (&Matrix, &mut [
 fn mean_gap(models: [&Model; 2]) -> f32 {
     let mut evaluators = models.map(|model| Network::new(model).evaluator());
     let gaps = Rng::new(0).positions(models[0].rules()).take(POSITIONS).map(|position| {
-        let [ours, theirs] = evaluators.each_mut().map(|evaluator| {
-            let prediction = evaluator.predict(&position);
-            [prediction.policy(), &prediction.wdl.to_array()].concat()
-        });
-        zip(ours, theirs).map(|(ours, theirs)| (ours - theirs).abs()).fold(0.0, f32::max)
+        let [ours, theirs] = evaluators.each_mut().map(|evaluator| evaluator.predict(&position));
+        ours.gap(&theirs)
     });
     gaps.sum::<f32>() / POSITIONS as f32
 }

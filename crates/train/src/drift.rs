@@ -95,11 +95,7 @@ fn largest(gaps: &[f32]) -> f32 {
 
 /// For each position, the largest gap in any of its probabilities.
 fn gaps(ours: &[Prediction], theirs: &[Prediction]) -> Vec<f32> {
-    let chances = |prediction: &Prediction| [prediction.policy(), &prediction.wdl.to_array()].concat();
-    let gap = |(ours, theirs)| {
-        largest(&Vec::from_iter(zip(chances(ours), chances(theirs)).map(|(a, b)| (a - b).abs())))
-    };
-    zip(ours, theirs).map(gap).collect()
+    zip(ours, theirs).map(|(ours, theirs)| ours.gap(theirs)).collect()
 }
 
 #[cfg(test)]
@@ -116,6 +112,22 @@ mod tests {
             let drift = check_drift(&model, &Network::new(&model)).unwrap();
             assert!(drift > 0.0 && drift < 0.02, "{drift}");
         }
+    }
+
+    #[test]
+    fn the_hints_in_integers_follow_the_floats() {
+        let model = Model::random(Rules::Standard, Shape::smallest(), &mut Rng::new(1));
+        let positions = checked_positions(&model, 100);
+        let mut playing = Network::new(&model).evaluator();
+        let mut largest_change = 0f32;
+        for (position, plain) in zip(&positions, in_floats(&model, model.weights(), &positions)) {
+            let mut both = [playing.predict(position), plain.clone()];
+            both.iter_mut().for_each(|prediction| prediction.lean(1.0));
+            let [played, exact] = both;
+            assert!((played.doubt.unwrap() - exact.doubt.unwrap()).abs() < 0.01 && played.gap(&exact) < 0.02);
+            largest_change = largest_change.max(exact.gap(&plain));
+        }
+        assert!(largest_change > 0.05, "{largest_change}");
     }
 
     #[test]

@@ -34,7 +34,7 @@ impl Design for Phased {
         let (width, round_count, encoder) = (dimensions[0], dimensions[1], dimensions[2]);
         let lines = BigLines::new(parameters, width);
         let rounds = (0..round_count).map(|_| Round::in_bytes(parameters, width)).collect();
-        let heads = Heads::new(parameters, width);
+        let heads = Heads::with_hints(parameters, width);
         parameters.add_variations(dimensions[3]);
         let boards = Encoder::of_boards(parameters, &[64; 2], &[width; 3]);
         let outputs = [vec![HEAD_WIDTH], vec![width; 2 * round_count]].concat();

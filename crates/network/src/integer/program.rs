@@ -80,15 +80,20 @@ impl Program {
         };
         let mut count = 0;
         let mut changed = 0;
+        // In a short loop of their own, these reads miss the cache side by side.
+        let mut boards = [Board::default(); 9];
         for (board, seen) in seen.iter_mut().enumerate() {
-            encoded.open_list[count] = board;
-            count += usize::from(open >> board & 1);
             let pattern = pattern(position, board);
             changed |= u16::from(pattern != *seen) << board;
             *seen = pattern;
-            encoded.boards[board] = self.boards.row(all[pattern].profile);
+            boards[board] = all[pattern];
+        }
+        for (board, own) in boards.iter().enumerate() {
+            encoded.open_list[count] = board;
+            count += usize::from(open >> board & 1);
+            encoded.boards[board] = self.boards.row(own.profile);
             for cell in 0..9 {
-                encoded.cells[board][cell] = self.cells.row(all[pattern].classes[cell]);
+                encoded.cells[board][cell] = self.cells.row(own.classes[cell]);
             }
         }
         encoded.open_list[count] = encoded.open_list[0];
@@ -162,7 +167,7 @@ impl IntegerEvaluator {
         let states = if IS_NARROW { &mut states[..1] } else { states };
         let policy = prediction.policy_mut(moves.len());
         heads.policy(lanes, position, states, (moves, policy), move_states, saturation);
-        prediction.wdl = heads.value(lanes, states, policy, move_states, saturation);
+        heads.value(lanes, states, prediction, move_states, saturation);
     }
 }
 

@@ -1,5 +1,8 @@
 //! The heads: a state for each legal move, and from those the policy, the moves' scores and the value.
 //!
+//! They may also give two *hints* for the search, after KataGo (Wu 2019): their doubt about that value,
+//! and an optimistic policy, which is learned from the positions that turned out better than they expected.
+//!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use std::iter::zip;
@@ -14,12 +17,12 @@ use uttt_game::{Wdl, grid};
 use super::{STATE_STEPS, Table};
 use crate::features::Subject;
 use crate::integer::{Encoded, Headroom, Quantiser, Saturation};
-use crate::math::{IntegerDense, IntegerDot, Lanes, STEPS_IN_ONE, Tile, Vector, scaled};
+use crate::math::{IntegerDense, IntegerDot, Lanes, STEPS_IN_ONE, Tile, Vector, scaled, sigmoid};
 use crate::parameter::{Parameter, Parameters};
 use crate::places::tag_number;
-use crate::softmax;
 #[cfg(feature = "train")]
-use crate::training::{Activation, Inputs, Outputs};
+use crate::training::{Activation, Hints, Inputs, Outputs};
+use crate::{Prediction, softmax};
 
 /// The width of a move's state and of the value's hidden layer, in the heads that [`Heads::new`] makes.
 pub(crate) const HEAD_WIDTH: usize = 32;
@@ -39,30 +42,44 @@ pub(crate) struct Heads {
     /// To a move's state, by its tag.
     pub(crate) move_tag: Parameter,
     /// A row from a move's state to the logit of its prior. A second row gives that of its score, for training alone.
+    /// With hints, a third gives its logit in the optimistic policy.
     pub(crate) move_logits: Parameter,
     /// To the value's hidden layer, from the pooled state.
     pub(crate) value_global: Parameter,
     /// To the value's hidden layer, from the mean state of the moves under the policy.
     pub(crate) value_moves: Parameter,
     pub(crate) value_bias: Parameter,
-    /// From that layer to the logits of a win, a draw and a loss: a row for each.
+    /// From that layer to the logits of a win, a draw and a loss: a row for each. With hints, a fourth gives that of the doubt.
     pub(crate) value_logits: Parameter,
 }
 
 impl Heads {
     pub(crate) fn new(parameters: &mut Parameters, width: usize) -> Heads {
+        Heads::with_rows(parameters, width, [2, 3])
+    }
+
+    /// Heads that also give hints.
+    pub(crate) fn with_hints(parameters: &mut Parameters, width: usize) -> Heads {
+        Heads::with_rows(parameters, width, [3, 4])
+    }
+
+    fn with_rows(parameters: &mut Parameters, width: usize, [move_rows, value_rows]: [usize; 2]) -> Heads {
         parameters.begin_layer("heads");
         Heads {
             move_source: parameters.dense(width, HEAD_WIDTH),
             move_target: parameters.dense(width, HEAD_WIDTH),
             move_global: parameters.add(width, HEAD_WIDTH, 0.1),
             move_tag: parameters.add(2 * Tag::COUNT, HEAD_WIDTH, 0.3),
-            move_logits: parameters.add(2, HEAD_WIDTH, 0.18),
+            move_logits: parameters.add(move_rows, HEAD_WIDTH, 0.18),
             value_global: parameters.dense(width, HEAD_WIDTH),
             value_moves: parameters.add(HEAD_WIDTH, HEAD_WIDTH, 0.1),
             value_bias: parameters.add(1, HEAD_WIDTH, 0.15),
-            value_logits: parameters.add(3, HEAD_WIDTH, 0.1),
+            value_logits: parameters.add(value_rows, HEAD_WIDTH, 0.1),
         }
+    }
+
+    fn has_hints(&self) -> bool {
+        self.value_logits.matrix.rows > 3
     }
 
     #[cfg(feature = "train")]
@@ -82,9 +99,14 @@ impl Heads {
         let ahead = inputs.sum([inputs.mean_under(&log_policy).of(&moves)], Activation::Identity);
         let overall = inputs.dense(&pooled, [&self.value_global, &self.value_bias], Activation::Identity);
         let hidden = Activation::Relu.apply(overall + inputs.linear(&ahead, &self.value_moves.val()));
+        let value_logits = inputs.dots(&hidden, &self.value_logits.val());
         Outputs {
             log_policy,
-            value_logits: inputs.dots(&hidden, &self.value_logits.val()),
+            hints: self.has_hints().then(|| Hints {
+                doubt_logits: value_logits.clone().narrow(1, 3, 1),
+                log_optimistic: inputs.log_softmax(&logits.clone().narrow(1, 2, 1)),
+            }),
+            value_logits: value_logits.narrow(1, 0, 3),
             score_logits: (self.move_logits.matrix.rows > 1).then(|| logits.narrow(1, 1, 1)),
         }
     }
@@ -101,6 +123,8 @@ pub(crate) struct IntegerHeads {
     value_global: IntegerDense,
     value_moves: IntegerDense,
     value_logits: Vec<IntegerDot>,
+    /// To a move's hope, and to the logit of the doubt.
+    hints: Option<[IntegerDot; 2]>,
     /// That of a move's state, and of each of its terms.
     move_headroom: Headroom,
     /// That of the value's hidden layer, and of each of its terms.
@@ -119,20 +143,26 @@ impl IntegerHeads {
         let dense = |matrix: &Parameter, factor| {
             IntegerDense::new(&scaled(matrix.of(weights), factor), &[0.0; HEAD_WIDTH])
         };
-        let value_rows = layer.value_logits.of(weights).chunks(HEAD_WIDTH);
+        let move_rows = layer.move_logits.rows::<HEAD_WIDTH>(weights);
+        let value_rows = layer.value_logits.rows::<HEAD_WIDTH>(weights);
+        let hints = layer.has_hints().then(|| {
+            let hope = Vec::from_iter(zip(&move_rows[2], &move_rows[0]).map(|(own, plain)| own - plain));
+            [IntegerDot::new(&hope, move_steps), IntegerDot::new(&value_rows[3], value_steps)]
+        });
         IntegerHeads {
             start: quantiser.place(Subject::Cells, std::slice::from_ref(cells), vec![move_steps; HEAD_WIDTH]),
             move_source: dense(&layer.move_source, move_steps / STATE_STEPS),
             move_target: dense(&layer.move_target, move_steps / STATE_STEPS),
             move_global: dense(&layer.move_global, move_steps / STEPS_IN_ONE),
             move_tag: Vector::quantised(layer.move_tag.of(weights), HEAD_WIDTH, move_steps),
-            move_logit: IntegerDot::new(&layer.move_logits.of(weights)[..HEAD_WIDTH], move_steps),
+            move_logit: IntegerDot::new(&move_rows[0], move_steps),
             value_global: IntegerDense::new(
                 &scaled(layer.value_global.of(weights), value_steps / STEPS_IN_ONE),
                 &scaled(layer.value_bias.of(weights), value_steps),
             ),
             value_moves: dense(&layer.value_moves, value_steps / move_steps),
-            value_logits: value_rows.map(|row| IntegerDot::new(row, value_steps)).collect(),
+            value_logits: value_rows[..3].iter().map(|row| IntegerDot::new(row, value_steps)).collect(),
+            hints,
             move_headroom,
             value_headroom,
         }
@@ -182,18 +212,18 @@ impl IntegerHeads {
         softmax(policy);
     }
 
-    /// The chances, from what [`IntegerHeads::policy`] has left.
+    /// Gives `prediction` its chances and any hints, from what [`IntegerHeads::policy`] has left.
     #[inline(always)]
     pub(crate) fn value<S: Simd>(
         &self,
         lanes: Lanes<S>,
         states: &[Tile],
-        policy: &[f32],
+        prediction: &mut Prediction,
         move_states: &HeadsMemory,
         saturation: &mut Saturation,
-    ) -> Wdl {
+    ) {
         let mut ahead = Vector::default();
-        for (&state, &share) in zip(move_states, policy) {
+        for (&state, &share) in zip(move_states, prediction.policy()) {
             ahead = lanes.sum(ahead, lanes.product(state, Vector::fraction(share)));
         }
         let [overall] = self.value_global.outputs(lanes, states, [POOLED], 0);
@@ -206,6 +236,13 @@ impl IntegerHeads {
             *logit = row.output(lanes, hidden);
         }
         softmax(&mut chances);
-        Wdl { win: chances[0], draw: chances[1], loss: chances[2] }
+        prediction.wdl = Wdl { win: chances[0], draw: chances[1], loss: chances[2] };
+        if let Some([to_hope, to_doubt]) = &self.hints {
+            let states = &move_states[..prediction.policy().len()];
+            for (hope, &state) in zip(&mut prediction.hopes, states) {
+                *hope = to_hope.output(lanes, state);
+            }
+            prediction.doubt = Some(sigmoid(to_doubt.output(lanes, hidden)));
+        }
     }
 }

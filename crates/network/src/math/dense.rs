@@ -66,6 +66,7 @@ pub(crate) struct IntegerDense {
     /// For each 32 outputs: what their sums start from, and for each 32 inputs the weights of each pair.
     columns: Vec<(Words, Vec<[Words; 16]>)>,
     scale: Scale,
+    inputs: usize,
 }
 
 impl IntegerDense {
@@ -94,7 +95,11 @@ impl IntegerDense {
             });
             (start, blocks.collect())
         };
-        IntegerDense { columns: (0..width).step_by(LANES).map(column).collect(), scale }
+        IntegerDense {
+            columns: (0..width).step_by(LANES).map(column).collect(),
+            scale,
+            inputs: weights.len() / width,
+        }
     }
 
     /// The sums for 32 outputs from `32 * block`, for these `rows` of `tiles`.
@@ -108,8 +113,12 @@ impl IntegerDense {
     ) -> [Words; R] {
         let (start, weights) = &self.columns[block];
         let mut sums = [*start; R];
-        for (tile, weights) in tiles.iter().zip(weights) {
+        for (number, (tile, weights)) in tiles.iter().zip(weights).enumerate() {
             for pair in 0..16 {
+                // A later tile may be half empty.
+                if pair == 8 && number > 0 && LANES * number + 16 == self.inputs {
+                    break;
+                }
                 for row in 0..R {
                     let inputs = lanes.fill(tile[rows[row]].0[pair]);
                     for half in 0..2 {

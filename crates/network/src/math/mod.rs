@@ -23,9 +23,9 @@ pub(crate) fn rounded(number: f32) -> f32 {
     number + ROUNDER - ROUNDER
 }
 
-/// e to a power that is not positive, to five digits. Unlike the system's it is inlined, and the same everywhere.
+/// e to a power of at most 80, to five digits. Unlike the system's it is inlined, and the same everywhere.
 #[inline(always)]
-fn exp(power: f32) -> f32 {
+pub(crate) fn exp(power: f32) -> f32 {
     let twos = if power > -80.0 { power } else { -80.0 } * std::f32::consts::LOG2_E;
     let rounded = twos + ROUNDER;
     let rest = (twos - (rounded - ROUNDER)) * std::f32::consts::LN_2;
@@ -33,6 +33,12 @@ fn exp(power: f32) -> f32 {
     let series =
         (1.0 + rest) + square * ((0.5 + rest * (1.0 / 6.0)) + square * (1.0 / 24.0 + rest * (1.0 / 120.0)));
     series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
+}
+
+/// Turns a logit into a probability.
+#[inline(always)]
+pub(crate) fn sigmoid(logit: f32) -> f32 {
+    (1.0 + exp((-logit).min(80.0))).recip()
 }
 
 /// Turns logits into probabilities.

@@ -17,5 +17,5 @@ pub use inputs::Inputs;
 pub(crate) use network::float_evaluator;
 pub use network::{FloatNetwork, Gradient};
 pub(crate) use ops::{Activation, affine};
-pub(crate) use pass::{FloatModule, FloatPass, Outputs};
+pub(crate) use pass::{FloatModule, FloatPass, Hints, Outputs};
 pub use tensors::{tensor, values};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use burn::Tensor;
 use burn::tensor::Device;
-use burn::tensor::activation::softmax;
+use burn::tensor::activation::{sigmoid, softmax};
 use uttt_game::tactics::TaggedMove;
 use uttt_game::{Position, Wdl};
 
@@ -74,16 +74,24 @@ impl FloatNetwork {
     /// A prediction for each position of `inputs`.
     pub fn predict(&self, weights: &[Tensor<2>], inputs: &Arc<Inputs>) -> Vec<Prediction> {
         let outputs = self.run(weights, inputs);
+        let hints = outputs.hints.map(|hints| {
+            [sigmoid(hints.doubt_logits), hints.log_optimistic - outputs.log_policy.clone()].map(values)
+        });
         let priors = values(outputs.log_policy.exp());
         let chances = values(softmax(outputs.value_logits, 1));
         let mut rows = inputs.legal_rows.iter();
-        let prediction = |(&[win, draw, loss], &count): (&[f32; 3], &usize)| {
+        let prediction = |(number, (&[win, draw, loss], &count)): (usize, (&[f32; 3], &usize))| {
             let mut prediction = Prediction::default();
             prediction.wdl = Wdl { win, draw, loss };
+            let own_rows = rows.clone().take(count);
             zip(prediction.policy_mut(count), &mut rows).for_each(|(share, &row)| *share = priors[row]);
+            if let Some([doubts, hopes]) = &hints {
+                prediction.doubt = Some(doubts[number]);
+                zip(&mut prediction.hopes, own_rows).for_each(|(hope, &row)| *hope = hopes[row]);
+            }
             prediction
         };
-        zip(chances.as_chunks().0, &inputs.move_counts).map(prediction).collect()
+        zip(chances.as_chunks().0, &inputs.move_counts).enumerate().map(prediction).collect()
     }
 
     /// The gradient for `slices`, by burn's own operations alone, on the device of `weights`.

@@ -17,6 +17,15 @@ pub(crate) struct Outputs {
     pub(crate) value_logits: Tensor<2>,
     /// A row for each move: the logit of its score, if the architecture learns scores.
     pub(crate) score_logits: Option<Tensor<2>>,
+    pub(crate) hints: Option<Hints>,
+}
+
+/// The outputs that are made for the search.
+pub(crate) struct Hints {
+    /// A row for each position: the logit of the size of its value's error.
+    pub(crate) doubt_logits: Tensor<2>,
+    /// A row for each move: the logarithm of its share in the optimistic policy.
+    pub(crate) log_optimistic: Tensor<2>,
 }
 
 /// Runs the layers on some positions. States have nine rows for each position.

@@ -98,7 +98,7 @@ impl Search {
     pub(crate) fn findings(&mut self, simulations: u64, first: Option<Move>) -> Analysis {
         let mut moves = self.searchers[0].constants.rank(&self.graph);
         moves.sort_by_key(|choice| Some(choice.mv) != first);
-        // The graph's priors have been softened.
+        // The graph's priors are optimistic, and have been softened.
         let prediction = self.searchers[0].evaluator.predict(&self.graph.root);
         let candidates = moves.iter().map(|choice| {
             let place = self.graph.root.legal_moves().take_while(|&mv| mv != choice.mv).count();

@@ -7,6 +7,10 @@
 pub struct SearchConstants {
     /// The weight of the prior against the values (Silver et al. 2017).
     pub(crate) exploration: f32,
+    /// The share of that weight which follows the network's doubt about a position, if it states one.
+    pub(crate) doubt_weight: f32,
+    /// How far the priors move from the network's policy toward its optimistic one, if it has one.
+    pub(crate) optimism: f32,
     /// An unvisited move is taken to be this much worse than its parent.
     pub(crate) unvisited_penalty: f32,
     /// A draw counts as this much of a loss for us. That costs nothing against an equal,
@@ -57,18 +61,20 @@ impl Default for SearchConstants {
 
 impl SearchConstants {
     pub(crate) const DEFAULT: SearchConstants = SearchConstants {
-        exploration: 1.0,
-        unvisited_penalty: 0.17,
+        exploration: 0.57,
+        doubt_weight: 0.8,
+        optimism: 1.8,
+        unvisited_penalty: 0.06,
         draw_aversion: 0.15,
         repeat_share: 0.25,
         max_repeats: 31.0,
         caution: 1.8,
         rival_share: 0.125,
         exploration_growth: 0.08,
-        softening: 0.08,
-        minimax_weight: 0.4,
-        own_weight: 3.75,
-        correction_weight: 0.25,
+        softening: 0.13,
+        minimax_weight: 0.53,
+        own_weight: 3.3,
+        correction_weight: 0.55,
         correction_rate: 0.08,
         solver_cells: 10.0,
         solver_growth: 1.3,
@@ -90,6 +96,8 @@ impl SearchConstants {
     pub fn for_self_play() -> SearchConstants {
         SearchConstants {
             exploration: 1.0,
+            doubt_weight: 0.0,
+            optimism: 0.0,
             unvisited_penalty: 0.15,
             draw_aversion: 0.0,
             repeat_share: 0.125,

@@ -30,7 +30,9 @@ macro_rules! constants {
 impl SearchConstants {
     /// Every constant.
     pub const ALL: &[Constant] = constants! {
-        exploration: 0.0..=100.0, 0.2, FINE;
+        exploration: 0.0..=100.0, 0.12, FINE;
+        doubt_weight: 0.0..=1.0, 0.15, FINE;
+        optimism: 0.0..=10.0, 0.6, FINE;
         unvisited_penalty: -2.0..=2.0, 0.1, FINE;
         draw_aversion: -1.0..=1.0, 0.15, FINE;
         repeat_share: 0.0..=1.0, 0.06, FINE;

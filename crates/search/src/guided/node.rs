@@ -23,8 +23,10 @@ pub(crate) struct Node {
     pub(crate) stats: Stats,
     /// What the position looked like before any of its moves was tried.
     first_value: AtomicF32,
-    /// The network's value, with no correction.
-    pub(crate) network_value: AtomicF32,
+    /// The network's expected score, with no correction.
+    network_score: AtomicShare,
+    /// The network's doubt about its value.
+    pub(crate) doubt: AtomicShare,
     first_draw: AtomicShare,
     /// Its edges stand in the order of their priors. None after this many has been tried.
     tried: AtomicU8,
@@ -59,19 +61,26 @@ impl Node {
         Estimate { value: self.first_value.get(), draw: self.first_draw.get() }
     }
 
-    /// Makes it a node with one visit, which found `estimate`.
+    /// The network's value, with no correction.
     #[inline]
-    pub(crate) fn reset(&self, estimate: Estimate, network_value: f32) {
+    pub(crate) fn network_value(&self) -> f32 {
+        2.0 * self.network_score.get() - 1.0
+    }
+
+    /// Makes it a node with one visit, which found `estimate` from the network's value and its doubt.
+    #[inline]
+    pub(crate) fn reset(&self, estimate: Estimate, network_value: f32, doubt: f32) {
         self.stats.reset(1, estimate, None);
         self.first_value.set(estimate.value);
         self.first_draw.set(estimate.draw);
-        self.network_value.set(network_value);
+        self.network_score.set((0.5 + 0.5 * network_value).max(0.0));
+        self.doubt.set(doubt);
         self.tried.store(0, Relaxed);
     }
 
     #[inline]
     pub(crate) fn copy_from(&self, other: &Node) {
-        self.reset(other.first_estimate(), other.network_value.get());
+        self.reset(other.first_estimate(), other.network_value(), other.doubt.get());
         self.stats.copy_from(&other.stats);
         self.tried.store(other.tried.load(Relaxed), Relaxed);
     }

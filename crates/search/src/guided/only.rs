@@ -18,7 +18,7 @@ impl Search {
         let kept = Vec::from_iter(all_edges.iter().filter(|edge| only.contains(edge.mv())));
         let total: f32 = kept.iter().map(|edge| edge.prior.get()).sum();
         self.graph.newer.add(position.key(), kept.len(), false, |root, edges| {
-            root.reset(whole.first_estimate(), whole.network_value.get());
+            root.reset(whole.first_estimate(), whole.network_value(), whole.doubt.get());
             for (edge, own) in edges.iter().zip(&kept) {
                 edge.reset(own.mv(), own.prior.get() / total.max(f32::MIN_POSITIVE), own.stats.proof());
             }

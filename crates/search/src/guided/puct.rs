@@ -10,6 +10,9 @@ use crate::SearchConstants;
 use crate::guided::node::{Edge, Node};
 use crate::guided::stats::{Estimate, Proof, Stats};
 
+/// The doubt that leaves exploration as it is. A network that states none is given this one.
+pub(crate) const USUAL_DOUBT: f32 = 0.125;
+
 impl SearchConstants {
     /// The place of the most urgent move that is not a proven loss, in a node at `depth`.
     ///
@@ -25,7 +28,7 @@ impl SearchConstants {
             let estimate = stats.unproven_estimate();
             estimate.value + draw_worth * estimate.draw
         };
-        let reach = self.reach(node.stats.visits());
+        let reach = self.reach(node);
         let unvisited = worth(&node.stats) - self.unvisited_penalty;
         let mut best = (0, f32::NEG_INFINITY);
         for (place, edge) in edges.iter().enumerate() {
@@ -49,11 +52,13 @@ impl SearchConstants {
         best.0
     }
 
-    /// The weight of the priors against the values, in a node with these visits.
+    /// The weight of the priors against the values in `node`. The further those may be off, the less they decide.
     #[inline(always)]
-    fn reach(&self, visits: u32) -> f32 {
+    fn reach(&self, node: &Node) -> f32 {
+        let visits = node.stats.visits();
         let growth = 1.0 + self.exploration_growth * (visits >> 4 | 1).ilog2() as f32;
-        self.exploration * growth * (visits as f32).sqrt()
+        let doubt = 1.0 + self.doubt_weight * (node.doubt.get() / USUAL_DOUBT - 1.0);
+        self.exploration * growth * doubt * (visits as f32).sqrt()
     }
 
     /// How many simulations follow a move that was just selected.
@@ -150,6 +155,17 @@ mod tests {
     }
 
     #[test]
+    fn a_share_of_the_reach_follows_the_doubt() {
+        let constants = SearchConstants { exploration: 1.0, doubt_weight: 0.5, ..SearchConstants::DEFAULT };
+        let parent = node(4, 0.0, 0.0);
+        let reach = |doubt| {
+            parent.doubt.set(doubt);
+            constants.reach(&parent)
+        };
+        assert_eq!([0.0, USUAL_DOUBT, 2.0 * USUAL_DOUBT].map(reach), [1.0, 2.0, 3.0]);
+    }
+
+    #[test]
     fn an_unvisited_move_is_a_little_worse_than_its_parent() {
         let constants =
             SearchConstants { exploration: 0.0, unvisited_penalty: 0.2, ..SearchConstants::DEFAULT };
@@ -164,7 +180,7 @@ mod tests {
     fn of_the_untried_moves_only_the_first_that_is_open_and_free_is_looked_at() {
         let edges = [0.1, 0.2, 0.3, 0.4].map(|prior| edge(0, 0, decisive(0.0), prior, None));
         let parent = node(1, 0.0, 0.0);
-        parent.reset(decisive(0.0), 0.0);
+        parent.reset(decisive(0.0), 0.0, USUAL_DOUBT);
         let choice = || selected(SearchConstants::DEFAULT, &parent, &edges, 0);
         assert_eq!(choice(), 0);
         edges[0].stats.set_proof(Some(Proof { verdict: Verdict::Loss, plies: 1 }));

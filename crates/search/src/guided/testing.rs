@@ -5,6 +5,7 @@ use uttt_game::{Move, Position, Rng, Rules, Verdict};
 use uttt_network::{Model, Network, Shape};
 
 use crate::guided::node::{Edge, Node};
+use crate::guided::puct::USUAL_DOUBT;
 use crate::guided::stats::{Estimate, Proof};
 use crate::guided::{Search, SearchConstants};
 
@@ -28,7 +29,7 @@ pub(crate) fn run(search: &mut Search, position: &Position, limit: Limit, thread
 /// A node whose first estimate was `value`, whose own visits and estimate are these, and whose moves all count as tried.
 pub(crate) fn node(visits: u32, value: f32, draw: f32) -> Node {
     let node = Node::default();
-    node.reset(Estimate { value, draw }, value);
+    node.reset(Estimate { value, draw }, value, USUAL_DOUBT);
     node.stats.set_visits(visits);
     node.mark_tried(80, false);
     node

@@ -13,7 +13,7 @@ use uttt_game::{Move, Position, Verdict};
 
 use crate::guided::graph::Graph;
 use crate::guided::node::{Edge, Node, NodeId};
-use crate::guided::puct::proof_by_moves;
+use crate::guided::puct::{USUAL_DOUBT, proof_by_moves};
 use crate::guided::searcher::Searcher;
 use crate::guided::stats::{Estimate, Proof};
 
@@ -201,10 +201,11 @@ impl<const IS_SHARED: bool> Walk<'_, IS_SHARED> {
             return Some(known);
         }
         let Estimate { value, draw } = Estimate::from(prediction.wdl);
-        let priors = prediction.policy();
+        prediction.lean(constants.optimism);
+        let (priors, doubt) = (prediction.policy(), prediction.doubt.unwrap_or(USUAL_DOUBT));
         let corrected = value + constants.correction_weight * correction.expected_error(&terms);
         self.graph.newer.add(key, moves.len(), IS_SHARED, |node, edges| {
-            node.reset(Estimate { value: corrected.min(1.0 - draw).max(draw - 1.0), draw }, value);
+            node.reset(Estimate { value: corrected.min(1.0 - draw).max(draw - 1.0), draw }, value, doubt);
             let mut has_proof = false;
             for first in (0..moves.len()).step_by(GROUP) {
                 let places = places_by_size(priors, first);
@@ -233,7 +234,7 @@ impl<const IS_SHARED: bool> Walk<'_, IS_SHARED> {
             constants.soften(edges);
         }
         if constants.correction_weight > 0.0 {
-            correction.learn(position, estimate.value - node.network_value.get(), constants.correction_rate);
+            correction.learn(position, estimate.value - node.network_value(), constants.correction_rate);
         }
         // The root needs a move, so only its moves can prove it.
         if depth == 0 {

@@ -89,6 +89,7 @@ mod tests {
         assert_eq!(answers("e5 e4"), "d2 e2");
         assert!(["d8 e8", "e8 f8"].contains(&&*answers("e5 e6")));
         assert_eq!([answers("e5"), answers("e5 d4")], ["", ""]);
+        assert_eq!(book.to_string(), "e5\ne5 e4 d2\ne5 d5 b5\n");
     }
 
     #[test]

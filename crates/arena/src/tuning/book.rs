@@ -73,7 +73,7 @@ pub fn build_book(
     }
 }
 
-/// The best move, and then those that the search cannot tell from it. Beside a proof, nothing is a matter of taste.
+/// The best move, and then those that the search cannot tell from it. A proven move has no equal.
 fn equal_moves(analysis: &Analysis) -> Vec<Move> {
     let figures =
         |each: &Candidate| Some((each.wdl.filter(|_| each.proof.is_none())?.score(), each.visits? as f32));

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use async_nats::jetstream::consumer::{Info, pull};
 use futures_util::StreamExt;
-use rustix::process::Signal;
 
 use crate::nats::Nats;
 use crate::runs::{TINY, metrics, models, unbroken};
-use crate::sandbox::{Running, Sandbox, wait_until};
+use crate::sandbox::{Running, Sandbox, Signal, wait_until};
 
 fn worker(sandbox: &Sandbox, nats: &Nats, log: &str) -> Running {
     sandbox.start_logged(&format!("worker {} --threads 2", nats.flag()), log)
@@ -26,6 +25,7 @@ fn workers_consumer(nats: &Nats) -> Info {
     })
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "needs nats-server"]
 fn two_workers_give_the_local_model_and_leave_the_server_empty() {
@@ -39,7 +39,7 @@ fn two_workers_give_the_local_model_and_leave_the_server_empty() {
     assert!(models(&sandbox, "spread") == expected);
     assert_eq!((nats.jobs(), nats.buckets()), (0, vec![]));
     for (worker, log) in workers.into_iter().zip(["a.log", "b.log"]) {
-        worker.signal(Signal::TERM).ok();
+        worker.signal(Signal::Term).ok();
         assert!(sandbox.text(log).contains("playing generation"));
     }
 }
@@ -73,17 +73,18 @@ fn killing_a_worker_the_trainer_and_the_server_changes_nothing() {
     let _second = worker(&sandbox, &nats, "b.log");
     let running = trainer(&sandbox, &nats, "spread", LONGER);
     advance();
-    first.signal(Signal::KILL);
+    first.signal(Signal::Kill);
     let _first = worker(&sandbox, &nats, "a.log");
     advance();
     let nats = nats.restart(&sandbox, || sandbox.text("spread.log").contains("waiting for the NATS server"));
     advance();
-    assert_eq!(running.signal(Signal::KILL).code, None);
+    assert_eq!(running.signal(Signal::Kill).code, None);
     trainer(&sandbox, &nats, "spread", LONGER).wait().ok();
     assert!(models(&sandbox, "spread") == expected);
     assert_eq!(nats.buckets(), [""; 0]);
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "needs nats-server"]
 fn runs_that_share_a_server_wait_for_workers_and_do_not_mix() {
@@ -97,7 +98,7 @@ fn runs_that_share_a_server_wait_for_workers_and_do_not_mix() {
         wait_until(|| nats.jobs() == 4 * trainers.len() as u64);
     }
     sandbox.await_text("leaver.log", "waiting for a worker to play generation 1");
-    assert_eq!(trainers.remove(1).signal(Signal::INT).code, Some(1));
+    assert_eq!(trainers.remove(1).signal(Signal::Int).code, Some(1));
     assert_eq!((nats.jobs(), nats.buckets().len()), (12, 3));
 
     let _worker = worker(&sandbox, &nats, "a.log");
@@ -150,6 +151,7 @@ fn bad_shards_are_played_again_and_repeated_ones_count_once() {
     sandbox.await_text("a.log", "a job was dropped");
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "needs nats-server"]
 fn a_long_job_stays_with_its_worker_and_moves_on_when_that_is_killed() {
@@ -175,13 +177,14 @@ fn a_long_job_stays_with_its_worker_and_moves_on_when_that_is_killed() {
     // Without the worker's signs of life, the server would deliver the job again within this time.
     wait_until(|| deliveries() > 1 || delivered.elapsed() > Duration::from_secs(5));
     assert_eq!((deliveries(), workers_consumer(&nats).delivered.stream_sequence), (1, 1));
-    first.signal(Signal::KILL);
+    first.signal(Signal::Kill);
     let second = worker(&sandbox, &nats, "b.log");
     wait_until(|| deliveries() == 2);
-    second.signal(Signal::TERM).ok();
+    second.signal(Signal::Term).ok();
     assert_eq!(nats.jobs(), 1);
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "needs nats-server"]
 fn a_trainer_misses_its_last_worker_and_a_worker_drops_the_job_of_a_trainer_that_left() {
@@ -193,12 +196,12 @@ fn a_trainer_misses_its_last_worker_and_a_worker_drops_the_job_of_a_trainer_that
     let endless = "--set selfplay.games=1000 --job-games 1000 --set selfplay.simulations=20000";
     let leaver = sandbox.start_logged(&format!("{TINY} --run slow {} {endless}", nats.flag()), "slow.log");
     wait_until(|| deliveries() == 1);
-    first.signal(Signal::TERM).ok();
+    first.signal(Signal::Term).ok();
     sandbox.await_text("slow.log", "waiting for a worker");
 
     let _second = sandbox.start(&format!("worker {} --threads 1", nats.flag()));
     wait_until(|| deliveries() >= 2);
-    leaver.signal(Signal::TERM);
+    leaver.signal(Signal::Term);
     let _next = trainer(&sandbox, &nats, "next", "");
     sandbox.await_text("next.log", "generation 1/");
 }

@@ -4,11 +4,10 @@ use std::net::TcpListener;
 
 use async_nats::jetstream::stream::Info;
 use futures_util::TryStreamExt;
-use rustix::process::Signal;
 
 use crate::nats::Nats;
 use crate::runs::{TINY, metrics, models, unbroken};
-use crate::sandbox::{Sandbox, wait_until};
+use crate::sandbox::{Sandbox, Signal, wait_until};
 
 #[test]
 #[ignore = "needs nats-server"]
@@ -81,6 +80,7 @@ fn is_whole(nats: &Nats) -> bool {
     streams.len() == 2 && streams.iter().all(is_current)
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "needs nats-server"]
 fn a_run_goes_on_while_each_node_of_a_cluster_is_killed_in_turn() {
@@ -101,10 +101,10 @@ fn a_run_goes_on_while_each_node_of_a_cluster_is_killed_in_turn() {
         node.server = None;
         advance();
         // Held still, the run cannot end before the other nodes have had their turn.
-        trainer.send_signal(Signal::STOP);
+        trainer.send_signal(Signal::Stop);
         node.start();
         wait_until(|| is_whole(node.server.as_ref().unwrap()));
-        trainer.send_signal(Signal::CONT);
+        trainer.send_signal(Signal::Cont);
     }
     trainer.wait().ok();
     assert!(models(&sandbox, "spread") == unbroken(&sandbox, LONGER));

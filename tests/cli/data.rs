@@ -1,11 +1,10 @@
 //! `uttt train --data`, `--teacher` and `selfplay.openings`.
 
-use rustix::process::Signal;
 use serde_json::Value;
 use uttt_selfplay::{Shard, TrainingGame};
 
 use crate::runs::{TINY, metrics, models, unbroken};
-use crate::sandbox::{Sandbox, wait_until};
+use crate::sandbox::{Sandbox, Signal, wait_until};
 
 const ALONE: &str = "--set selfplay.games=0";
 
@@ -64,7 +63,7 @@ fn a_taught_run_gives_the_same_bytes_on_any_threads_killed_or_not() {
     for (threads, done) in [(3, 2), (2, 7)] {
         let running = sandbox.start(&format!("{TINY} --run broken --threads {threads} {flags}"));
         wait_until(|| metrics(&sandbox, "broken").len() >= done);
-        running.signal(Signal::KILL);
+        running.signal(Signal::Kill);
     }
     sandbox.run("train --run broken --threads 5").ok();
     assert!(models(&sandbox, "broken") == expected);

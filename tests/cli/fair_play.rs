@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::time::Duration;
 use std::{fs, thread};
 
-use rustix::process::Signal;
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, tag_values, uttt, wait_until};
+use crate::sandbox::{Sandbox, Signal, tag_values, uttt, wait_until};
 
 /// A CodinGame engine that plays the first move offered, and logs it.
 const FIRST_OFFER: &str = r#"while read -r last && read -r count && read -r first; do
@@ -17,6 +16,7 @@ const FIRST_OFFER: &str = r#"while read -r last && read -r count && read -r firs
 done"#;
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn an_engine_that_was_rebuilt_cannot_go_on_with_its_games() {
     let sandbox = Sandbox::new();
     for (player, out) in [("ugi:./bot", "a"), ("ugi:sh bot", "b")] {
@@ -37,6 +37,7 @@ fn an_engine_that_was_rebuilt_cannot_go_on_with_its_games() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn a_file_that_an_engine_writes_may_change_and_one_that_it_only_reads_may_not_whatever_their_names() {
     let sandbox = Sandbox::new();
     sandbox.write_program("bot", "tee -a \"$3\" | \"$UTTT\" engine randy");
@@ -50,6 +51,7 @@ fn a_file_that_an_engine_writes_may_change_and_one_that_it_only_reads_may_not_wh
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn a_codingame_engine_is_offered_shuffled_moves_and_plays_its_own_rules() {
     let first_moves = |flags: &str| {
         let sandbox = Sandbox::new();
@@ -68,6 +70,7 @@ fn a_codingame_engine_is_offered_shuffled_moves_and_plays_its_own_rules() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn a_slow_start_is_not_timed_as_a_move() {
     let sandbox = Sandbox::new();
     sandbox.write("bot.sh", format!("sleep 3; {FIRST_OFFER}"));
@@ -77,6 +80,7 @@ fn a_slow_start_is_not_timed_as_a_move() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn an_engine_that_never_flushes_is_told_so() {
     let sandbox = Sandbox::new();
     sandbox.write("bot.sh", "cat > /dev/null");
@@ -88,21 +92,23 @@ fn an_engine_that_never_flushes_is_told_so() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn the_games_that_a_suspended_gauntlet_slept_through_are_played_again() {
     let sandbox = Sandbox::new();
     let mut running = sandbox.start(
         "gauntlet rollout@400ms+0 --against champion@400ms+0 --games 4 --threads 1 --margin 1s --out m",
     );
     wait_until(|| !tag_values(&sandbox.text("m/games.txt"), "result").is_empty());
-    running.send_signal(Signal::STOP);
+    running.send_signal(Signal::Stop);
     // This is the suspension itself, which must be longer than a clock and its margin.
     thread::sleep(Duration::from_secs(2));
-    running.signal(Signal::CONT).ok();
+    running.signal(Signal::Cont).ok();
     let records = sandbox.text("m/games.txt");
     assert!(tag_values(&records, "result").len() == 4 && !records.contains("forfeit"), "{records}");
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn only_the_engines_of_the_games_under_way_are_running() {
     let sandbox = Sandbox::new();
     let script = r#"for pid in $(cat pids); do kill -0 $pid 2>/dev/null && echo; done | wc -l >> counts
@@ -113,6 +119,7 @@ fn only_the_engines_of_the_games_under_way_are_running() {
     assert_eq!(sandbox.text("counts").split_whitespace().max(), Some("1"));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_checkpoint_that_is_pruned_as_a_gauntlet_starts_is_left_out() {
     let sandbox = Sandbox::new();

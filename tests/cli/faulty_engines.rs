@@ -1,9 +1,8 @@
 //! Outside engines as real child processes: sound ones, and ones that fail in every way.
 
-use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::sandbox::{Ended, Sandbox, has_ended, tag_values, wait_until};
+use crate::sandbox::{Ended, Sandbox, Signal, has_ended, tag_values, wait_until};
 
 /// A UGI engine that runs `on_go` when it is asked to move.
 fn ugi_mock(on_go: &str) -> Sandbox {
@@ -135,7 +134,7 @@ fn ctrl_c_ends_a_long_move_and_the_engines_with_their_children() {
     let sandbox = ugi_mock("sleep 1000 & echo $$ $! > pids; wait");
     let running = sandbox.start("gauntlet 'ugi:sh bot.sh@1h' --against rollout@1h --games 2 --threads 2");
     wait_until(|| sandbox.text("pids").ends_with('\n'));
-    running.signal(Signal::INT).fails(1, "interrupted");
+    running.signal(Signal::Int).fails(1, "interrupted");
     for pid in sandbox.text("pids").split_whitespace() {
         wait_until(|| has_ended(pid));
     }

@@ -48,6 +48,7 @@ fn a_codingame_turn_that_offers_no_moves_is_worked_out() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn a_program_that_is_named_as_a_player_is_told_about_the_protocols() {
     let sandbox = Sandbox::new();
     sandbox.write_program("bot", "exit");
@@ -55,6 +56,7 @@ fn a_program_that_is_named_as_a_player_is_told_about_the_protocols() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn each_query_gets_a_response_and_an_engine_is_ready_before_its_first_game() {
     let sandbox = Sandbox::new();
     let input = "position startpos moves e5 a1\nquery gameover\nquery p1turn\nquery result\nquery\n";

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, tag_values, uttt, wait_until};
+use crate::sandbox::{Sandbox, Signal, tag_values, uttt, wait_until};
 
 /// The figures that do not depend on the clock.
 fn figures(results: &Value) -> Vec<Value> {
@@ -93,13 +92,14 @@ fn the_sprt_stops_early_either_way() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn an_interrupted_gauntlet_resumes_and_each_game_counts_once() {
     let sandbox = Sandbox::new();
     let command = "gauntlet rollout@200 --against jardinerito@d3 --games 200 --json";
     let recorded = || tag_values(&sandbox.text("m/games.txt"), "result").len();
     let running = sandbox.start(&format!("{command} --out m"));
     wait_until(|| recorded() >= 5);
-    let ended = running.signal(Signal::INT);
+    let ended = running.signal(Signal::Int);
     let partial: Value = serde_json::from_str(&ended.out).unwrap();
     let games: u64 =
         ["wins", "draws", "losses"].map(|key| partial["pairings"][0][key].as_u64().unwrap()).iter().sum();

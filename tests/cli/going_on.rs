@@ -1,10 +1,9 @@
 //! `uttt train --init`, `--time` and `--json`: runs that choose some of their own settings.
 
-use rustix::process::Signal;
 use uttt_run::settings::{Config, Settings};
 
 use crate::runs::{TINY, metrics, models};
-use crate::sandbox::{Sandbox, wait_until};
+use crate::sandbox::{Sandbox, Signal, wait_until};
 
 const BRIEF: &str = "--set generations=2 --set selfplay.games=8 --set evaluation.opponents=[] \
     --set evaluation.simulations=8 --set evaluation.selection_games=20";
@@ -68,7 +67,7 @@ fn a_timed_run_keeps_what_is_set_and_repeats_from_its_settings_even_after_a_kill
         "train --time 6s --set network.width=16 --set selfplay.games=20 --set evaluation.opponents=greedy";
     let running = sandbox.start(command);
     wait_until(|| metrics(&sandbox, "runs/6s").len() >= 2);
-    running.signal(Signal::KILL);
+    running.signal(Signal::Kill);
     let results = sandbox.run(&format!("{command} --json")).json();
     let chosen = settings(&sandbox, "runs/6s");
     assert_eq!((chosen.shape().dimensions()[0], chosen.selfplay.games), (16, 20));

@@ -4,11 +4,10 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, thread};
 
-use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::runs::{TINY, metrics, models, unbroken};
-use crate::sandbox::{BINARY, Running, Sandbox, wait_until};
+use crate::sandbox::{BINARY, Running, Sandbox, Signal, wait_until};
 
 #[test]
 fn a_run_that_is_killed_again_and_again_ends_the_same() {
@@ -18,7 +17,7 @@ fn a_run_that_is_killed_again_and_again_ends_the_same() {
     loop {
         let running = sandbox.start(&format!("{TINY} --run broken"));
         thread::sleep(Duration::from_millis(3 * kills));
-        if running.signal(Signal::KILL).code == Some(0) {
+        if running.signal(Signal::Kill).code == Some(0) {
             break;
         }
         kills += 1;
@@ -30,9 +29,10 @@ fn a_run_that_is_killed_again_and_again_ends_the_same() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn ctrl_c_says_how_to_resume_and_a_second_trainer_is_refused() {
     let sandbox = Sandbox::new();
-    for signal in [Signal::INT, Signal::TERM] {
+    for signal in [Signal::Int, Signal::Term] {
         let done = metrics(&sandbox, "long").len();
         let running = sandbox.start(&format!("{TINY} --run long --set generations=100000"));
         wait_until(|| metrics(&sandbox, "long").len() > done + 1);
@@ -163,7 +163,7 @@ fn memory_is_flat_and_disk_use_is_bounded_once_the_window_is_full() {
     let late = peak_kib_after(160);
     // The allocator frees by the clock, which moves the peak by up to 25 MiB. `scripts/growth.py` looks for slower leaks.
     assert!(late < early + (40 << 10), "{early} KiB, then {late} KiB");
-    running.signal(Signal::TERM);
+    running.signal(Signal::Term);
     // The milestones and the newest three; the window, and the games that the two older of those need.
     assert_eq!(sandbox.files("long/games").len(), 4 + 2);
     assert!(sandbox.files("long/checkpoints").len() <= 2 + 3);

@@ -6,11 +6,10 @@ use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use rustix::process::Signal;
 use signal_hook::consts::{SIGHUP, SIGQUIT};
 use signal_hook::flag::register_conditional_default;
 
-use crate::sandbox::{BINARY, Running, Sandbox, has_ended, tag_values, wait_until};
+use crate::sandbox::{BINARY, Running, Sandbox, Signal, has_ended, tag_values, wait_until};
 
 const THINKS_FOR_EVER: &str = "while read -r word rest; do case $word in
     ugi) echo ugiok;; isready) echo readyok;; go) sleep 1000 & echo $$ $! > pids; wait;; esac; done";
@@ -21,7 +20,7 @@ fn any_signal_ends_the_engines_with_their_children_and_keeps_the_game() {
     for signal in [SIGHUP, SIGQUIT] {
         register_conditional_default(signal, Arc::new(AtomicBool::new(true))).unwrap();
     }
-    for signal in [Signal::HUP, Signal::QUIT, Signal::KILL] {
+    for signal in [Signal::Hup, Signal::Quit, Signal::Kill] {
         for command in [
             "gauntlet 'ugi:sh bot.sh@1h' --against randy --threads 1",
             "play 'ugi:sh bot.sh@1h' --record game.txt",
@@ -45,7 +44,7 @@ fn a_closed_terminal_does_not_stop_a_command_under_nohup() {
     let running =
         Running::start(Command::new("sh").args(["-c", script, BINARY]).current_dir(sandbox.path("")));
     sandbox.await_text("m/games.txt", "result");
-    running.signal(Signal::HUP).ok();
+    running.signal(Signal::Hup).ok();
 }
 
 #[test]

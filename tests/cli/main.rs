@@ -1,7 +1,7 @@
 //! End-to-end tests of the `uttt` binary. They form one program, so that it is linked once.
 //!
-//! Mock engines are `sh` scripts, and some tests send signals, so they need Unix.
-#![cfg(unix)]
+//! Those that have an `sh` script as an engine, or send another signal than a kill, need Unix, and a few need Linux.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports, reason = "those tests are left out"))]
 
 mod analyze;
 mod arena_export;
@@ -18,6 +18,7 @@ mod data;
 mod engine;
 mod exports;
 mod fair_play;
+#[cfg(unix)]
 mod faulty_engines;
 mod foreign_input;
 #[cfg(feature = "train")]
@@ -29,6 +30,7 @@ mod going_on;
 mod levels;
 #[cfg(feature = "train")]
 mod long_runs;
+#[cfg(unix)]
 mod loose_ends;
 mod models;
 #[cfg(all(feature = "nats", feature = "train"))]

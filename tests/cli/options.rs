@@ -33,6 +33,7 @@ fn a_bad_option_is_wrong_usage() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn an_option_means_the_same_through_ugi_the_server_and_the_library() {
     let expected = analysis(BOLD);
     assert_ne!(expected["wdl"], analysis("champion@300")["wdl"]);

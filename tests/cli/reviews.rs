@@ -1,10 +1,9 @@
 //! `uttt analyze --record FILE --game all`.
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 use uttt_game::{Game, Rules};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, Signal};
 
 const REVIEW: &str = "analyze --record games.txt --player champion@50 --solver-nodes 20000";
 
@@ -90,12 +89,13 @@ fn each_game_has_its_own_rules_and_a_file_needs_a_game() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn ctrl_c_is_reported_with_the_games_that_were_reviewed() {
     let sandbox = Sandbox::new();
     sandbox.write("games.txt", "uttt-record: 1\nmoves: e5 d4\n".repeat(10_000));
     let mut review = sandbox.start("analyze --record games.txt --game all --player champion@2000").converse();
     review.ask("", "Game 1 of");
-    review.running.send_signal(Signal::INT);
+    review.running.send_signal(Signal::Int);
     review.ask("", "unnamed O");
     review.running.wait().fails(1, "of 10000 games were reviewed");
 }

@@ -3,10 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use rustix::process::Signal;
-
 use crate::runs::{TINY, metrics};
-use crate::sandbox::{Running, Sandbox, wait_until};
+use crate::sandbox::{Running, Sandbox, Signal, wait_until};
 
 fn contents(sandbox: &Sandbox, run: &str) -> Vec<Vec<u8>> {
     let mut names = sandbox.files(run);
@@ -43,6 +41,7 @@ fn a_run_from_the_champion_takes_the_one_for_its_rules() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn a_trainer_whose_run_is_replaced_stops_and_writes_nothing_there() {
     let sandbox = Sandbox::new();
     let mut old =
@@ -52,11 +51,11 @@ fn a_trainer_whose_run_is_replaced_stops_and_writes_nothing_there() {
             .iter()
             .all(|file| sandbox.path(file).exists())
     });
-    old.send_signal(Signal::STOP);
+    old.send_signal(Signal::Stop);
     fs::remove_dir_all(sandbox.path("r")).unwrap();
     sandbox.run(&format!("{TINY} --run r")).ok();
     let before = contents(&sandbox, "r");
-    old.signal(Signal::CONT).fails(1, "was deleted, moved or replaced");
+    old.signal(Signal::Cont).fails(1, "was deleted, moved or replaced");
     assert!(contents(&sandbox, "r") == before);
 }
 

@@ -11,13 +11,24 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::Value;
+use uttt_files::shell;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_uttt");
 
 /// Only a hang takes this long.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Signal {
+    Kill,
+    Int,
+    Term,
+    Hup,
+    Quit,
+    Stop,
+    Cont,
+}
 
 pub(crate) struct Sandbox(tempfile::TempDir);
 
@@ -139,7 +150,7 @@ impl Sandbox {
     /// The binary, with arguments as a shell would split them. `$UTTT` in a mock engine is the binary.
     pub(crate) fn command(&self, args: &str) -> Command {
         let mut command = Command::new(BINARY);
-        command.args(shlex::split(args).unwrap()).current_dir(self.0.path()).env("UTTT", BINARY);
+        command.args(shell::split(args).unwrap()).current_dir(self.0.path()).env("UTTT", BINARY);
         for name in ["CLICOLOR_FORCE", "NATS_USER", "NATS_PASSWORD", "NATS_TOKEN"] {
             command.env_remove(name);
         }
@@ -187,7 +198,10 @@ pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
 }
 
 /// Whether the process with this id is gone. An orphan stays a zombie until the system reaps it.
+#[cfg(unix)]
 pub(crate) fn has_ended(pid: &str) -> bool {
+    use rustix::process::{Pid, test_kill_process};
+
     let is_zombie = fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
     is_zombie || test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_err()
 }
@@ -219,8 +233,26 @@ impl Running {
         self.child().id()
     }
 
+    #[cfg(unix)]
     pub(crate) fn send_signal(&mut self, signal: Signal) {
+        use rustix::process::{Pid, Signal as Unix, kill_process};
+
+        let signal = match signal {
+            Signal::Kill => Unix::KILL,
+            Signal::Int => Unix::INT,
+            Signal::Term => Unix::TERM,
+            Signal::Hup => Unix::HUP,
+            Signal::Quit => Unix::QUIT,
+            Signal::Stop => Unix::STOP,
+            Signal::Cont => Unix::CONT,
+        };
         kill_process(Pid::from_child(self.child()), signal).unwrap();
+    }
+
+    #[cfg(not(unix))]
+    pub(crate) fn send_signal(&mut self, signal: Signal) {
+        assert!(matches!(signal, Signal::Kill), "{signal:?} needs Unix");
+        self.child().kill().unwrap();
     }
 
     pub(crate) fn signal(mut self, signal: Signal) -> Ended {

@@ -2,7 +2,6 @@
 
 use std::net::TcpStream;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
@@ -196,8 +195,14 @@ fn games_and_connections_have_limits() {
     server.post("/api/games", json!({ "x": bot("randy"), "o": bot("randy") })).refused(503, "1000 games");
     server.act(&first, "moves", json!({ "move": "e5" })).json();
 
-    let files = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+        // macOS states no maximum, and then refuses that.
+        let files = getrlimit(Resource::Nofile);
+        setrlimit(Resource::Nofile, Rlimit { current: files.maximum.or(Some(10_240)), ..files }).unwrap();
+    }
     // A finished game never changes, so these requests stay open.
     let ended = server.act(&first, "resign", json!({})).json();
     let wait = format!("GET {}?after={}", first.route, ended["version"]);
@@ -280,6 +285,7 @@ fn a_game_keeps_the_checkpoint_that_it_began_with_through_pruning_and_a_restart(
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn a_flipped_bit_in_a_stored_game_is_named() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");
@@ -292,6 +298,7 @@ fn a_flipped_bit_in_a_stored_game_is_named() {
     Server::start(&sandbox, "").get(&ticket.route).refused(500, "its checksum is wrong");
 }
 
+#[cfg(unix)]
 #[test]
 fn only_its_owner_can_read_the_file_of_games_or_its_side_files() {
     use std::os::unix::fs::PermissionsExt;

@@ -3,10 +3,9 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::sandbox::{Conversation, Sandbox};
+use crate::sandbox::{Conversation, Sandbox, Signal};
 
 pub(crate) struct Server {
     /// As in `127.0.0.1:1234`.
@@ -65,7 +64,7 @@ impl Server {
 
     /// Ends it as Ctrl-C does, which leaves all of its games in the one file.
     pub(crate) fn stop(self) {
-        self.process.running.signal(Signal::INT).ok();
+        self.process.running.signal(Signal::Int).ok();
     }
 
     /// Sends a request and leaves the answer unread. Each of `headers` ends its line, and replaces a usual one.

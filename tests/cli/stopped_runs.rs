@@ -3,7 +3,7 @@
 use uttt_network::load_model;
 
 use crate::runs::metrics;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, Signal};
 
 const RARELY_EVALUATED: &str =
     "--config smoke --set generations=40 --set evaluation.every=40 --set evaluation.opponents=[]";
@@ -12,7 +12,7 @@ const RARELY_EVALUATED: &str =
 fn stop_after(sandbox: &Sandbox, flags: &str, generation: usize) -> (usize, u64) {
     let running = sandbox.start(&format!("train {RARELY_EVALUATED} --run r {flags}"));
     sandbox.await_text("r/metrics.jsonl", &format!("\"generation\":{},", generation + 1));
-    running.signal(rustix::process::Signal::KILL);
+    running.signal(Signal::Kill);
     sandbox.run("train --run r --max-time 1ms").ok();
     let rows = metrics(sandbox, "r");
     let best = rows.last().unwrap()["best_generation"].as_u64().unwrap();

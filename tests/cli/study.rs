@@ -6,6 +6,7 @@ use crate::sandbox::Sandbox;
 use crate::server::{Server, Ticket};
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn a_puzzles_lines_are_exact_and_a_game_can_start_there_and_outlive_the_server() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");

@@ -1,8 +1,6 @@
 //! `uttt suite`, and the suites that it made for `models/`.
 
-use rustix::process::Signal;
-
-use crate::sandbox::{Sandbox, wait_until};
+use crate::sandbox::{Sandbox, Signal, wait_until};
 
 #[test]
 fn a_seed_gives_one_suite_on_any_number_of_threads() {
@@ -37,12 +35,13 @@ fn a_suite_keeps_to_its_limits_and_replaces_no_file_unasked() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn ctrl_c_ends_a_long_proof() {
     let sandbox = Sandbox::new();
     let running = sandbox.start("suite --open-cells 50 --threads 1 --out new/s.tsv");
     // The folder is made once the command watches for signals.
     wait_until(|| sandbox.path("new").exists());
-    running.signal(Signal::INT).fails(1, "interrupted");
+    running.signal(Signal::Int).fails(1, "interrupted");
 }
 
 #[test]

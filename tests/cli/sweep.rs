@@ -1,10 +1,9 @@
 //! `uttt sweep`.
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::runs::TINY;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, Signal};
 
 fn sweep(flags: &str) -> String {
     format!("{} {flags}", TINY.replacen("train", "sweep", 1))
@@ -28,7 +27,7 @@ fn the_better_setting_comes_first_and_a_kill_changes_nothing() {
 
     let running = sandbox.start_logged(&format!("{command} --out killed --threads 1"), "log");
     sandbox.await_text("log", "is trained");
-    running.signal(Signal::KILL);
+    running.signal(Signal::Kill);
     assert_eq!(without_costs(sandbox.run(&format!("{command} --out killed")).json()), table);
 }
 

@@ -87,6 +87,7 @@ fn a_run_can_start_from_a_model() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix")]
 fn an_outside_engine_can_rate_a_run() {
     let sandbox = Sandbox::new();
     sandbox.write("bot.sh", "exec \"$UTTT\" engine randy");

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
+use base64::prelude::*;
 use uttt_app::pages::{FILES, Host, PAGES};
 use wasm_bindgen_cli_support::Bindgen;
 
@@ -15,15 +16,37 @@ const NO_FILES: &str = "const KEPT = /** @type {string[]} */ ([]);";
 /// Each file's bytes, by its path in the site.
 type Files = BTreeMap<String, Vec<u8>>;
 
-/// The package, with the JavaScript that loads `module`. That goes beside the package's source too, for its type check.
+/// The modules of a bot's worker, each after those that it imports.
+const BOT_WORKER: [&str; 3] = ["core.js", "calls.js", "bot.js"];
+
+/// The text of `embedded.js`: the WebAssembly, and a bot's worker as one module.
+fn embedded(wasm: &[u8]) -> Result<String> {
+    let mut worker = String::new();
+    for name in BOT_WORKER {
+        let source = fs::read_to_string(Path::new(PACKAGE).join(name))?;
+        worker.extend(source.split_inclusive('\n').filter(|line| !line.starts_with("import ")));
+    }
+    let wasm = BASE64_STANDARD.encode(wasm);
+    Ok(format!(
+        "export const WASM = \"{wasm}\";\nexport const BOT_WORKER = {};\n",
+        serde_json::to_string(&worker)?
+    ))
+}
+
+/// The package, with `module` in it. What is generated goes beside the package's source too, for its type check.
 fn package(module: &Path) -> Result<Files> {
     let mut bindgen = Bindgen::new();
-    bindgen.input_path(module).out_name("core").web(true)?.typescript(true).omit_default_module_path(false);
+    bindgen.input_path(module).out_name("core").web(true)?.typescript(true).omit_default_module_path(true);
     bindgen.remove_name_section(true).generate(PACKAGE)?;
+    let folder = Path::new(PACKAGE);
+    fs::write(folder.join("embedded.js"), embedded(&fs::read(folder.join("core_bg.wasm"))?)?)?;
     let mut files = Files::from([("uttt/LICENSE".into(), include_bytes!("../../../LICENSE").into())]);
-    for entry in fs::read_dir(PACKAGE)? {
-        let entry = entry?;
-        files.insert(format!("uttt/{}", entry.file_name().display()), fs::read(entry.path())?);
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().display().to_string();
+        if !name.starts_with("core_bg") && name != "bot.js" {
+            files.insert(format!("uttt/{name}"), fs::read(path)?);
+        }
     }
     Ok(files)
 }

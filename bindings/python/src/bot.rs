@@ -5,15 +5,19 @@ use std::sync::{Arc, Mutex, PoisonError, TryLockError};
 use std::time::Duration;
 use std::{process, thread};
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
+use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
 use serde_json::json;
 use uttt_bot::Analysis;
-use uttt_bot::packages::{NamedBot, Stop, Summary, champion_network};
+use uttt_bot::packages::{NamedBot, Summary, champion_network};
 
+use crate::caller::{Caller, interruptibly};
+use crate::evaluator::FunctionEvaluator;
 use crate::game::Game;
 use crate::model::Model;
-use crate::signals::interruptibly;
-use crate::{refusal, result, warn};
+use crate::{read_seed, refusal, result, warn};
 
 /// How often a thread looks whether another is done with a bot.
 const RETRY_EVERY: Duration = Duration::from_millis(1);
@@ -21,14 +25,27 @@ const RETRY_EVERY: Duration = Duration::from_millis(1);
 /// A player, named as on the command line: "champion@level=3", "mine.uttt@100ms", "jardinero".
 ///
 /// `seed` makes its random choices repeatable. With a `model`, it plays that, and only what follows the @ counts.
+/// So it is with an `evaluator`: a function from the arrays `squares`, `side` and `legal` to a policy and chances.
 #[pyclass(module = "uttt", frozen)]
 pub(crate) struct Bot {
-    player: String,
+    pub(crate) recipe: Recipe,
     seed: Option<u64>,
-    model: Option<Py<Model>>,
     is_champion: bool,
     /// Locked only under the interpreter's lock, so no fork finds it held.
     state: Mutex<State>,
+}
+
+/// What a bot is made from.
+pub(crate) struct Recipe {
+    pub(crate) player: String,
+    model: Option<Py<Model>>,
+    evaluator: Option<Arc<Py<PyAny>>>,
+}
+
+/// What searches for a bot.
+pub(crate) struct Engine {
+    pub(crate) bot: NamedBot,
+    pub(crate) evaluator: Option<FunctionEvaluator>,
 }
 
 /// A bot as one process has it.
@@ -36,59 +53,71 @@ struct State {
     process: u32,
     /// The seed that it was last given.
     seed: Option<u64>,
-    bot: Arc<Mutex<NamedBot>>,
+    engine: Arc<Mutex<Engine>>,
 }
 
 fn seed_or_any(seed: Option<u64>) -> u64 {
     seed.unwrap_or_else(|| RandomState::new().hash_one(process::id()))
 }
 
-fn read_seed(seed: Option<Bound<'_, PyAny>>) -> PyResult<Option<u64>> {
-    let read = |seed: Bound<'_, PyAny>| {
-        seed.extract()
-            .map_err(|_| refusal(format!("a seed is a whole number from 0 to 2**64 - 1, not {seed:?}")))
-    };
-    seed.map(read).transpose()
+impl Recipe {
+    /// A fresh engine.
+    pub(crate) fn engine(&self, seed: Option<u64>) -> PyResult<Engine> {
+        let seed = seed_or_any(seed);
+        let evaluator = self.evaluator.clone().map(FunctionEvaluator::new);
+        let bot = match (&self.model, &evaluator) {
+            (Some(_), Some(_)) => return Err(refusal("give a model or an evaluator, not both")),
+            (Some(model), None) => NamedBot::with_model(&self.player, model.get().own.as_ref(), seed),
+            (None, Some(evaluator)) => {
+                NamedBot::with_evaluator(&self.player, Box::new(evaluator.clone()), seed)
+            }
+            (None, None) => NamedBot::new(&self.player, seed),
+        };
+        Ok(Engine { bot: bot.map_err(refusal)?, evaluator })
+    }
 }
 
-fn named_bot(player: &str, model: Option<&Py<Model>>, seed: Option<u64>) -> PyResult<NamedBot> {
-    let bot = match model {
-        Some(model) => NamedBot::with_model(player, model.get().own.as_ref(), seed_or_any(seed)),
-        None => NamedBot::new(player, seed_or_any(seed)),
-    };
-    bot.map_err(refusal)
+impl Engine {
+    fn search(&mut self, game: &Game, caller: &Caller) -> Result<Analysis, String> {
+        self.evaluator.iter().for_each(|evaluator| evaluator.run_on(caller));
+        let analysis = self.bot.analyze(&game.0, &caller.stop);
+        // Its graph may hold positions that the evaluator never judged.
+        if self.evaluator.is_some() && caller.stop.is_raised() {
+            self.bot.forget_search();
+        }
+        analysis
+    }
 }
 
 impl Bot {
-    /// This process's bot. After a fork, one with no seed gets a new one, and one that was in use starts afresh.
-    fn own_bot(&self) -> PyResult<Arc<Mutex<NamedBot>>> {
+    /// This process's engine. After a fork, one with no seed gets a new one, and one that was in use starts afresh.
+    fn own_engine(&self) -> PyResult<Arc<Mutex<Engine>>> {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if state.process != process::id() {
-            match Arc::clone(&state.bot).try_lock() {
-                Ok(mut bot) if state.seed.is_none() => bot.reset(seed_or_any(None)),
+            match Arc::clone(&state.engine).try_lock() {
+                Ok(mut engine) if state.seed.is_none() => engine.bot.reset(seed_or_any(None)),
                 Ok(_) => {}
-                Err(_) => {
-                    state.bot =
-                        Arc::new(Mutex::new(named_bot(&self.player, self.model.as_ref(), state.seed)?))
-                }
+                Err(_) => state.engine = Arc::new(Mutex::new(self.recipe.engine(state.seed)?)),
             }
             state.process = process::id();
         }
-        Ok(Arc::clone(&state.bot))
+        Ok(Arc::clone(&state.engine))
     }
 
-    /// Does `work` once no other thread has the bot. Ctrl-C ends the wait as it ends the work.
-    fn with_bot<T: Send>(
+    /// Does `work` once no other thread has the engine. Ctrl-C ends the wait as it ends the work.
+    fn with_engine<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(&mut NamedBot, &Stop) -> T + Send,
+        work: impl FnOnce(&mut Engine, &Caller) -> T + Send,
     ) -> PyResult<T> {
-        let bot = self.own_bot()?;
-        let done = interruptibly(py, |stop| {
-            while !stop.is_raised() {
-                match bot.try_lock() {
-                    Ok(mut bot) => return Some(work(&mut bot, stop)),
-                    Err(TryLockError::Poisoned(bot)) => return Some(work(&mut bot.into_inner(), stop)),
+        let engine = self.own_engine()?;
+        let done = interruptibly(py, |caller| {
+            while !caller.stop.is_raised() {
+                match engine.try_lock() {
+                    Ok(mut engine) => return Some(work(&mut engine, caller)),
+                    Err(TryLockError::Poisoned(engine)) => {
+                        return Some(work(&mut engine.into_inner(), caller));
+                    }
                     Err(TryLockError::WouldBlock) => thread::sleep(RETRY_EVERY),
                 }
             }
@@ -102,7 +131,8 @@ impl Bot {
             // Under the interpreter's lock, no fork finds it half ready.
             champion_network(game.0.position().rules());
         }
-        let analysis = self.with_bot(py, |bot, stop| bot.analyze(&game.0, stop))?.map_err(refusal)?;
+        let analysis =
+            self.with_engine(py, |engine, caller| engine.search(game, caller))?.map_err(refusal)?;
         warn(py, analysis.rules_clash)?;
         Ok(analysis)
     }
@@ -111,19 +141,25 @@ impl Bot {
 #[pymethods]
 impl Bot {
     #[new]
-    #[pyo3(signature = (player = "champion".into(), seed = None, model = None))]
+    #[pyo3(signature = (player = "champion".into(), seed = None, model = None, *, evaluator = None))]
     fn new(
         py: Python<'_>,
         player: String,
         seed: Option<Bound<'_, PyAny>>,
         model: Option<Py<Model>>,
+        evaluator: Option<Bound<'_, PyAny>>,
     ) -> PyResult<Bot> {
+        if evaluator.as_ref().is_some_and(|function| !function.is_callable()) {
+            return Err(PyTypeError::new_err("an evaluator must be a function"));
+        }
         let seed = read_seed(seed)?;
-        let bot = named_bot(&player, model.as_ref(), seed)?;
-        warn(py, bot.warning())?;
-        let is_champion = bot.is_champion();
-        let state = Mutex::new(State { process: process::id(), seed, bot: Arc::new(Mutex::new(bot)) });
-        Ok(Bot { player, seed, model, is_champion, state })
+        let recipe =
+            Recipe { player, model, evaluator: evaluator.map(|function| Arc::new(function.unbind())) };
+        let engine = recipe.engine(seed)?;
+        warn(py, engine.bot.warning())?;
+        let is_champion = engine.bot.is_champion();
+        let state = Mutex::new(State { process: process::id(), seed, engine: Arc::new(Mutex::new(engine)) });
+        Ok(Bot { recipe, seed, is_champion, state })
     }
 
     /// Its move in `game`. A finished game raises ValueError.
@@ -141,16 +177,23 @@ impl Bot {
     #[pyo3(signature = (seed = None))]
     fn reset(&self, py: Python<'_>, seed: Option<Bound<'_, PyAny>>) -> PyResult<()> {
         let seed = read_seed(seed)?;
-        self.with_bot(py, |bot, _| bot.reset(seed_or_any(seed)))?;
+        self.with_engine(py, |engine, _| engine.bot.reset(seed_or_any(seed)))?;
         self.state.lock().unwrap_or_else(PoisonError::into_inner).seed = seed;
         Ok(())
     }
 
-    fn __getnewargs__(&self) -> (&str, Option<u64>, Option<&Py<Model>>) {
-        (&self.player, self.seed, self.model.as_ref())
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let Recipe { player, model, evaluator } = &self.recipe;
+        let keywords = [("evaluator", evaluator.as_deref())].into_py_dict(py)?;
+        ((player, self.seed, model), keywords).into_bound_py_any(py)
+    }
+
+    /// An evaluator often belongs to an object that holds its bot.
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(self.recipe.evaluator.as_deref())
     }
 
     fn __repr__(&self) -> String {
-        format!("Bot({:?})", self.player)
+        format!("Bot({:?})", self.recipe.player)
     }
 }

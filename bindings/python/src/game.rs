@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use uttt_bot::packages::{RulesChoice, join};
 use uttt_bot::{Move, Side};
 
-use crate::refusal;
+use crate::{read_rules, refusal};
 
 #[derive(FromPyObject)]
 enum Moves {
@@ -12,6 +12,27 @@ enum Moves {
     Text(String),
     #[pyo3(annotation = "Sequence[str]")]
     List(Vec<String>),
+}
+
+/// A move by its name, or by its action's number.
+#[derive(FromPyObject)]
+pub(crate) enum Square {
+    #[pyo3(annotation = "str")]
+    Name(String),
+    #[pyo3(annotation = "int")]
+    Action(i128),
+}
+
+impl Square {
+    pub(crate) fn mv(self) -> PyResult<Move> {
+        match self {
+            Square::Name(name) => name.parse().map_err(refusal),
+            Square::Action(action) => usize::try_from(action)
+                .ok()
+                .and_then(Move::of_square)
+                .ok_or_else(|| refusal(format!("an action is from 0 to 80, not {action}"))),
+        }
+    }
 }
 
 fn letter(side: Side) -> String {
@@ -34,8 +55,7 @@ impl Game {
             Moves::Text(text) => text,
             Moves::List(list) => join(list),
         };
-        let rules = rules.map(str::parse).transpose().map_err(refusal)?;
-        RulesChoice::new(rules, []).read_game(position, &moves).map(Game).map_err(refusal)
+        RulesChoice::new(read_rules(rules)?, []).read_game(position, &moves).map(Game).map_err(refusal)
     }
 
     /// The squares that may be played; none once the game is over.
@@ -43,9 +63,9 @@ impl Game {
         self.0.position().legal_moves().map(|mv| mv.to_string()).collect()
     }
 
-    /// Plays a square such as "e5". An illegal one raises ValueError, and changes nothing.
-    fn play(&mut self, square: &str) -> PyResult<()> {
-        let mv: Move = square.trim().parse().map_err(refusal)?;
+    /// Plays a square such as "e5", or the action with that number. An illegal one raises ValueError, and changes nothing.
+    fn play(&mut self, square: Square) -> PyResult<()> {
+        let mv = square.mv()?;
         self.0.play(mv).map_err(|reason| refusal(format!("{mv} is illegal: {reason}")))
     }
 
@@ -108,7 +128,7 @@ impl Game {
         (self.rules(), self.0.notation(), (start.ply() > 0).then(|| start.to_string()))
     }
 
-    fn __repr__(&self) -> String {
+    pub(crate) fn __repr__(&self) -> String {
         let (rules, moves, start) = self.__getnewargs__();
         let start = start.map_or(String::new(), |start| format!(", position='{start}'"));
         format!("Game(rules='{rules}', moves='{moves}'{start})")

@@ -1,9 +1,13 @@
 //! The module `uttt._native`. `uttt/_native.pyi` has its types.
 
+mod arrays;
 mod bot;
+mod caller;
+mod evaluator;
 mod game;
+mod gauntlet;
 mod model;
-mod signals;
+mod records;
 mod solve;
 
 use std::ffi::CString;
@@ -11,10 +15,23 @@ use std::fmt::Display;
 
 use pyo3::exceptions::{PyUserWarning, PyValueError};
 use pyo3::prelude::*;
+use uttt_bot::Rules;
 
 /// Our message, as Python's exception for an argument that cannot be used.
 fn refusal(reason: impl Display) -> PyErr {
     PyValueError::new_err(reason.to_string())
+}
+
+fn read_rules(rules: Option<&str>) -> PyResult<Option<Rules>> {
+    rules.map(str::parse).transpose().map_err(refusal)
+}
+
+fn read_seed(seed: Option<Bound<'_, PyAny>>) -> PyResult<Option<u64>> {
+    let read = |seed: Bound<'_, PyAny>| {
+        seed.extract()
+            .map_err(|_| refusal(format!("a seed is a whole number from 0 to 2**64 - 1, not {seed:?}")))
+    };
+    seed.map(read).transpose()
 }
 
 /// Issues `warning`, if there is one, through Python's `warnings`.
@@ -31,5 +48,7 @@ fn result<'py>(py: Python<'py>, class: &str, json: &serde_json::Value) -> PyResu
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::{bot::Bot, game::Game, model::Model, solve::solve};
+    use crate::records::{Record, read_records, write_records};
+    #[pymodule_export]
+    use crate::{bot::Bot, game::Game, gauntlet::gauntlet, model::Model, solve::solve};
 }

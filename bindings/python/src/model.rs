@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyByteArray, PyBytes, PyTuple};
-use uttt_bot::packages::{Network, champion_network, load_model};
+use pyo3::types::{PyBytes, PyDict, PyTuple};
+use uttt_bot::Rules;
+use uttt_bot::packages::{Network, champion, champion_network, load_model};
 
 use crate::game::Game;
-use crate::{refusal, warn};
+use crate::{arrays, read_rules, refusal, warn};
 
 #[derive(FromPyObject)]
 enum Source {
@@ -32,13 +34,11 @@ impl Model {
     fn network(&self) -> Option<&Network> {
         self.own.as_ref().map(|model| self.network.get_or_init(|| Network::new(model)))
     }
-}
 
-/// `numbers` as a numpy array with rows of `length`.
-fn array<'py>(py: Python<'py>, numbers: &[f32], length: usize) -> PyResult<Bound<'py, PyAny>> {
-    let bytes = Vec::from_iter(numbers.iter().flat_map(|number| number.to_ne_bytes()));
-    let flat = py.import("numpy")?.call_method1("frombuffer", (PyByteArray::new(py, &bytes), "float32"))?;
-    flat.call_method1("reshape", (numbers.len() / length, length))
+    /// The rules that were `asked` for, or else its own.
+    fn rules(&self, asked: Option<&str>) -> PyResult<Rules> {
+        Ok(read_rules(asked)?.or(self.own.as_ref().map(|model| model.rules())).unwrap_or_default())
+    }
 }
 
 #[pymethods]
@@ -56,12 +56,32 @@ impl Model {
 
     /// For N unfinished games: the policy over the squares, row by row (N×81), and the chances of a win,
     /// a draw and a loss for the side to move (N×3).
+    ///
+    /// In place of games it takes the arrays `squares`, `side` and `legal`, under `rules` or else its own.
+    #[pyo3(signature = (games = None, side = None, legal = None, *, squares = None, rules = None))]
     fn evaluate<'py>(
         &self,
         py: Python<'py>,
-        games: Vec<Game>,
-    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
-        let positions = Vec::from_iter(games.iter().map(|game| *game.0.position()));
+        games: Option<Bound<'py, PyAny>>,
+        side: Option<Bound<'py, PyAny>>,
+        legal: Option<Bound<'py, PyAny>>,
+        squares: Option<Bound<'py, PyAny>>,
+        rules: Option<&str>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let positions = match (games, squares, side, legal) {
+            (Some(games), None, None, None) if rules.is_none() => {
+                games.extract::<Vec<Game>>()?.iter().map(|game| *game.0.position()).collect()
+            }
+            (Some(squares), None, Some(side), Some(legal))
+            | (None, Some(squares), Some(side), Some(legal)) => {
+                arrays::positions(self.rules(rules)?, [&squares, &side, &legal])?
+            }
+            _ => {
+                return Err(PyTypeError::new_err(
+                    "give games alone, or squares, side, legal and perhaps rules",
+                ));
+            }
+        };
         // What is made ready only once is made under the interpreter's lock, so that no fork finds it half done.
         let network = self.network();
         if network.is_none() {
@@ -69,7 +89,30 @@ impl Model {
         }
         let batch = py.detach(|| uttt_bot::packages::evaluate(&positions, network)).map_err(refusal)?;
         warn(py, batch.rules_clash)?;
-        Ok((array(py, &batch.policy, 81)?, array(py, &batch.wdl, 3)?))
+        let rows = positions.len();
+        let mut outputs = vec![(&batch.policy, vec![rows, 81]), (&batch.wdl, vec![rows, 3])];
+        if batch.doubt.len() == rows {
+            outputs.extend([(&batch.doubt, vec![rows]), (&batch.hopes, vec![rows, 81])]);
+        }
+        let outputs = outputs.iter().map(|(numbers, shape)| arrays::of_floats(py, numbers, shape));
+        let outputs = PyTuple::new(py, outputs.collect::<PyResult<Vec<_>>>()?)?;
+        py.import("uttt.results")?.getattr("Evaluation")?.call1(outputs)
+    }
+
+    /// A copy of each matrix of weights, by name. `rules` choose between the two champions.
+    #[pyo3(signature = (rules = None))]
+    fn weights<'py>(&self, py: Python<'py>, rules: Option<&str>) -> PyResult<Bound<'py, PyDict>> {
+        let rules = self.rules(rules)?;
+        let model = self.own.clone().unwrap_or_else(|| champion(rules));
+        if model.rules() != rules {
+            return Err(refusal(format!("this model has weights for {} rules alone", model.rules())));
+        }
+        let weights = PyDict::new(py);
+        for (name, matrix) in model.shape().matrix_names().into_iter().zip(model.shape().matrices()) {
+            let numbers = &model.weights()[matrix.range()];
+            weights.set_item(name, arrays::of_floats(py, numbers, &[matrix.rows, matrix.columns])?)?;
+        }
+        Ok(weights)
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {

@@ -8,8 +8,8 @@ use serde_json::json;
 use uttt_bot::packages::{Budget, Solver, champion_network};
 use uttt_bot::{Limit, Move};
 
+use crate::caller::interruptibly;
 use crate::game::Game;
-use crate::signals::interruptibly;
 use crate::{refusal, result};
 
 /// The most memory for the solver's table.
@@ -26,9 +26,9 @@ pub(crate) fn solve(py: Python<'_>, game: Game, seconds: f64) -> PyResult<Bound<
         return Err(refusal("the game is over"));
     }
     let network = champion_network(position.rules());
-    let solution = interruptibly(py, |stop| {
+    let solution = interruptibly(py, |caller| {
         let mut solver = Solver::new(TABLE_BYTES, &network, 1)?;
-        Some(solver.solve(position, &Budget::new(Limit::Time(time), stop)))
+        Some(solver.solve(position, &Budget::new(Limit::Time(time), &caller.stop)))
     });
     let solution =
         solution?.ok_or_else(|| PyMemoryError::new_err("there is no memory for the solver's table"))?;

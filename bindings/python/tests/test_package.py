@@ -36,6 +36,16 @@ def test_a_game_follows_the_rules_and_a_refused_move_changes_nothing():
     assert game.undo() == "b2" and game == copy == uttt.Game(moves=["e5", "d4"])
 
 
+def test_a_game_takes_an_actions_number():
+    game = uttt.Game()
+    game.play(40)
+    game.play(np.int8(30))
+    for action in (-1, 81):
+        with pytest.raises(ValueError, match="from 0 to 80"):
+            game.play(action)
+    assert game.moves == ["e5", "d4"]
+
+
 @pytest.mark.parametrize(
     "player", ["champion@200", "champion@level=2", "champion@50,temperature=1", "greedy"]
 )
@@ -138,6 +148,8 @@ def test_a_seed_out_of_range_is_a_bad_value():
 
 
 def in_a_fork(work):
+    if "fork" not in multiprocessing.get_all_start_methods():
+        pytest.skip("this system cannot fork")
     context = multiprocessing.get_context("fork")
     results = context.Queue()
     context.Process(target=lambda: results.put(work()), daemon=True).start()

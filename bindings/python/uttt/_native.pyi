@@ -1,13 +1,16 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
-from typing import ClassVar, Literal, final
+from typing import Any, ClassVar, Literal, SupportsIndex, TypeAlias, final
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .results import Analysis, Solution
+from .results import Analysis, Evaluation, Solution
 
-__all__ = ["Bot", "Game", "Model", "solve"]
+__all__ = ["Bot", "Game", "Model", "Record", "gauntlet", "read_records", "solve", "write_records"]
+
+_Evaluator: TypeAlias = Callable[[NDArray[np.int8], NDArray[np.int8], NDArray[np.bool_]], Sequence[ArrayLike]]
+_Player: TypeAlias = str | PathLike[str] | Bot | Callable[[Game], str | SupportsIndex]
 
 @final
 class Game:
@@ -16,7 +19,7 @@ class Game:
         cls, rules: str | None = None, moves: str | Sequence[str] = ..., position: str | None = None
     ) -> Game: ...
     def legal_moves(self) -> list[str]: ...
-    def play(self, square: str) -> None: ...
+    def play(self, square: str | SupportsIndex) -> None: ...
     def undo(self) -> str: ...
     def copy(self) -> Game: ...
     @property
@@ -37,13 +40,53 @@ class Game:
 @final
 class Model:
     def __new__(cls, source: str | PathLike[str] | bytes = ...) -> Model: ...
-    def evaluate(self, games: Sequence[Game]) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
+    def evaluate(
+        self,
+        games: Sequence[Game] | ArrayLike | None = None,
+        side: ArrayLike | None = None,
+        legal: ArrayLike | None = None,
+        *,
+        squares: ArrayLike | None = None,
+        rules: str | None = None,
+    ) -> Evaluation: ...
+    def weights(self, rules: str | None = None) -> dict[str, NDArray[np.float32]]: ...
 
 @final
 class Bot:
-    def __new__(cls, player: str = ..., seed: int | None = None, model: Model | None = None) -> Bot: ...
+    def __new__(
+        cls,
+        player: str = ...,
+        seed: int | None = None,
+        model: Model | None = None,
+        *,
+        evaluator: _Evaluator | None = None,
+    ) -> Bot: ...
     def choose(self, game: Game) -> str: ...
     def analyze(self, game: Game) -> Analysis: ...
     def reset(self, seed: int | None = None) -> None: ...
+    def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]: ...
 
+@final
+class Record:
+    __hash__: ClassVar[None]  # type: ignore[assignment]
+    def __new__(cls, game: Game, result: str | None = None, tags: dict[str, Any] | None = None) -> Record: ...
+    @property
+    def game(self) -> Game: ...
+    @property
+    def result(self) -> Literal["x", "o", "draw"] | None: ...
+    @property
+    def tags(self) -> dict[str, str]: ...
+
+def gauntlet(
+    players: _Player | Sequence[_Player],
+    against: _Player | Sequence[_Player] | None = None,
+    games: int = 100,
+    rules: str | None = None,
+    *,
+    seed: int | None = None,
+    round_robin: bool = False,
+    threads: int | None = None,
+) -> dict[str, Any]: ...
+def read_records(path: str | PathLike[str], rules: str | None = None) -> list[Record]: ...
+def write_records(path: str | PathLike[str], records: Iterable[Record | Game]) -> None: ...
 def solve(game: Game, seconds: float = 10.0) -> Solution: ...

@@ -1,11 +1,41 @@
-"""What searches find. Every value is for the side to move."""
+"""What networks and searches find. Every value is for the side to move."""
 
 import json
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Verdict = Literal["win", "draw", "loss"]
 Chances = tuple[float, float, float]
+Floats = NDArray[np.float32]
+
+
+class Evaluation(tuple[Floats, Floats]):
+    """A policy and chances for N positions, which unpack as a pair. Some networks add two hints for the search.
+
+    `doubt` (N) is how far the chance of a win less that of a loss is likely to be off, up to 1.
+    `hopes` (N×81) is what an optimistic policy would add to each move's logit.
+    """
+
+    doubt: Floats | None
+    hopes: Floats | None
+
+    def __new__(
+        cls, policy: Floats, wdl: Floats, doubt: Floats | None = None, hopes: Floats | None = None
+    ) -> "Self":
+        if (doubt is None) != (hopes is None):
+            raise ValueError("give both hints or neither")
+        evaluation = super().__new__(cls, (policy, wdl))
+        evaluation.doubt, evaluation.hopes = doubt, hopes
+        return evaluation
+
+    def __getnewargs__(self) -> tuple[Floats, Floats]:
+        return self[0], self[1]
 
 
 def _with_chances(fields: dict[str, Any]) -> dict[str, Any]:

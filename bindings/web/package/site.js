@@ -1,7 +1,8 @@
 // The static site's worker. It answers the server's routes, and keeps games and models in the browser's database.
 
 import { serve } from "./calls.js";
-import start, { Site } from "./core.js";
+import { Site } from "./core.js";
+import { start } from "./start.js";
 
 /** @typedef {{ route: string, body: string } | { name: string, model: Uint8Array }} Question */
 
@@ -42,7 +43,7 @@ async function write(name, key, value) {
 }
 
 async function open() {
-  await start();
+  start();
   const site = new Site(crypto.getRandomValues(new BigUint64Array(1))[0]);
   for (const { name, model } of await outcome((await read("models")).getAll())) site.addModel(name, model);
   return site;

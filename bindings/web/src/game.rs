@@ -44,8 +44,4 @@ impl CoreGame {
     pub fn undo(&mut self) -> Result<String, JsError> {
         self.0.undo().map(|mv| mv.to_string()).ok_or_else(|| refusal("there is no move to take back"))
     }
-
-    pub fn copy(&self) -> CoreGame {
-        CoreGame(self.0.clone())
-    }
 }

@@ -60,7 +60,7 @@ impl Offer {
     /// The rules that its model was trained for. The champion and the classic bots have both rule sets.
     pub(crate) fn own_rules(&self) -> Result<Option<Rules>, Refusal> {
         match &self.source {
-            Source::Ready(kind) => Ok(kind.network().map(Network::rules)),
+            Source::Ready(kind) => Ok(kind.network().and_then(Network::rules)),
             _ => Ok(self.passing_model()?.map(|model| model.rules())),
         }
     }

@@ -1,8 +1,10 @@
-//! A player that is loaded: one of ours, or the command that starts an outside engine.
+//! A player that is loaded: one of ours, one of the calling program's, or the command that starts an outside engine.
+
+use std::sync::Arc;
 
 use uttt_bot::classic::Classic;
 use uttt_bot::player::{BotKind, BuiltInBot, Name, Player, PlayerError, Spec, SpecError};
-use uttt_game::{Rules, RulesClash};
+use uttt_game::Rules;
 use uttt_network::Model;
 use uttt_search::{Limit, Stop};
 
@@ -11,6 +13,7 @@ use crate::outside::{self, CodingameEngine, EngineCommand, Timeouts, UgiEngine};
 #[derive(Clone)]
 enum Source {
     BuiltIn(BotKind),
+    Guest(Arc<dyn Fn() -> Box<dyn Player> + Send + Sync>),
     Ugi { command: EngineCommand, options: Vec<(String, String)> },
     Codingame { command: EngineCommand },
 }
@@ -70,6 +73,11 @@ impl Contestant {
         Contestant { name, limit, source: Source::BuiltIn(kind), fingerprint: None }
     }
 
+    /// A player of the calling program's, of which `copy` makes one for each game. It keeps to no limit.
+    pub fn guest(name: String, copy: impl Fn() -> Box<dyn Player> + Send + Sync + 'static) -> Contestant {
+        Contestant { name, limit: Limit::Nodes(1), source: Source::Guest(Arc::new(copy)), fingerprint: None }
+    }
+
     /// The threads of one of its searches. An outside engine is taken to use one.
     pub fn threads(&self) -> usize {
         if let Source::BuiltIn(kind) = &self.source { kind.threads() } else { 1 }
@@ -102,10 +110,9 @@ impl Contestant {
     /// What its user should know before it plays under `rules`: that it was made for others, or that its book is passed over.
     pub fn warnings(&self, rules: Rules) -> Vec<String> {
         let clash = match &self.source {
-            Source::BuiltIn(kind) => kind
-                .network()
-                .and_then(|network| RulesClash::between(network.rules(), rules))
-                .map(|clash| clash.to_string()),
+            Source::BuiltIn(kind) => {
+                kind.network().and_then(|network| network.rules_clash(rules)).map(|clash| clash.to_string())
+            }
             Source::Codingame { .. } if rules != Rules::Codingame => Some(format!(
                 "a CodinGame engine expects the arena's tie-break by boards won, and is playing {rules} rules"
             )),
@@ -124,7 +131,7 @@ impl Contestant {
     /// The command that starts it, if it is an outside engine.
     pub(crate) fn command(&self) -> Option<&EngineCommand> {
         match &self.source {
-            Source::BuiltIn(_) => None,
+            Source::BuiltIn(_) | Source::Guest(_) => None,
             Source::Ugi { command, .. } | Source::Codingame { command } => Some(command),
         }
     }
@@ -133,6 +140,7 @@ impl Contestant {
     pub fn player(&self, rules: Rules, timeouts: Timeouts, stop: &Stop) -> Box<dyn Player> {
         match &self.source {
             Source::BuiltIn(kind) => Box::new(BuiltInBot::new(kind.clone(), 0)),
+            Source::Guest(copy) => copy(),
             Source::Ugi { command, options } => {
                 Box::new(UgiEngine::new(command, options, rules, timeouts, stop))
             }
@@ -143,7 +151,7 @@ impl Contestant {
     /// Checks that an outside engine starts, so that a missing one is an error and not a string of forfeits.
     pub fn check(&self, rules: Rules, timeouts: Timeouts, stop: &Stop) -> Result<(), PlayerError> {
         match &self.source {
-            Source::BuiltIn(_) => Ok(()),
+            Source::BuiltIn(_) | Source::Guest(_) => Ok(()),
             Source::Ugi { .. } => self.player(rules, timeouts, stop).new_game(0),
             Source::Codingame { command } => CodingameEngine::check(command, stop),
         }

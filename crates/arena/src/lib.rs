@@ -2,6 +2,7 @@
 
 mod contestant;
 mod journal;
+mod lineup;
 mod openings;
 mod outside;
 mod pauses;
@@ -15,6 +16,7 @@ pub mod tuning;
 
 pub use contestant::Contestant;
 pub use journal::{Journal, JournalError};
+pub use lineup::{Lineup, parse_games};
 pub use openings::{OpeningList, Openings, OpeningsError};
 pub use outside::Timeouts;
 pub use results::{Forfeits, Pairing, Results, Standing, Tally};

@@ -33,7 +33,7 @@ pub use uttt_game::{
     Game, IllegalMove, Move, MoveSet, MovesError, Outcome, ParseMoveError, Position, PositionError, Rules,
     RulesClash, Side, Verdict, Wdl,
 };
-use uttt_network::{Model, load_model};
+use uttt_network::{Model, Network, load_model};
 pub use uttt_search::{Analysis, Candidate, Clock, Limit, ParseLimitError};
 
 /// A model with its tree search. It keeps its tree from one move of a game to the next.
@@ -68,7 +68,7 @@ impl Bot {
 
     /// The rules that its model was trained for. Under others, each analysis has a [`Analysis::rules_clash`].
     pub fn rules(&self) -> Rules {
-        self.0.kind().network().expect("it has a model").rules()
+        self.0.kind().network().and_then(Network::rules).expect("it has a model")
     }
 
     /// Sets one of the options that follow a player's `@` on the command line, and forgets the tree.

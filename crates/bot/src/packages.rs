@@ -1,9 +1,11 @@
-//! What the Python and JavaScript packages need beyond the stable interface.
+//! What the packages for Python, JavaScript and C need beyond the stable interface.
 
 pub use uttt_files::text::join;
-pub use uttt_game::RulesChoice;
-pub use uttt_network::{Model, Network, load_model};
+pub use uttt_files::write_atomically;
+pub use uttt_game::tactics::TaggedMove;
+pub use uttt_game::{Record, RulesChoice};
+pub use uttt_network::{Evaluator, Model, Network, Prediction, load_model};
 pub use uttt_search::solver::Solver;
-pub use uttt_search::{Budget, Stop, Summary};
+pub use uttt_search::{Budget, Report, Stop, Summary};
 
-pub use crate::player::{NamedBot, champion_network, evaluate};
+pub use crate::player::{NamedBot, champion, champion_network, evaluate};

@@ -22,9 +22,6 @@ A PLAYER is NAME[@PART[,PART]...], where a part is a LIMIT or an OPTION:
 /// The largest file of records or positions.
 pub(crate) const MAX_TEXT_BYTES: u64 = 64 << 20;
 
-/// The most games of one command.
-pub(crate) const MAX_GAMES: u64 = 2_000_000;
-
 /// A fault in the arguments themselves, which gives exit code 2.
 #[derive(Debug)]
 pub(crate) struct Usage(String);
@@ -132,12 +129,6 @@ impl TimeoutArgs {
     pub(crate) fn get(&self) -> Timeouts {
         Timeouts { margin: self.margin, timeout: self.timeout }
     }
-}
-
-pub(crate) fn parse_games(text: &str) -> Result<u32, &'static str> {
-    let games =
-        text.trim().parse().ok().filter(|games| (2..=MAX_GAMES as u32).contains(games) && games % 2 == 0);
-    games.ok_or("give an even number from 2 to 2000000, since each opening is played from both sides")
 }
 
 fn parse_time(text: &str) -> Result<Duration, &'static str> {

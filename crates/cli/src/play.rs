@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use uttt_arena::Contestant;
 use uttt_arena::protocol::read_line;
 use uttt_bot::player::{Fault, Player, PlayerError, Spec};
+use uttt_files::shell;
 use uttt_files::text;
 use uttt_game::{Game, Move, Outcome, Record, Side, movetext};
 use uttt_search::{Analysis, Budget, Limit, Stop};
@@ -46,7 +47,7 @@ pub(crate) fn command(path: &Path) -> String {
     let path = path.display().to_string();
     // A bare name might be a bot's, and a leading dash a flag's.
     let prefix = if path.starts_with('-') || !path.contains(['/', '.']) { "./" } else { "" };
-    format!("{} play {}", terminal::program(), terminal::quote(&format!("{prefix}{path}")))
+    format!("{} play {}", terminal::program(), shell::quote(&format!("{prefix}{path}")))
 }
 
 struct TerminalGame {
@@ -197,7 +198,7 @@ impl TerminalGame {
 
     fn save(&mut self, path: &Path) -> Result<()> {
         self.files.save(&self.record, path)?;
-        let shown = terminal::quote(&path.display().to_string());
+        let shown = shell::quote(&path.display().to_string());
         print(format!("Saved. Review it: {} analyze --record {shown}", terminal::program()))
     }
 }

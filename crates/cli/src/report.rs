@@ -8,7 +8,7 @@ use uttt_arena::MatchEvent;
 use uttt_files::check_writable;
 use uttt_run::rating::{Comparison, LinkOptions, RatingError, Run, link};
 
-use crate::args::{ThreadsArg, parse_games, usage};
+use crate::args::{ThreadsArg, usage};
 use crate::out_file::OutFile;
 use crate::table::{self, table};
 use crate::{signals, terminal};
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long)]
     play: bool,
     /// The games of each of those matches between two models: an even number
-    #[arg(long, value_name = "N", default_value = "200", requires = "play", value_parser = parse_games)]
+    #[arg(long, value_name = "N", default_value = "200", requires = "play", value_parser = uttt_arena::parse_games)]
     games: u32,
     /// Print JSON
     #[arg(long)]

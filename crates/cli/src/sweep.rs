@@ -8,7 +8,7 @@ use indicatif::{FormattedDuration, ProgressBar};
 use uttt_search::Limit;
 use uttt_train::sweep::{Contest, Plan, SweepEvent, SweepResults, SweepRow, Variation};
 
-use crate::args::{ThreadsArg, parse_games};
+use crate::args::ThreadsArg;
 use crate::table::{self, signed, table};
 use crate::train::explain;
 use crate::train::settings::SettingsArgs;
@@ -31,7 +31,7 @@ pub(crate) struct Args {
     #[arg(long)]
     limit: Option<Limit>,
     /// The games of each match: an even number
-    #[arg(long, value_name = "N", default_value = "100", value_parser = parse_games)]
+    #[arg(long, value_name = "N", default_value = "100", value_parser = uttt_arena::parse_games)]
     games: u32,
     /// Print JSON
     #[arg(long)]

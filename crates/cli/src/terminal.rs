@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use uttt_files::shell;
 use uttt_search::Stop;
 
 /// Prints a result.
@@ -50,11 +51,6 @@ pub(crate) fn set_phase(bar: &ProgressBar, name: &'static str, done: u64, total:
     bar.set_prefix(name);
 }
 
-/// A word as a shell must be given it.
-pub(crate) fn quote(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from)
-}
-
 /// Standard input, which seems to end when `stop` is raised. The command then ends its engines as usual.
 pub(crate) fn input(stop: &Stop) -> BufReader<impl Read + use<>> {
     let (sender, chunks) = mpsc::sync_channel(1);
@@ -93,5 +89,7 @@ impl Read for Input {
 
 /// This program as the user would type it again.
 pub(crate) fn program() -> String {
-    quote(&std::env::args_os().next().map_or("uttt".into(), |program| program.to_string_lossy().into_owned()))
+    shell::quote(
+        &std::env::args_os().next().map_or("uttt".into(), |program| program.to_string_lossy().into_owned()),
+    )
 }

@@ -6,10 +6,11 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use uttt_arena::tuning::{Parameter, Tuning};
 use uttt_bot::player::{OptionError, SearchOptions, Spec};
+use uttt_files::shell;
 use uttt_files::text::excerpt;
 use uttt_search::SearchConstants;
 
-use crate::args::{self, RulesArg, ThreadsArg, parse_games, usage};
+use crate::args::{self, RulesArg, ThreadsArg, usage};
 use crate::{signals, terminal};
 
 /// Off a terminal, the time between lines of progress.
@@ -23,7 +24,7 @@ pub(crate) struct Args {
     #[arg(long, required = true, value_name = "KEY[=STEP]", value_delimiter = ',')]
     vary: Vec<String>,
     /// The games to play: an even number
-    #[arg(long, value_name = "N", default_value_t = 4000, value_parser = parse_games)]
+    #[arg(long, value_name = "N", default_value_t = 4000, value_parser = uttt_arena::parse_games)]
     games: u32,
     /// Decides the openings and the trials
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -98,8 +99,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
     }
     terminal::log(format!(
         "Noise moves the values too, so check them: uttt gauntlet {} --against {} --rules {rules} --sprt 0,10",
-        terminal::quote(&player),
-        terminal::quote(&args.player.to_string())
+        shell::quote(&player),
+        shell::quote(&args.player.to_string())
     ));
     Ok(())
 }

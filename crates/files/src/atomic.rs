@@ -1,6 +1,6 @@
 //! Writing a file so that a crash cannot spoil it.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -67,7 +67,9 @@ pub fn write_atomically_from(path: &Path, mut contents: impl Read) -> io::Result
     }
     io::copy(&mut contents, file.as_file_mut())?;
     file.as_file().sync_all()?;
-    file.persist(path)?;
+    // On Windows, tempfile's own rename fails if anyone has the old file open.
+    fs::rename(file.path(), path)?;
+    file.disable_cleanup(true);
     // Not every system can sync a folder; there the rename is as durable as it can be made.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())

@@ -8,6 +8,7 @@
 //! # Ok::<(), uttt_game::MovesError>(())
 //! ```
 
+mod arrays;
 mod book;
 mod game;
 pub mod grid;

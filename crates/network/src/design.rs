@@ -20,7 +20,7 @@ pub(crate) const WIDTH: Dimension = Dimension { name: "width", allowed: &[16, 32
 /// How often the boards exchange messages.
 pub(crate) const ROUNDS: Dimension = Dimension { name: "rounds", allowed: &[1, 2, 3, 4, 5, 6, 7, 8] };
 
-/// An architecture. It is also a burn module, and implements [`Forward`].
+/// An architecture. It is also a burn module, implements [`Forward`], and derives `Serialize`, which names its weights.
 pub(crate) trait Design: Sized {
     /// Its name in settings and in model files. Any change to the inputs or the layers needs a new one.
     const NAME: &'static str;

@@ -3,7 +3,7 @@
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
 use uttt_game::tactics::{TaggedMove, TaggedMoves};
-use uttt_game::{Position, Rules, Verdict, Wdl};
+use uttt_game::{Position, Rules, RulesClash, Verdict, Wdl};
 
 use crate::Model;
 use crate::math::exp;
@@ -20,7 +20,6 @@ pub struct Prediction {
     move_count: usize,
     /// How far it expects its value, which runs from -1 to 1, to be from the truth, if its heads give hints.
     pub doubt: Option<f32>,
-    /// Beside a doubt: for each move, what the optimistic policy adds to its logit.
     pub(crate) hopes: [f32; 81],
 }
 
@@ -37,6 +36,22 @@ impl Default for Prediction {
 }
 
 impl Prediction {
+    /// The prediction of a network from outside. `hints` are its doubt, and its hope for each move.
+    pub fn new(policy: &[f32], wdl: Wdl, hints: Option<(f32, &[f32])>) -> Prediction {
+        let mut prediction = Prediction { wdl, ..Prediction::default() };
+        prediction.policy_mut(policy.len()).copy_from_slice(policy);
+        if let Some((doubt, hopes)) = hints {
+            prediction.doubt = Some(doubt);
+            prediction.hopes[..hopes.len()].copy_from_slice(hopes);
+        }
+        prediction
+    }
+
+    /// Beside a doubt: for each legal move, what the optimistic policy adds to its logit.
+    pub fn hopes(&self) -> Option<&[f32]> {
+        self.doubt.map(|_| &self.hopes[..self.move_count])
+    }
+
     /// A probability for each legal move, in their usual order.
     #[inline]
     pub fn policy(&self) -> &[f32] {
@@ -90,7 +105,7 @@ pub trait Evaluator: Send + Sync {
 
 /// A model made ready for play.
 pub struct Network {
-    rules: Rules,
+    rules: Option<Rules>,
     fingerprint: u32,
     evaluator: Box<dyn Evaluator>,
 }
@@ -100,12 +115,22 @@ impl Network {
     pub fn new(model: &Model) -> Network {
         let shape = model.shape();
         let evaluator = (shape.architecture().evaluator)(shape.dimensions(), model.weights());
-        Network { rules: model.rules(), fingerprint: model.fingerprint(), evaluator }
+        Network { rules: Some(model.rules()), fingerprint: model.fingerprint(), evaluator }
     }
 
-    /// The rules that the model was trained for.
-    pub fn rules(&self) -> Rules {
+    /// A network from outside, which has no model, and so no rules and no fingerprint.
+    pub fn from_evaluator(evaluator: Box<dyn Evaluator>) -> Network {
+        Network { rules: None, fingerprint: 0, evaluator }
+    }
+
+    /// The rules that its model was trained for.
+    pub fn rules(&self) -> Option<Rules> {
         self.rules
+    }
+
+    /// Set if those are not the rules that it is `playing`.
+    pub fn rules_clash(&self, playing: Rules) -> Option<RulesClash> {
+        RulesClash::between(self.rules?, playing)
     }
 
     /// The [fingerprint](Model::fingerprint) of its model.

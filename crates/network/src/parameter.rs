@@ -6,6 +6,7 @@ use std::ops::Range;
 
 #[cfg(feature = "train")]
 use burn::{Tensor, module::Param, tensor::Device};
+use serde::Serialize;
 
 use crate::phases::Variation;
 
@@ -37,22 +38,23 @@ impl Matrix {
 }
 
 /// A matrix of weights in a module. Training gives it a tensor, and play reads it from the model's list.
+#[derive(Serialize)]
+#[serde(transparent)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Parameter {
+    /// Its place among the network's parameters.
+    #[cfg_attr(feature = "train", module(skip))]
+    pub(crate) number: usize,
+    #[serde(skip)]
     #[cfg_attr(feature = "train", module(skip))]
     pub(crate) matrix: Matrix,
-    /// Its id is the matrix's number in the model.
+    /// Its id is that number.
+    #[serde(skip)]
     #[cfg(feature = "train")]
     pub(crate) tensor: Param<Tensor<2>>,
 }
 
 impl Parameter {
-    /// Its place among the network's parameters.
-    #[cfg(feature = "train")]
-    pub(crate) fn number(&self) -> usize {
-        self.tensor.id.val() as usize
-    }
-
     /// Its share of a model's `weights`.
     #[inline(always)]
     pub(crate) fn of<'a>(&self, weights: &'a [f32]) -> &'a [f32] {
@@ -95,12 +97,14 @@ impl Parameters {
         let layer = (kind, self.layers.iter().filter(|&&other| other == kind).count());
         let matrix =
             Matrix { start, rows, columns, spread, layer, blocks: 1, is_switch: false, variation: None };
+        let number = self.matrices.len();
         self.matrices.push(matrix);
         Parameter {
+            number,
             matrix,
             #[cfg(feature = "train")]
             tensor: Param::uninitialized(
-                (self.matrices.len() as u64 - 1).into(),
+                (number as u64).into(),
                 |_, _| unreachable!("a model's weights are bound before a module runs"),
                 Device::flex(),
                 true,

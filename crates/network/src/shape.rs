@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde_json::Value;
 use uttt_files::text::excerpt;
 
 use crate::parameter::Parameters;
@@ -106,9 +107,34 @@ impl Shape {
         self.parameters().matrices
     }
 
+    /// The name of each of those matrices: its path among the module's fields, such as `rounds.0.own.1`.
+    pub fn matrix_names(&self) -> Vec<String> {
+        let matrices = self.matrices();
+        let mut names = vec![String::new(); matrices.len()];
+        name_parameters(&(self.architecture.fields)(&self.dimensions), &[], &mut names);
+        for (number, matrix) in matrices.iter().enumerate() {
+            if let Some(variation) = matrix.variation {
+                names[number] = format!("{}.variation.{}", names[variation.of], variation.crossings);
+            }
+        }
+        names
+    }
+
     /// The number of weights.
     pub fn weight_count(&self) -> usize {
         self.parameters().weight_count()
+    }
+}
+
+/// Gives each parameter in `module`, which lies at `path`, its place in `names`.
+fn name_parameters(module: &Value, path: &[&str], names: &mut [String]) {
+    let mut enter = |key: &str, part: &Value| name_parameters(part, &[path, &[key]].concat(), names);
+    match module {
+        Value::Object(fields) => fields.iter().for_each(|(key, field)| enter(key, field)),
+        Value::Array(items) => (0..).zip(items).for_each(|(place, item)| enter(&place.to_string(), item)),
+        number => {
+            names[number.as_u64().expect("a module's other fields are skipped") as usize] = path.join(".")
+        }
     }
 }
 
@@ -121,5 +147,24 @@ impl PartialEq for Shape {
 impl fmt::Debug for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {:?}", self.architecture.name, self.dimensions)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn each_matrix_has_a_name_of_its_own() {
+        for shape in Shape::samples() {
+            let names: HashSet<String> = shape.matrix_names().into_iter().collect();
+            assert!(
+                names.len() == shape.matrices().len() && names.contains("heads.move_source"),
+                "{shape:?}"
+            );
+            assert!(!names.contains(""), "{shape:?}");
+        }
     }
 }

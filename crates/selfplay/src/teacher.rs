@@ -85,7 +85,7 @@ impl Teacher {
 
     /// The clash, if its model was trained for other rules than these.
     pub fn clash(&self, rules: Rules) -> Option<RulesClash> {
-        RulesClash::between(self.kind.network()?.rules(), rules)
+        self.kind.network()?.rules_clash(rules)
     }
 
     /// `game` with this teacher's targets. It calls `between_moves` before each search. `None` if `stop` came first.

@@ -1,6 +1,7 @@
 //! The command that starts an outside engine, and the files that make it the engine that it is.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -23,14 +24,14 @@ pub(crate) fn stamp(path: &Path) -> Option<Stamp> {
     path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.len(), file.modified().ok()))
 }
 
-/// Where the system finds a program.
+/// Where the system finds a program. On Windows, its name may leave out `.exe`.
 fn locate(program: &str) -> Option<PathBuf> {
-    if program.contains(std::path::is_separator) {
-        return Some(program.into());
-    }
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(program))
-        .find(|path| path.is_file())
+    let folders = match program.contains(std::path::is_separator) {
+        true => vec![PathBuf::new()],
+        false => env::split_paths(&env::var_os("PATH")?).collect(),
+    };
+    let names = [format!("{program}{}", env::consts::EXE_SUFFIX), program.to_owned()];
+    folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).find(|path| path.is_file())
 }
 
 fn checksum(path: &Path) -> io::Result<u32> {

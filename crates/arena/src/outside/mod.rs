@@ -2,9 +2,10 @@
 
 mod codingame;
 mod command;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod family;
 mod process;
-#[cfg(unix)]
-mod reaper;
 mod ugi;
 
 use std::time::Duration;

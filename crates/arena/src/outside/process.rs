@@ -1,6 +1,6 @@
 //! A child process that talks in lines. Nothing it does can block us, or use more than a little memory.
 //!
-//! On Unix, a child and all that it starts form a process group, and end together.
+//! A child and all that it starts end together.
 
 use std::io::{self, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
@@ -15,6 +15,7 @@ use uttt_files::text::printable;
 use uttt_search::Stop;
 
 use super::EngineCommand;
+use super::family::Family;
 
 /// The bytes of standard error that are kept for a message.
 const TAIL_BYTES: usize = 400;
@@ -27,6 +28,7 @@ const SUSPENSION: Duration = Duration::from_secs(1);
 
 pub(super) struct Process {
     child: Child,
+    family: Option<Family>,
     input: Option<SyncSender<String>>,
     /// Each line with the time of its arrival.
     output: Receiver<(Instant, io::Result<String>)>,
@@ -68,18 +70,15 @@ impl Process {
         };
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn().map_err(unusable)?;
-        #[cfg(unix)]
-        super::reaper::watch(child.id());
+        let (mut child, family) = Family::start(&mut command).map_err(unusable)?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
             unreachable!("all three streams are piped")
         };
         let (input, to_send) = mpsc::sync_channel::<String>(QUEUE_LINES);
         let (received, output) = mpsc::sync_channel(QUEUE_LINES);
-        let process = Process { child, input: Some(input), output, tail: Arc::default() };
+        let process =
+            Process { child, family: Some(family), input: Some(input), output, tail: Arc::default() };
 
         let write = move || to_send.iter().try_for_each(|text| stdin.write_all(text.as_bytes()));
         let read = move || {
@@ -181,14 +180,8 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        self.family = None;
         // Each of these fails only if the work is already done.
-        #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.child),
-            rustix::process::Signal::KILL,
-        );
-        #[cfg(unix)]
-        super::reaper::forget(self.child.id());
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
-use uttt_bot::player::{BotKind, BuiltInBot};
+use uttt_bot::player::{BotKind, BuiltInBot, is_safe};
 use uttt_game::{Book, Game, Move, Rules, Symmetry};
 use uttt_search::{Analysis, Budget, Candidate, Limit, Stop};
 
@@ -83,7 +83,12 @@ fn equal_moves(analysis: &Analysis) -> Vec<Move> {
             score >= best_score - EQUAL_SCORE && visits >= EQUAL_VISITS * best_visits
         })
     };
-    let equals = analysis.candidates.iter().filter(is_equal).map(|each| each.line[0]);
+    let equals = analysis
+        .candidates
+        .iter()
+        .filter(is_equal)
+        .filter(|each| is_safe(analysis, each))
+        .map(|each| each.line[0]);
     [analysis.best_move].into_iter().chain(equals.filter(|&mv| mv != analysis.best_move)).collect()
 }
 
@@ -143,9 +148,12 @@ mod tests {
             candidate.wdl = Some(Wdl { win, draw: 0.0, loss: 1.0 - win });
             candidate
         });
-        let mut analysis = Analysis::from_candidates(candidates.collect(), 950, 1);
+        let analysis = Analysis::from_candidates(candidates.collect(), 950, 1);
         assert_eq!(equal_moves(&analysis), [0, 1].map(|cell| Move::new(0, cell)));
-        analysis.candidates[0].proof = Some(Verdict::Draw);
-        assert_eq!(equal_moves(&analysis), [Move::new(0, 0)]);
+        for proven in [0, 3] {
+            let mut analysis = analysis.clone();
+            analysis.candidates[proven].proof = Some(Verdict::Draw);
+            assert_eq!(equal_moves(&analysis), [Move::new(0, 0)]);
+        }
     }
 }

@@ -12,6 +12,10 @@ pub struct Batch {
     pub policy: Vec<f32>,
     /// The chances of a win, a draw and a loss for the side to move.
     pub wdl: Vec<f32>,
+    /// The doubt about each value, if the network gives hints.
+    pub doubt: Vec<f32>,
+    /// Beside a doubt, 81 hopes each.
+    pub hopes: Vec<f32>,
     /// Set if some position is under other rules than the network's.
     pub rules_clash: Option<RulesClash>,
 }
@@ -25,12 +29,16 @@ pub fn evaluate(positions: &[Position], network: Option<&Network>) -> Result<Bat
     for alike in positions.chunk_by(|a, b| a.rules() == b.rules()) {
         let mut evaluator =
             network.map_or_else(|| champion_network(alike[0].rules()).evaluator(), Network::evaluator);
-        let clash = network.and_then(|network| RulesClash::between(network.rules(), alike[0].rules()));
+        let clash = network.and_then(|network| network.rules_clash(alike[0].rules()));
         batch.rules_clash = batch.rules_clash.or(clash);
         for position in alike {
             let prediction = evaluator.predict(position);
             batch.policy.extend(position.legal_moves().by_square(prediction.policy().iter().copied()));
             batch.wdl.extend(prediction.wdl.to_array());
+            batch.doubt.extend(prediction.doubt);
+            if let Some(hopes) = prediction.hopes() {
+                batch.hopes.extend(position.legal_moves().by_square(hopes.iter().copied()));
+            }
         }
     }
     Ok(batch)

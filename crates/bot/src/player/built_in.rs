@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::classic::{Classic, ClassicBot};
-use uttt_game::{Book, Game, Position, Rng, Rules, RulesClash};
+use uttt_game::{Book, Game, Position, Rng, Rules};
 use uttt_network::{Model, Network};
 use uttt_search::Search;
 use uttt_search::{Analysis, Budget, Limit, Report, Stop};
@@ -196,7 +196,7 @@ impl BuiltInBot {
         };
         let nodes = budget.nodes.into_iter().chain(handicap.map(Level::simulations)).min();
         let budget = &Budget { nodes, ..budget.clone() };
-        let rules_clash = RulesClash::between(network.rules(), position.rules());
+        let rules_clash = network.rules_clash(position.rules());
         if options.uses_book(is_timed_game)
             && budget.only.is_none()
             && let Ok(book) = &**book
@@ -213,7 +213,7 @@ impl BuiltInBot {
         analysis.candidates.retain(|each| position.legal_moves().contains(each.line[0]));
         analysis.best_move = analysis.candidates[0].line[0];
         let points = options.variety(nodes != Some(1));
-        analysis.best_move = variety::draw(&analysis, options.temperature, points, &mut self.rng);
+        analysis.best_move = variety::draw(&analysis, options.temperature(), points, &mut self.rng);
         analysis.rules_clash = rules_clash;
         Some(analysis)
     }

@@ -17,22 +17,24 @@ struct Rung {
     simulations: u64,
     /// The chance of overlooking a mark in a board that it cannot play in.
     oversight: f32,
+    /// Its move is drawn at this temperature, where overlooking marks leaves it too strong.
+    temperature: f32,
 }
 
 /// The weakest first. They are evenly spaced for the champions, as `docs/measurements.md` shows.
 const LADDER: [Rung; 12] = [
-    Rung { name: "first game", simulations: 1, oversight: 1.0 },
-    Rung { name: "beginner", simulations: 1, oversight: 0.8 },
-    Rung { name: "novice", simulations: 1, oversight: 0.65 },
-    Rung { name: "casual", simulations: 1, oversight: 0.5 },
-    Rung { name: "keen", simulations: 1, oversight: 0.34 },
-    Rung { name: "skilled", simulations: 1, oversight: 0.175 },
-    Rung { name: "strong", simulations: 1, oversight: 0.02 },
-    Rung { name: "very strong", simulations: 10, oversight: 0.0 },
-    Rung { name: "expert", simulations: 45, oversight: 0.0 },
-    Rung { name: "master", simulations: 220, oversight: 0.0 },
-    Rung { name: "grandmaster", simulations: 1500, oversight: 0.0 },
-    Rung { name: "full strength", simulations: 20_000, oversight: 0.0 },
+    Rung { name: "first game", simulations: 1, oversight: 1.0, temperature: 3.0 },
+    Rung { name: "beginner", simulations: 1, oversight: 0.8, temperature: 1.5 },
+    Rung { name: "novice", simulations: 1, oversight: 0.65, temperature: 0.0 },
+    Rung { name: "casual", simulations: 1, oversight: 0.5, temperature: 0.0 },
+    Rung { name: "keen", simulations: 1, oversight: 0.34, temperature: 0.0 },
+    Rung { name: "skilled", simulations: 1, oversight: 0.175, temperature: 0.0 },
+    Rung { name: "strong", simulations: 1, oversight: 0.02, temperature: 0.0 },
+    Rung { name: "very strong", simulations: 10, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "expert", simulations: 45, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "master", simulations: 220, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "grandmaster", simulations: 1500, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "full strength", simulations: 20_000, oversight: 0.0, temperature: 0.0 },
 ];
 
 impl Level {
@@ -59,6 +61,11 @@ impl Level {
     /// Its simulations for each move, if no limit is stated. Below the highest level, it never has more.
     pub(crate) fn simulations(self) -> u64 {
         self.rung().simulations
+    }
+
+    /// The temperature at which its move is drawn, if none is stated; 0 for none.
+    pub(crate) fn temperature(self) -> f32 {
+        self.rung().temperature
     }
 
     /// `position` as this level sees it. A mark in a board that it can play in is overlooked less often.

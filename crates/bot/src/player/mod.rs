@@ -32,3 +32,4 @@ pub use level::Level;
 pub use named::NamedBot;
 pub use options::{BOOK, LEVEL, MEMORY, OptionError, PlayerOption, SearchOptions, THREADS};
 pub use spec::{Name, Parts, Spec, SpecError};
+pub use variety::is_safe;

@@ -109,10 +109,16 @@ impl SearchOptions {
         self.level.filter(|&level| level != Level::FULL)
     }
 
+    /// The temperature in force: its own, or else its level's, unless it has a variety of its own.
+    pub(crate) fn temperature(&self) -> f32 {
+        let level = self.level.filter(|_| self.temperature == 0.0 && self.variety.is_none());
+        level.map_or(self.temperature, Level::temperature)
+    }
+
     /// The variety in force. Unless that is stated, a bare policy outside the levels has none.
     pub(crate) fn variety(&self, searches: bool) -> f32 {
         let is_wanted = self.handicap().is_some() || self.faces_person && searches;
-        self.variety.unwrap_or(if is_wanted && self.temperature == 0.0 { USUAL_VARIETY } else { 0.0 })
+        self.variety.unwrap_or(if is_wanted && self.temperature() == 0.0 { USUAL_VARIETY } else { 0.0 })
     }
 
     /// Whether it plays from its book. Unless it is told, it does in timed games in which it is to play its best.

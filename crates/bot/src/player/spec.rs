@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::classic::Classic;
-use uttt_files::LoadError;
 use uttt_files::text::{excerpt, nearest, printable};
+use uttt_files::{LoadError, shell};
 use uttt_game::Rules;
 use uttt_network::{Model, ModelFileError, load_model};
 use uttt_search::{Limit, ParseLimitError};
@@ -77,7 +77,7 @@ impl FromStr for Name {
 
     fn from_str(text: &str) -> Result<Name, SpecError> {
         let words = |command: &str| {
-            let words = shlex::split(command).filter(|words| !words.is_empty());
+            let words = shell::split(command).filter(|words| !words.is_empty());
             words.ok_or_else(|| {
                 SpecError::Unsuitable(format!("{} needs a command, with its quotes closed", excerpt(text)))
             })
@@ -344,6 +344,11 @@ mod tests {
             parts("UGI:./bot $HOME;x@1s+0"),
             (Name::Ugi(words(&["./bot", "$HOME;x"])), "@1s+0".into())
         );
+    }
+
+    #[test]
+    fn a_windows_command_keeps_its_backslashes() {
+        assert_eq!(parts(r"ugi:C:\bots\my.exe@5"), (Name::Ugi(words(&[r"C:\bots\my.exe"])), "@5".into()));
     }
 
     #[test]

@@ -8,6 +8,17 @@ pub(crate) const USUAL_VARIETY: f32 = 1.0;
 /// The temperature at which `variety` draws, if none is given.
 const VARIETY_TEMPERATURE: f32 = 2.0;
 
+/// Whether playing `candidate` throws no proof away.
+///
+/// Beside a proven draw, any move that is not proven may lose. Only the search's own choice is worth that risk.
+pub fn is_safe(analysis: &Analysis, candidate: &Candidate) -> bool {
+    let has_sure_draw = analysis.candidates.iter().any(|each| each.proof == Some(Verdict::Draw));
+    match candidate.proof {
+        Some(verdict) => verdict != Verdict::Loss,
+        None => !has_sure_draw || candidate.line[0] == analysis.best_move,
+    }
+}
+
 /// A move drawn by its visits at `temperature`, among those within `variety` percentage points of the best.
 /// Without a search, priors stand for both visits and scores. A setting of 0 is off, and a proven result is never risked.
 pub(crate) fn draw(analysis: &Analysis, temperature: f32, variety: f32, rng: &mut Rng) -> Move {
@@ -19,13 +30,7 @@ pub(crate) fn draw(analysis: &Analysis, temperature: f32, variety: f32, rng: &mu
     let support =
         |each: &Candidate| if is_searched { each.visits.map(|count| count as f32) } else { each.prior };
     let least = analysis.candidates.first().and_then(worth).map(|best| best - variety / 100.0);
-    // Beside a proven draw, any move that is not proven may lose. Only the search's own choice is worth that risk.
-    let has_sure_draw = analysis.candidates.iter().any(|each| each.proof == Some(Verdict::Draw));
-    let is_safe = |each: &Candidate| match each.proof {
-        Some(verdict) => verdict != Verdict::Loss,
-        None => !has_sure_draw || each.line[0] == analysis.best_move,
-    };
-    let is_eligible = |each: &&Candidate| is_safe(each) && (variety == 0.0 || worth(each) >= least);
+    let is_eligible = |each: &&Candidate| is_safe(analysis, each) && (variety == 0.0 || worth(each) >= least);
 
     // The largest logit after Gumbel noise is a draw from their softmax.
     let temperature = if temperature > 0.0 { temperature } else { VARIETY_TEMPERATURE };

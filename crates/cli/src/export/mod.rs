@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, bail};
 use uttt_bot::player::{BOOK, BookError, Parts, SearchOptions, Spec, book_path, book_text};
 use uttt_codingame::{ArenaBot, ArenaFile, ExportError};
+use uttt_files::shell;
 use uttt_game::{Book, Rules, RulesChoice, RulesClash};
 use uttt_network::Model;
 
@@ -163,7 +164,7 @@ fn export_for_arena(args: &Args) -> Result<()> {
          and {book_lines} of the book's {} lines fitted.\nPaste it into the arena, or build it: rustc -O {}",
         source.chars().count(),
         book.lines().len(),
-        terminal::quote(&shown)
+        shell::quote(&shown)
     ));
     Ok(())
 }

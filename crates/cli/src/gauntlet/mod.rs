@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use uttt_arena::stats::{EloModel, Sprt};
-use uttt_arena::{Contestant, Journal, MatchEvent, OpeningList, Openings, Results, Tournament};
-use uttt_bot::classic::Classic;
+use uttt_arena::{
+    Contestant, Journal, Lineup, MatchEvent, OpeningList, Openings, Results, Tournament, parse_games,
+};
 use uttt_bot::player::Spec;
 use uttt_files::text;
 use uttt_files::write_atomically;
@@ -19,10 +20,8 @@ use uttt_game::{Rules, RulesChoice};
 use uttt_run::RunDir;
 use uttt_search::Stop;
 
-use crate::args::{self, MAX_GAMES, RulesArg, ThreadsArg, TimeoutArgs, parse_games, usage};
+use crate::args::{self, RulesArg, ThreadsArg, TimeoutArgs, usage};
 use crate::{signals, terminal};
-
-const MAX_PLAYERS: usize = 256;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -122,7 +121,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
 fn plan(args: &Args) -> Result<Tournament> {
     let mut against = args.against.clone();
     if against.is_empty() && !args.round_robin {
-        against = Classic::ALL[..4].iter().map(|classic| classic.name().parse()).collect::<Result<_, _>>()?;
+        against = Lineup::usual_opponents();
     }
     let expand = |specs: &[Spec]| -> Vec<Spec> {
         specs
@@ -133,57 +132,21 @@ fn plan(args: &Args) -> Result<Tournament> {
     };
     let players = expand(&args.players);
     let against = expand(&against);
-    if players.len() + against.len() > MAX_PLAYERS {
-        return Err(usage(format!(
-            "there are {} players, and the limit is {MAX_PLAYERS}",
-            players.len() + against.len()
-        )));
-    }
+    Lineup::check_size(players.len() + against.len()).map_err(usage)?;
     let (rules, openings) = rules_and_openings(args, players.iter().chain(&against))?;
-    let mut contestants: Vec<Contestant> = Vec::new();
-    let mut enter = |spec: &Spec| -> Result<Option<usize>> {
-        let contestant = match args::load(spec, rules) {
-            // A run's trainer deletes checkpoints as it goes. Those that are loaded stay in the gauntlet.
-            Err(_)
-                if !args.players.contains(spec)
-                    && !args.against.contains(spec)
-                    && spec.path().is_some_and(|path| !path.exists()) =>
-            {
-                return Ok(None);
-            }
-            contestant => contestant?,
-        };
-        Ok(Some(contestants.iter().position(|known| known.name == contestant.name).unwrap_or_else(|| {
-            contestants.push(contestant);
-            contestants.len() - 1
-        })))
+    // A run's trainer deletes checkpoints as it goes. Those that are loaded stay in the gauntlet.
+    let is_pruned = |spec: &Spec| {
+        let is_named = args.players.contains(spec) || args.against.contains(spec);
+        !is_named && spec.path().is_some_and(|path| !path.exists())
     };
-    let players: Vec<usize> =
-        players.iter().filter_map(|spec| enter(spec).transpose()).collect::<Result<_>>()?;
-    let against: Vec<usize> =
-        against.iter().filter_map(|spec| enter(spec).transpose()).collect::<Result<_>>()?;
-
-    let mut pairings = Vec::new();
-    let mut seen = std::collections::HashSet::new();
-    for (place, &player) in players.iter().enumerate() {
-        let rivals = players[place + 1..].iter().filter(|&&rival| args.round_robin && rival != player);
-        pairings.extend(
-            rivals
-                .chain(&against)
-                .map(|&opponent| (player, opponent))
-                .filter(|&pairing| seen.insert(pairing)),
-        );
-    }
+    let load = |specs: &[Spec]| -> Result<Vec<Contestant>> {
+        let loaded = specs.iter().map(|spec| (spec, args::load(spec, rules)));
+        loaded.filter(|(spec, own)| own.is_ok() || !is_pruned(spec)).map(|(_, own)| own).collect()
+    };
     let games = args.games.unwrap_or(if args.sprt.is_some() { 20_000 } else { 100 });
-    match pairings.len() as u64 * u64::from(games) {
-        0 => return Err(usage("a round robin needs two different players")),
-        1..=MAX_GAMES => {}
-        total => {
-            return Err(usage(format!(
-                "that makes {total} games, and the limit is {MAX_GAMES}; lower --games"
-            )));
-        }
-    }
+    let lineup = Lineup::new(load(&players)?, load(&against)?, args.round_robin, games).map_err(usage)?;
+    let threads = args.threads.tasks(lineup.threads_each());
+    let Lineup { contestants, pairings } = lineup;
     if let Some(anchor) =
         args.anchor.as_ref().filter(|anchor| contestants.iter().all(|known| known.name != anchor.trim()))
     {
@@ -203,7 +166,6 @@ fn plan(args: &Args) -> Result<Tournament> {
         )));
     }
     let timeouts = args.timeouts.get();
-    let threads = args.threads.tasks(contestants.iter().map(Contestant::threads).max().unwrap_or(1));
     Ok(Tournament {
         contestants,
         pairings,

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
+use uttt_files::shell;
 use uttt_run::{Request, RunError};
 use uttt_search::Stop;
 use uttt_selfplay::Remote;
@@ -145,7 +146,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     limit_memory(hardware.threads);
     let workers = args.workers(&stop)?;
     let dir = request.dir.path().display().to_string();
-    let resume = format!("{} train --run {}", terminal::program(), terminal::quote(&dir));
+    let resume = format!("{} train --run {}", terminal::program(), shell::quote(&dir));
     let print_results = if args.json { summary::print_json } else { summary::print };
     let mut trainer = match Trainer::open(&request, hardware, &stop, &|note| terminal::warn(note)) {
         Ok(Opened::Unfinished(trainer)) => trainer,

@@ -2,6 +2,7 @@
 
 use burn::module::Module;
 use burn::tensor::activation::softmax;
+use serde::Serialize;
 
 use crate::Evaluator;
 use crate::design::{Design, Dimension, Forward, Pass, WIDTH};
@@ -9,7 +10,7 @@ use crate::layers::{BigLines, Encoder, HEAD_WIDTH, Heads};
 use crate::parameter::{Parameter, Parameters};
 use crate::training::{FloatPass, Outputs, float_evaluator};
 
-#[derive(Module, Debug)]
+#[derive(Module, Debug, Serialize)]
 pub(crate) struct Attention {
     boards: Encoder,
     cells: Encoder,

@@ -7,6 +7,7 @@
 mod baked;
 mod play;
 
+use serde::Serialize;
 use uttt_game::tactics::Tag;
 
 use self::baked::Baked;
@@ -34,6 +35,7 @@ pub(super) const MOVE_WIDTH: usize = 16;
 pub(super) const VALUE_WIDTH: usize = 32;
 
 /// One exchange of messages.
+#[derive(Serialize)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(super) struct Round {
     /// By the kind of a cell, the gates on what its board receives from the board that the cell sends to.
@@ -47,6 +49,7 @@ pub(super) struct Round {
     pub(super) bias: Parameter,
 }
 
+#[derive(Serialize)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Boards {
     /// The encoder's hidden layer, and its bias.

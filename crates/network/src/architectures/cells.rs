@@ -2,6 +2,8 @@
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
+use serde::Serialize;
+
 use super::phased::Phased;
 use crate::Evaluator;
 use crate::design::{Design, Dimension, Forward, Pass, ROUNDS, WIDTH};
@@ -9,7 +11,9 @@ use crate::integer::integer_evaluator;
 use crate::layers::{BigLines, Encoder, HEAD_WIDTH, Heads, Round};
 use crate::parameter::Parameters;
 
+#[derive(Serialize)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
+#[serde(transparent)]
 pub(crate) struct Cells {
     layers: Phased,
 }

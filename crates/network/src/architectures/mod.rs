@@ -17,6 +17,8 @@ pub struct Architecture {
     /// Its own source, with its module's file first.
     pub files: &'static [SourceFile],
     pub(crate) parameters: fn(&mut Parameters, &[usize]),
+    /// The fields of its module, with the number of each parameter.
+    pub(crate) fields: fn(&[usize]) -> serde_json::Value,
     pub(crate) evaluator: fn(&[usize], &[f32]) -> Box<dyn Evaluator>,
     #[cfg(feature = "train")]
     pub(crate) module: fn(&mut Parameters, &[usize]) -> Box<dyn crate::training::FloatModule>,
@@ -37,6 +39,7 @@ macro_rules! architectures {
                 $(concat!("architectures/", $more)),*
             ],
             parameters: |parameters, dimensions| _ = $file::$design::new(parameters, dimensions),
+            fields: |dimensions| serde_json::json!($file::$design::new(&mut Parameters::default(), dimensions)),
             evaluator: $file::$design::evaluator,
             #[cfg(feature = "train")]
             module: |parameters, dimensions| Box::new($file::$design::new(parameters, dimensions)),

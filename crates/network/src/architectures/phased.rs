@@ -4,6 +4,8 @@
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
+use serde::Serialize;
+
 use crate::Evaluator;
 use crate::design::{Design, Dimension, Forward, Pass, ROUNDS, WIDTH};
 use crate::integer::integer_evaluator;
@@ -15,6 +17,7 @@ const ENCODER: Dimension = Dimension { name: "encoder", allowed: &[32, 64, 96, 1
 /// The variations of each matrix outside the encoders.
 const VARIATIONS: Dimension = Dimension { name: "variations", allowed: &[0, 1, 2, 3, 4, 5, 6, 7] };
 
+#[derive(Serialize)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Phased {
     pub(super) lines: BigLines,

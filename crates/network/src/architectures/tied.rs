@@ -2,12 +2,15 @@
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
+use serde::Serialize;
+
 use crate::Evaluator;
 use crate::design::{Design, Dimension, Forward, Pass, ROUNDS, WIDTH};
 use crate::integer::integer_evaluator;
 use crate::layers::{BigLines, Encoder, HEAD_WIDTH, Heads, Round};
 use crate::parameter::Parameters;
 
+#[derive(Serialize)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Tied {
     boards: Encoder,

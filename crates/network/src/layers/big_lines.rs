@@ -7,6 +7,7 @@ use std::rc::Rc;
 #[cfg(feature = "train")]
 use burn::Tensor;
 use fearless_simd::Simd;
+use serde::Serialize;
 use uttt_game::grid;
 
 use super::{STATE_STEPS, Table};
@@ -21,6 +22,7 @@ use crate::training::{Activation, Inputs};
 /// The factor on a line, in the first states of its boards.
 const LINE_WEIGHT: f32 = 0.4;
 
+#[derive(Serialize)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct BigLines {
     /// By a line's class, the biases of what counts for it and of what counts against it.

@@ -9,14 +9,17 @@ use std::iter::zip;
 #[cfg(feature = "train")]
 use burn::Tensor;
 use fearless_simd::{Level, dispatch};
+use serde::Serialize;
 
 use crate::features::Subject;
 use crate::parameter::{Parameter, Parameters};
 #[cfg(feature = "train")]
 use crate::training::{Activation, affine};
 
+#[derive(Serialize)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Encoder {
+    #[serde(skip)]
     #[cfg_attr(feature = "train", module(skip))]
     pub(crate) subject: Subject,
     /// Each is followed by a ReLU. One input is always 1, which gives the first a bias.

@@ -11,6 +11,7 @@ use std::rc::Rc;
 #[cfg(feature = "train")]
 use burn::Tensor;
 use fearless_simd::Simd;
+use serde::Serialize;
 use uttt_game::tactics::{Tag, TaggedMove};
 use uttt_game::{Wdl, grid};
 
@@ -31,6 +32,7 @@ pub(crate) const POOL: f32 = 0.25;
 /// The row of a tile that holds the pooled state. It has `STEPS_IN_ONE`, which leaves it room for nine states.
 pub(crate) const POOLED: usize = 9;
 
+#[derive(Serialize)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Heads {
     /// To a move's state, from that of its own board.

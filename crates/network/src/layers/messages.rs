@@ -30,7 +30,8 @@ impl ShortMessages {
         // Products of products leap in rare positions, which the measured games miss.
         let headroom = quantiser.headroom(u32::from(quantiser.rounds() >= 3));
         let units = Vec::from_iter(largest_sums(gates).map(|most| headroom.factor() * most));
-        let steps = Vec::from_iter(units.iter().map(|unit| FRACTION_STEPS / unit));
+        // Two rounded gates stay above the lowest number, whose product with itself would not fit.
+        let steps = Vec::from_iter(units.iter().map(|unit| (FRACTION_STEPS - 2.0) / unit));
         let starts = [0, 1].map(|way| quantiser.place(Subject::Cells, &gates[way..=way], steps.clone()));
         (ShortMessages { starts, headroom }, units)
     }

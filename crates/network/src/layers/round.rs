@@ -6,6 +6,7 @@ use std::iter::zip;
 use std::rc::Rc;
 
 use fearless_simd::Simd;
+use serde::Serialize;
 use uttt_game::grid;
 
 use super::Table;
@@ -25,6 +26,7 @@ pub(crate) const STATE_STEPS: f32 = FRACTION_STEPS / STATE_LIMIT;
 /// The integer steps in a factor of 1. Factors span all of 16 bits too.
 const FACTOR_STEPS: f32 = FRACTION_STEPS / FACTOR_LIMIT;
 
+#[derive(Serialize)]
 #[cfg_attr(feature = "train", derive(burn::module::Module, Debug))]
 pub(crate) struct Round {
     /// From a board's own state to one factor, and the bias.
@@ -32,6 +34,7 @@ pub(crate) struct Round {
     /// From its message to the other, and the bias.
     pub(crate) received: [Parameter; 2],
     /// Whether its gates, its weights and the inputs of those are rounded to bytes.
+    #[serde(skip)]
     #[cfg_attr(feature = "train", module(skip))]
     pub(crate) is_in_bytes: bool,
 }

@@ -2,6 +2,8 @@
 //!
 //! This file is portable: it follows the rules in `crates/codingame/src/lib.rs`.
 
+#[cfg(target_arch = "aarch64")]
+use std::arch::aarch64 as arm;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64 as x86;
 
@@ -115,6 +117,28 @@ macro_rules! on_vnni {
     };
 }
 
+/// Returns from the function with one instruction's result on the numbers of `$a` and `$b`, if the CPU has NEON.
+macro_rules! on_neon {
+    ($lanes:expr, $instruction:ident, $a:expr, $b:expr) => {
+        #[cfg(target_arch = "aarch64")]
+        if let Some(neon) = $lanes.0.level().as_neon() {
+            fearless_simd::kernel!(
+                #[inline(always)]
+                fn block(_neon: Neon, a: arm::int16x8_t, b: arm::int16x8_t) -> arm::int16x8_t {
+                    arm::$instruction(a, b)
+                }
+            );
+            let mut result = Vector::default();
+            for (place, words) in result.0.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+                let a: i16x8<_> = i32x4::from_slice(neon, &$a.0[4 * place..][..4]).bitcast();
+                let b: i16x8<_> = i32x4::from_slice(neon, &$b.0[4 * place..][..4]).bitcast();
+                *words = i16x8::simd_from(neon, block(neon, a.into(), b.into())).bitcast::<i32x4<_>>().into();
+            }
+            return result;
+        }
+    };
+}
+
 /// The vector whose 128-bit blocks are `$block`, where `$a` and `$b` stand for their own blocks as `$kind`.
 macro_rules! by_blocks {
     ($lanes:expr, |$a:ident, $b:ident: $kind:ident| $block:expr) => {{
@@ -187,10 +211,11 @@ impl<S: Simd> Lanes<S> {
         self.vector(self.numbers(a).max(self.numbers(b)))
     }
 
-    /// The products ÷ [`FRACTION_STEPS`], rounded. Only that of two lowest numbers does not fit.
+    /// The products ÷ [`FRACTION_STEPS`], rounded. That of two lowest numbers does not fit, and CPUs differ on it.
     #[inline(always)]
     pub(crate) fn product(self, a: Vector, b: Vector) -> Vector {
         on_x86!(self, _mm512_mulhrs_epi16, _mm256_mulhrs_epi16, a, b);
+        on_neon!(self, vqrdmulhq_s16, a, b);
         by_blocks!(self, |a, b: i16x8| {
             let (low, high) = a.widening_mul(b);
             ((low + (1 << 14)) >> 15).narrow((high + (1 << 14)) >> 15)

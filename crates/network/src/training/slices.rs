@@ -114,12 +114,12 @@ impl FloatNetwork {
         });
         // The matrices of an encoder's outputs are joined, so that a band needs one product for them all.
         let joined = self.encoders.iter().map(|encoder| {
-            Tensor::cat(encoder.outputs.iter().map(|output| weights[output.number()].clone()).collect(), 1)
+            Tensor::cat(encoder.outputs.iter().map(|output| weights[output.number].clone()).collect(), 1)
         });
         let with_joined = Vec::from_iter(weights.iter().cloned().chain(joined));
         let bands = fork_join.map(Vec::from_iter(tasks).into_par_iter(), |(number, entries, rows)| {
             let (encoder, matrix) = (&self.encoders[number], weights.len() + number);
-            let is_own = |own| own == matrix || encoder.hidden.iter().any(|layer| layer.number() == own);
+            let is_own = |own| own == matrix || encoder.hidden.iter().any(|layer| layer.number == own);
             let weights = with_leaves(&with_joined, is_own);
             let hidden = bind(encoder, &weights).last_hidden(true, encoder_inputs(encoder.subject, entries));
             let outputs = affine(true, &hidden, &weights[matrix..=matrix], Activation::Identity);
@@ -169,7 +169,7 @@ impl FloatNetwork {
         // An encoder's output is some columns of its joined matrix.
         let joined = zip(self.matrices.len().., &self.encoders).find_map(|(joined, encoder)| {
             let (_, own) =
-                zip(&encoder.outputs, columns(encoder)).find(|(output, _)| output.number() == number)?;
+                zip(&encoder.outputs, columns(encoder)).find(|(output, _)| output.number == number)?;
             Some((joined, own.start))
         });
         let (source, first_column) = joined.unwrap_or((number, 0));
@@ -210,7 +210,7 @@ impl FloatNetwork {
         let encoding =
             || self.encoders.iter().flat_map(|encoder| encoder.hidden.iter().chain(&encoder.outputs));
         let weights = with_leaves(weights, |number| {
-            self.matrices[number].variation.is_none() && encoding().all(|layer| layer.number() != number)
+            self.matrices[number].variation.is_none() && encoding().all(|layer| layer.number != number)
         });
         let tables =
             Vec::from_iter((0..self.encoders.len()).map(|number| self.tables(number, bands, inputs)));

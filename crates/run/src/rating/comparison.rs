@@ -236,8 +236,7 @@ impl Comparison {
     /// Which run is stronger, and why some cannot be compared.
     pub fn findings(&self) -> Vec<String> {
         let paths = self.runs.iter().map(|run| printable(&run.dir.path().to_string_lossy()));
-        let words: Vec<String> =
-            paths.map(|path| shlex::try_quote(&path).map_or(String::new(), String::from)).collect();
+        let words: Vec<String> = paths.map(|path| uttt_files::shell::quote(&path)).collect();
         let play = format!("uttt report {} --play", words.join(" "));
         let name = |place: usize| &self.runs[place].name;
         let mut findings = Vec::new();

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-use uttt_game::{Game, Move, MoveSet, Outcome, Position, Rules, Side, Wdl};
+use uttt_game::{Game, Outcome, Position, Rules, Side, Wdl};
 use zip::ZipArchive;
 
 use super::column::{Archive, Column};
@@ -33,10 +33,6 @@ struct Row {
     step: Step,
     result: Option<Outcome>,
     is_taught: bool,
-}
-
-fn side(number: f64) -> Option<Side> {
-    [Side::X, Side::O].into_iter().find(|side| number == 1.0 + side.index() as f64)
 }
 
 fn is_distribution(shares: &[f64]) -> bool {
@@ -81,29 +77,11 @@ impl<'a> Columns<'a> {
     /// The next row's position. It is checked afresh unless it is the `expected` one.
     fn position(&mut self, rules: Rules, expected: Option<Position>) -> Result<Position, String> {
         let squares = self.squares.next_row()?;
-        if !squares.iter().all(|&mark| mark == 0.0 || side(mark).is_some()) {
-            return Err("`squares` must hold only 0, 1 and 2".into());
-        }
-        let mark = |square: Move| side(squares[square.square()]);
-        let to_move = side(self.side.next_row()?[0]).ok_or("`side` must be 1 or 2")?;
+        let side = self.side.next_row()?[0];
         let legal = self.legal.next_row()?;
-        let legal: MoveSet = Move::row_by_row().filter(|mv| legal[mv.square()] != 0.0).collect();
-        let is_this = |position: &Position| {
-            position.side_to_move() == to_move
-                && Move::row_by_row().all(|square| position.mark(square) == mark(square))
-        };
-        let position = match expected.filter(is_this) {
-            Some(position) => position,
-            None => {
-                let first = legal.min().ok_or("`legal` has no move")?;
-                let forced = legal.into_iter().all(|mv| mv.board() == first.board()).then(|| first.board());
-                Position::from_marks(rules, mark, to_move, forced).map_err(|fault| fault.to_string())?
-            }
-        };
-        if position.legal_moves() == legal {
-            Ok(position)
-        } else {
-            Err("`legal` is not the position's legal moves".into())
+        match expected.filter(|position| position.has_arrays(squares, side, legal)) {
+            Some(position) => Ok(position),
+            None => Position::from_arrays(rules, squares, side, legal),
         }
     }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
-use uttt_game::{Move, Position, Verdict, Wdl};
+use uttt_game::{Position, Verdict, Wdl};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -19,16 +19,6 @@ struct SearchedPosition<'a> {
     /// How the game ended for the side to move, if it has ended.
     result: Option<Verdict>,
     is_taught: bool,
-}
-
-impl SearchedPosition<'_> {
-    fn marks(&self) -> [i8; 81] {
-        let mut squares = [0; 81];
-        for (square, mv) in squares.iter_mut().zip(Move::row_by_row()) {
-            *square = self.position.mark(mv).map_or(0, |side| 1 + side.index() as i8);
-        }
-        squares
-    }
 }
 
 /// Games on their way into arrays. Each array is one pass over them, so they wait in a file, and memory holds one game.
@@ -64,9 +54,9 @@ impl Arrays {
     /// Writes the archive to `out`. `goes_on` is asked before each game, and its error ends the work.
     pub fn write(&self, out: &mut File, goes_on: &dyn Fn() -> io::Result<()>) -> io::Result<()> {
         let mut archive = Archive { zip: ZipWriter::new(BufWriter::new(out)), arrays: self, goes_on };
-        archive.add("squares", |row| row.marks())?;
-        archive.add("side", |row| [1 + row.position.side_to_move().index() as i8])?;
-        archive.add("legal", |row| row.position.legal_moves().by_square(std::iter::repeat(true)))?;
+        archive.add("squares", |row| row.position.squares())?;
+        archive.add("side", |row| [row.position.side_to_move().number()])?;
+        archive.add("legal", |row| row.position.legal_squares())?;
         archive
             .add("policy", |row| row.position.legal_moves().by_square(policy_target(&row.step.weights)))?;
         archive.add("wdl", |row| row.result.map_or([0.0; 3], |result| Wdl::from(result).to_array()))?;

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks from Linux on x86-64 what can be checked of other systems.
 #
-#     scripts/other-systems.sh arm       # builds for aarch64 Linux, and tests under emulation
+#     scripts/other-systems.sh arm       # builds for aarch64 Linux, and tests under emulation, in about 40 CPU-minutes
 #     scripts/other-systems.sh windows   # lints the source and the tests for Windows
 #     scripts/other-systems.sh macos     # the same for Apple silicon
 #
@@ -37,10 +37,12 @@ arm() {
   "${on_arm[@]}" train --config smoke --set generations=2 --set selfplay.games=30 \
     --set evaluation.games=2 --set evaluation.selection_games=2 --run "$scratch/run"
   local question=(analyze --player "$scratch/run@1000" --moves "e5 d4" --seed 1 --json)
-  diff <("${on_x86[@]}" "${question[@]}") <("${on_arm[@]}" "${question[@]}")
+  "${on_x86[@]}" "${question[@]}" >"$scratch/x86"
+  "${on_arm[@]}" "${question[@]}" >"$scratch/arm"
+  "${on_x86[@]}" bench | grep Nodes: >>"$scratch/x86"
+  "${on_arm[@]}" bench | grep Nodes: >>"$scratch/arm"
+  diff "$scratch/x86" "$scratch/arm"
   "${on_x86[@]}" gauntlet "$scratch/run@100" --against randy --games 20
-  "${on_x86[@]}" bench
-  "${on_arm[@]}" bench
 }
 
 case "${1:-}" in

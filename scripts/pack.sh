@@ -23,6 +23,8 @@ binary="${CARGO_TARGET_DIR:-target}/release/$(rustc --print file-names --crate-n
 libraries=("${CARGO_TARGET_DIR:-bindings/target}"/release/*uttt.{a,so,dylib,dll,dll.lib,lib})
 cp "$binary" LICENSE "$scratch/$name"
 cp "${libraries[@]}" bindings/c/uttt.h "$scratch/$name/c"
+# The linker has named the library by its path on this machine.
+[ "$(uname)" != Darwin ] || install_name_tool -id @rpath/libuttt.dylib "$scratch/$name/c/libuttt.dylib"
 
 (cd "$scratch" && "$name/uttt" train --config smoke)
 tar -czf "$out/$name.tar.gz" -C "$scratch" "$name"

@@ -33,7 +33,7 @@ jobs:
           toolchain: "1.95"
           components: clippy, rustfmt
       - uses: Swatinem/rust-cache@v2
-      - run: sudo apt-get update && sudo apt-get install --yes nats-server valgrind
+      - run: sudo apt-get update && sudo apt-get install --yes nats-server valgrind webkit2gtk-driver xvfb
       - run: .ci/run
 
   systems:

@@ -6,6 +6,7 @@ and `CHROMIUM` the browser (chromium on the path).
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -16,11 +17,14 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, Thread
 from pathlib import Path
 
 import pytest
+from player import PHONE
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 UTTT = os.environ.get("UTTT", ROOT / "target/release/uttt")
 SITE = Path(os.environ.get("SITE", ROOT / "target/site"))
+# The version of `next_site`.
+NEXT = "0000beef"
 # Only a hang takes this many milliseconds.
 LONGEST_WAIT = 90_000
 expect.set_options(timeout=LONGEST_WAIT)
@@ -74,18 +78,41 @@ class Server:
 
 
 class StaticHost:
-    """A plain file server, with the static site under a sub-path."""
+    """A plain file server, with the static site under a sub-path. A test may set how it behaves."""
 
     def __init__(self, folder):
         assert SITE.is_dir(), f"these tests need the static site: scripts/build-web.sh {SITE}"
-        (folder / "games").mkdir()
-        (folder / "games/uttt").symlink_to(SITE.resolve())
-        self.server = ThreadingHTTPServer(
-            ("127.0.0.1", 0), lambda *request: SimpleHTTPRequestHandler(*request, directory=folder)
-        )
+        host = self
+        self.folder = folder / "games"
+        self.folder.mkdir()
+        self.deploy(SITE)
+        self.headers = {}
+        # Given the handler of a request, this may answer it and return True.
+        self.intercept = lambda handler: False
+
+        class Handler(SimpleHTTPRequestHandler):
+            def do_GET(self):
+                # A file's date says nothing here, since a test may deploy an older one.
+                del self.headers["If-Modified-Since"]
+                with suppress(ConnectionError):
+                    host.intercept(self) or super().do_GET()
+
+            def end_headers(self):
+                for name, value in host.headers.items():
+                    self.send_header(name, value)
+                super().end_headers()
+
+        class Patient(ThreadingHTTPServer):
+            request_queue_size = 128
+
+        self.server = Patient(("127.0.0.1", 0), lambda *request: Handler(*request, directory=folder))
         self.origin = f"http://127.0.0.1:{self.server.server_port}"
         self.url = self.origin + "/games/uttt"
         threading.Thread(target=self.server.serve_forever).start()
+
+    def deploy(self, files, name="uttt"):
+        (self.folder / name).unlink(missing_ok=True)
+        (self.folder / name).symlink_to(files.resolve())
 
     def stop(self):
         self.server.shutdown()
@@ -132,6 +159,38 @@ def site(tmp_path):
     host = StaticHost(tmp_path)
     yield host
     host.stop()
+
+
+def site_version():
+    return re.search(r"js-(\w+)/", (SITE / "index.html").read_text())[1]
+
+
+@pytest.fixture
+def next_site(tmp_path):
+    """The site as a later build would write it: every name of the version differs."""
+    own = site_version()
+    folder = shutil.copytree(SITE, tmp_path / "next")
+    for name in ("css", "js"):
+        (folder / f"{name}-{own}").rename(folder / f"{name}-{NEXT}")
+    for path in [*folder.glob("*.html"), folder / "worker.js"]:
+        path.write_text(path.read_text().replace(own, NEXT).replace(f"?{NEXT}", f"?{own}"))
+    return folder
+
+
+@pytest.fixture(params=["server", "static"])
+def host(request, folder):
+    return folder.serve() if request.param == "server" else request.getfixturevalue("site")
+
+
+@pytest.fixture(params=[{}, PHONE], ids=["desktop", "phone"])
+def size(request):
+    return request.param
+
+
+@pytest.fixture
+def options(size):
+    """A service worker would hide requests from a test's routes."""
+    return {"service_workers": "block", **size}
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """What a person does on the pages."""
 
 import re
+from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
@@ -12,8 +13,28 @@ BLUNDERS = (
 )
 
 
+# Under CodinGame's rules X wins this game on boards, and under the standard ones it is drawn.
+TIE_BREAK = (
+    "d6 b8 e5 e4 e1 e3 f8 g6 a7 c1 i1 i3 i9 g7 c2 h6 d8 b6 e9 e8 f4 g3 c8 g4 a2 a5 a4 b2 h3 f9 i8 "
+    "i5 g5 c5 i6 i7 i2 h4 f2 i4 g1 a3 b7 f3 h9 d9 a9 a8 b4 e2 h1 d2 c4 h7 d1 e7 f1 b9 d7 c7 f7 c9"
+)
+
+
 def phone(width, height):
     return {**PHONE, "viewport": {"width": width, "height": height}}
+
+
+def open_section(page, host, section):
+    page.goto(host.url + "/", referer=host.url + "/guide")
+    page.get_by_role("link", name=section, exact=True).click()
+
+
+def in_link(page, key):
+    return parse_qs(urlsplit(page.url).fragment).get(key, [""])[0]
+
+
+def marks(page):
+    return page.locator("#board .square").evaluate_all("all => all.map(each => each.dataset.side)")
 
 
 def start_game(page, server, mode="A bot", side=None, name=None, minutes=None, **selects):

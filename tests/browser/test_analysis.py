@@ -1,34 +1,28 @@
-"""The analysis board, the review that leads to it, and puzzles: on the server and in the static site alike."""
+"""The analysis board, and the review that leads to it: on the server and in the static site alike."""
 
 import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from player import BLUNDERS, PHONE, moves, play, press, square, start_game
+from player import (
+    BLUNDERS,
+    PHONE,
+    TIE_BREAK,
+    in_link,
+    marks,
+    moves,
+    open_section,
+    play,
+    press,
+    square,
+    start_game,
+)
 from playwright.sync_api import expect
-
-
-@pytest.fixture(params=["server", "static"])
-def host(request, folder):
-    return folder.serve() if request.param == "server" else request.getfixturevalue("site")
-
-
-def open_section(page, host, section):
-    page.goto(host.url + "/", referer=host.url + "/guide")
-    page.get_by_role("link", name=section, exact=True).click()
-
-
-def in_link(page, key):
-    return parse_qs(urlsplit(page.url).fragment).get(key, [""])[0]
 
 
 def expect_tree(page, text):
     page.wait_for_url(lambda url: parse_qs(urlsplit(url).fragment).get("moves") == [text])
-
-
-def marks(page):
-    return page.locator("#board .square").evaluate_all("all => all.map(each => each.dataset.side)")
 
 
 def lose_a_game(page, host):
@@ -168,53 +162,91 @@ def test_a_broken_link_is_explained_over_a_board_that_works(folder, visitor):
         expect(page.locator("#status")).to_have_text("O to move, in the top left board.")
 
 
-def solve_puzzle(folder, page):
-    """Tries a wrong move, and then the one that the solver's command gives."""
-    expect(page.locator(".task")).to_contain_text("Find the only move")
-    flags = ["--rules", in_link(page, "rules"), "--position", in_link(page, "position"), "--time", "90s"]
-    [solution] = json.loads(folder.run("solve", *flags, "--json"))["best_moves"]
-    page.locator(f".legal:not([data-move={solution}])").first.click()
-    expect(page.locator(".feedback")).to_contain_text("Try again")
-    square(page, solution).click()
-    expect(page.locator(".feedback")).to_contain_text("Right")
+def test_a_deletion_is_undone_with_what_was_played_since_and_a_closed_set_up_keeps_its_marks(
+    host, visitor, size
+):
+    page = visitor(**size)
+    open_section(page, host, "Analysis")
+    page.goto(page.url.split("#")[0] + "#moves=e5*d4(f4h2)b2")
+    expect(page.locator("#tree button")).to_have_count(5)
+    page.keyboard.press("Backspace")
+    expect_tree(page, "*")
+    press(page, "Undo")
+    expect_tree(page, "e5*d4(f4h2)b2")
+    page.keyboard.press("Backspace")
+    for move, tree in [("e5", "e5*"), ("f6", "e5f6*")]:
+        square(page.locator("#board"), move).click()
+        expect_tree(page, tree)
+    page.keyboard.press("Control+z")
+    expect_tree(page, "e5*d4(f4h2)(f6)b2")
+
+    press(page, "Set up")
+    square(page.locator("#editor"), "a1").click()
+    page.keyboard.press("Escape")
+    expect(page.locator("#tree button")).to_have_count(6)
+    press(page, "Set up")
+    expect(page.locator("#editor .square[data-side]")).to_have_count(2)
+    press(page, "Start again")
+    expect(page.locator("#editor .square[data-side]")).to_have_count(1)
 
 
-def test_a_puzzle_from_self_play_survives_a_reload(folder, host, visitor):
-    page = visitor(**PHONE)
-    open_section(page, host, "Puzzles")
-    solve_puzzle(folder, page)
-    first = page.url
-    page.reload()
-    solve_puzzle(folder, page)
-    assert page.url == first
-    press(page, "Next puzzle")
-    solve_puzzle(folder, page)
-    assert page.url != first
+def test_the_tree_holds_only_moves_that_were_played(folder, visitor, options):
+    page = visitor(**options)
+    page.goto(folder.serve().url + "/analysis#moves=e5d4(a1b2)(f4)b2e5i9")
+    expect(page.locator("#problem")).to_contain_text("is illegal")
+    expect_tree(page, "*e5d4(f4)b2")
+    page.keyboard.press("End")
+    page.route("**/api/positions", lambda route: route.abort())
+    square(page.locator("#board"), "e4").click()
+    expect(page.locator("#problem")).to_contain_text("cannot be reached")
+    expect(square(page.locator("#board"), "e4")).not_to_have_attribute("data-side", "o")
+    page.keyboard.press("Home")
+    expect_tree(page, "*e5d4(f4)b2")
 
 
-def test_a_missed_only_move_comes_back_as_a_puzzle(folder, visitor):
-    server = folder.serve()
-    puzzle = server.call("puzzle", {"seed": 1})["puzzle"]
+def test_every_box_takes_every_form_with_its_own_rules(host, visitor, size):
+    page = visitor(**size)
+    start_game(page, host, "On this device", rules="codingame")
+    square(page, "f4").click()
+    expect(page.locator("#history button")).to_have_count(1)
+    game = page.url
+    open_section(page, host, "Analysis")
+    analysis = page.url.split("#")[0]
+    after_f4 = "O to move, in the top right board."
+    forms = [
+        (f'[Rules "codingame"]\n\n{TIE_BREAK}', "CodinGame", "X has won, 4 boards to 3."),
+        ("uttt-record: 1\nrules: codingame\nmoves: f4\n", "CodinGame", after_f4),
+        ("9/9/9/5x3/9/9/9/9/9 o 2", "Standard", after_f4),
+        ("uttt.ai/init?actions=x38", "Standard", after_f4),
+        (analysis + "#rules=codingame&moves=f4(e5)", "CodinGame", after_f4),
+        (game, "CodinGame", after_f4),
+    ]
+    for text, rules, status in forms:
+        for box, button in [("#moves", "Use these moves"), ("#position", "Use this position")]:
+            page.goto(analysis + "#moves=a1")
+            expect_tree(page, "a1*")
+            press(page, "Set up")
+            page.fill(box, text)
+            press(page, button)
+            expect(page.locator("#status")).to_have_text(status)
+            expect(page.locator("#terms")).to_contain_text(rules)
+    for text, rules, _ in forms[1:]:
+        page.get_by_role("link", name="Review", exact=True).click()
+        page.fill("#record", text)
+        press(page, "Review")
+        expect(page.locator("#status")).to_contain_text(rules)
+        expect(square(page, "f4")).to_have_attribute("data-side", "x")
+
+
+def test_a_held_arrow_key_stays_within_safaris_limit_and_the_link_catches_up(folder, visitor):
     page = visitor()
-    page.goto(f"{server.url}/analysis#position={puzzle['positions'][0]['position']}")
-    expect(page.locator("#verdict")).to_contain_text("Solved")
-    press(page, "Play on from here")
-    page.select_option("#opponent", "champion")
-    press(page, "Start the game")
-    expect(page.locator("#far .name")).to_have_text("Champion level 12")
-    page.locator(f".legal:not([data-move={puzzle['solution']}])").first.click()
-    expect(page.locator("#history button").nth(1)).to_be_attached()
-    while play(page):
-        pass
-    assert moves(page)[0] != puzzle["solution"]
-
-    page.get_by_role("link", name="Puzzles").click()
-    expect(page.locator(".task")).to_contain_text("Find the only move")
-    page.select_option("#source", "mine")
-    solve_puzzle(folder, page)
-    assert in_link(page, "position") == puzzle["positions"][0]["position"]
-    press(page, "Next puzzle")
-    expect(page.locator(".task")).to_contain_text("no more puzzles")
+    page.goto(f"{folder.serve().url}/analysis#moves={BLUNDERS.replace(' ', '')}")
+    page.get_by_label("Live lines").uncheck()
+    page.evaluate("window.changes = 0; navigation.addEventListener('currententrychange', () => changes++)")
+    for key in (["ArrowLeft"] * 40 + ["ArrowRight"] * 40) * 2 + ["Home"]:
+        page.keyboard.press(key)
+    expect_tree(page, "*" + BLUNDERS.replace(" ", ""))
+    assert page.evaluate("changes") < 100
 
 
 def test_a_lost_games_review_opens_in_another_browser(host, visitor):

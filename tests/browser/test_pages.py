@@ -45,6 +45,19 @@ def test_the_four_lessons(folder, visitor):
     answer(fourth, "c9", "Right")
     assert legal_squares(fourth) == {column + row for column in "ghi" for row in "789"}
     expect(page.locator(".solved")).to_have_count(4)
+    page.reload()
+    expect(page.locator(".solved .board.active")).to_have_count(4)
+
+
+def test_a_browser_that_is_too_old_is_told_so(host, visitor):
+    page = visitor()
+    page.goto(host.url + "/")
+    expect(page.locator("#outdated")).to_be_hidden()
+    old = page.context.browser.new_page()
+    old.add_init_script("delete AbortSignal.any")
+    old.goto(host.url + "/")
+    expect(old.locator("#outdated")).to_be_in_viewport()
+    old.context.close()
 
 
 def test_a_lesson_says_why_a_square_is_illegal_on_a_board_that_stays_put(folder, visitor):

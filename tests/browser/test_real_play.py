@@ -3,14 +3,8 @@
 import re
 
 import pytest
-from player import PHONE, expect_moves, friends, play, press, resign, square, start_game
+from player import TIE_BREAK, expect_moves, friends, join, play, press, resign, square, start_game
 from playwright.sync_api import expect
-
-
-@pytest.fixture(params=[{}, PHONE], ids=["desktop", "phone"])
-def options(request):
-    """A service worker would hide requests from a test's routes."""
-    return {"service_workers": "block", **request.param}
 
 
 def test_every_game_is_listed_with_its_date_and_unfinished_ones_first(folder, visitor, options):
@@ -27,58 +21,7 @@ def test_every_game_is_listed_with_its_date_and_unfinished_ones_first(folder, vi
     expect(page.locator("#games a")).to_contain_text(["Randy against Greedy", "First", *["No result"] * 6])
 
 
-def test_friends_play_a_rematch_with_their_sides_changed(folder, visitor, options):
-    host, guest = friends(folder.serve(), visitor, **options)
-    assert play(host, "e5") and play(guest, "d4")
-    resign(host)
-    press(host, "Rematch")
-    expect(host.locator("#status")).to_have_text("Waiting for your friend.")
-    press(guest, "Accept the rematch")
-    expect(guest.locator("#status")).to_contain_text("Your move")
-    assert play(guest, "a1") and play(host, "b2")
-    expect(host.locator("#near")).to_have_attribute("data-side", "o")
-    expect(host.locator("#far .name")).to_have_text("Bo")
-
-
-def test_two_offers_of_a_rematch_at_once_make_one_game(folder, visitor):
-    host, guest = friends(folder.serve(), visitor, service_workers="block")
-    assert play(host, "e5") and play(guest, "d4")
-    resign(host)
-    held = []
-    host.route("**/rematch", lambda route: held.append(route))
-    with host.expect_request("**/rematch"):
-        press(host, "Rematch")
-    press(guest, "Rematch")
-    expect(guest.locator("#status")).to_have_text("Waiting for your friend.")
-    expect(host.locator("#rematch")).to_have_text("Accept the rematch")
-    held[0].continue_()
-    host.wait_for_url(guest.url.split("#")[0] + "*")
-    assert play(guest, "a1") and play(host, "b2")
-
-
-def test_a_rematch_is_offered_once_on_a_bad_line_and_anew_after_an_abort(folder, visitor):
-    host, guest = friends(folder.serve(), visitor, service_workers="block")
-    assert play(host, "e5") and play(guest, "d4")
-    resign(host)
-    finished = host.url
-    host.route("**/rematch", lambda route: route.abort(), times=1)
-    press(host, "Rematch")
-    expect(host.locator("#problem")).to_contain_text("cannot be reached")
-    press(host, "Rematch")
-    press(host, "Abort")
-    expect(host.locator("#status")).to_contain_text("aborted")
-    host.get_by_role("link", name="Play", exact=True).click()
-    expect(host.locator("#games time")).to_have_count(2)
-
-    press(guest, "Accept the rematch")
-    expect(guest.locator("#status")).to_have_text("Waiting for your friend.")
-    host.goto(finished)
-    press(host, "Accept the rematch")
-    host.wait_for_url(guest.url.split("#")[0] + "*")
-    assert play(guest, "a1") and play(host, "b2")
-
-
-def test_the_list_learns_that_a_watched_game_ended_or_is_gone(folder, visitor):
+def test_the_list_learns_that_a_watched_game_has_ended(folder, visitor):
     server = folder.serve()
     host, guest = friends(server, visitor)
     assert play(host, "e5") and play(guest, "d4")
@@ -90,21 +33,6 @@ def test_the_list_learns_that_a_watched_game_ended_or_is_gone(folder, visitor):
     expect(host.locator("#status")).to_contain_text("lost")
     watcher.goto(server.url)
     expect(watcher.locator("#games")).to_contain_text(re.compile("won|wins"))
-
-    start_game(watcher, server)
-    watcher.route("**/api/games/*", lambda route: route.fulfill(status=404, json={"error": "no such game"}))
-    watcher.goto(server.url)
-    expect(watcher.locator("#games")).to_contain_text("No longer kept")
-
-
-def test_a_rematch_against_a_bot_keeps_the_terms(folder, visitor):
-    page = visitor()
-    start_game(page, folder.serve(), opponent="greedy", rules="codingame", minutes=60)
-    press(page, "Abort")
-    press(page, "Rematch")
-    expect(page.locator("#near")).to_have_attribute("data-side", "o")
-    expect(page.locator("#far .name")).to_have_text("Greedy")
-    expect(page.locator("#terms")).to_contain_text("CodinGame's rules, 60:00")
 
 
 def test_the_host_has_their_own_seat_in_a_new_tab(folder, visitor, options):
@@ -144,6 +72,93 @@ def test_start_pressed_twice_on_a_slow_line_makes_one_game(folder, visitor, opti
     held[0].continue_()
     assert play(page)
     assert len(held) == 1
+
+
+@pytest.mark.parametrize("slow", ["**/api/opponents", "**/js/lobby.js"])
+def test_start_waits_for_what_has_not_loaded(folder, visitor, options, slow):
+    page = visitor(**options)
+    held = []
+    page.route(slow, lambda route: held.append(route), times=1)
+    with page.expect_request(slow):
+        page.goto(folder.serve().url, wait_until="commit")
+    press(page, "Start the game")
+    expect(page.locator("#new")).to_have_attribute("aria-busy", "true")
+    held[0].continue_()
+    expect(page.locator("#far .name")).to_have_text("Champion level 3")
+
+
+def test_a_tap_on_a_slow_line_shows_at_once_and_counts_once(folder, visitor, options):
+    page = visitor(**options)
+    start_game(page, folder.serve(), opponent="randy")
+    held = []
+    page.route("**/moves", lambda route: held.append(route), times=1)
+    with page.expect_request("**/moves"):
+        square(page, "e5").click()
+    expect(square(page, "e5")).to_have_attribute("data-side", "x")
+    for move in ("e5", "a1"):
+        square(page, move).click(force=True)
+    held[0].continue_()
+    expect_moves(page, 2)
+    page.locator(".legal").first.dblclick(delay=60)
+    expect_moves(page, 4)
+    expect(page.locator("#problem")).to_be_empty()
+
+    page.route("**/moves", lambda route: route.abort(), times=1)
+    page.locator(".legal").first.click()
+    expect(page.locator("#problem")).to_contain_text("cannot be reached")
+    expect(page.locator(".square[data-side]")).to_have_count(4)
+    assert play(page)
+
+
+def test_the_board_stays_put_and_the_words_name_boards_and_count_them(folder, visitor, size):
+    page = visitor(**size)
+    start_game(page, folder.serve(), "On this device", rules="codingame")
+    places = set()
+    said = set()
+    for count, move in enumerate(TIE_BREAK.split(), 1):
+        square(page, move).click()
+        expect_moves(page, count)
+        places.add(page.locator("#board").evaluate("(board) => board.offsetTop"))
+        said.add(page.inner_text("#status").split(", ")[1])
+    press(page, "First position")
+    assert places == {page.locator("#board").evaluate("(board) => board.offsetTop")}
+    assert "in the middle-right board." in said
+    expect(page.locator("#status")).to_have_text("X wins, 4 boards to 3.")
+
+
+def test_many_open_invitations_leave_a_connection_for_another_tab(folder, visitor, options):
+    server = folder.serve()
+    profile = visitor(**options).context
+    tabs = [profile.new_page() for _ in range(8)]
+    waiting = set()
+    profile.on("request", lambda request: "?after=" in request.url and waiting.add(request))
+    for event in ("requestfailed", "requestfinished"):
+        profile.on(event, lambda request: waiting.discard(request))
+    for tab in tabs:
+        start_game(tab, server, "A friend online")
+        assert len(waiting) <= 4
+    guest = visitor()
+    join(guest, tabs[0].input_value("#link"), "Bo")
+    assert play(tabs[0], "e5") and play(guest, "d4")
+    expect(guest.locator("#far .note")).not_to_contain_text("Has left")
+
+
+def test_the_host_stays_the_host_at_the_network_address(folder, visitor, options):
+    server = folder.serve()
+    page = visitor(**options)
+    route = start_game(page, server, "A friend online")
+    expect(page.locator("#loopback")).to_contain_text("--host 0.0.0.0")
+    # Another name of this machine stands for its network address.
+    other = server.url.replace("127.0.0.1", "localhost")
+    page.route("**/api/origin", lambda route: route.fulfill(json={"origin": other}))
+    server.kill()
+    expect(page.locator("#problem")).to_contain_text("cannot be reached")
+    server.start()
+    invitation = f"{other}/{route.replace('games', 'game')}"
+    expect(page.locator("#link")).to_have_value(invitation)
+    page.get_by_role("link", name="take your own seat").click()
+    page.wait_for_url(invitation + "#")
+    expect(page.locator("#status")).to_have_text("Waiting for your friend.")
 
 
 def test_an_abort_that_the_opponents_move_overtakes_becomes_a_question(folder, visitor, options):
@@ -200,7 +215,7 @@ def test_a_loss_shows_while_looking_back_and_the_game_stays_finished(folder, vis
 
 def test_a_link_to_no_game_says_so_and_leads_home(folder, site, visitor, options):
     page = visitor(**options)
-    for link in (folder.serve().url + "/game/0", site.url + "/game.html?id=0", site.url + "/game.html"):
+    for link in (folder.serve().url + "/game/0", site.url + "/game.html#id=0", site.url + "/game.html"):
         page.goto(link)
         expect(page.locator("#missing")).to_contain_text(re.compile("has no such game"))
         page.get_by_role("link", name="Start a game").click()

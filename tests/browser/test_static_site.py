@@ -93,17 +93,15 @@ def test_a_stored_game_against_a_numbered_champion_goes_on_against_a_level(site,
     start_game(page, site)
     stored = (ROOT / "tests/data/format-3/browser-game.json").read_text()
     game = json.loads(stored)["id"]
-    put = """([id, stored]) => new Promise(async (resolve) => {
-        const [{ name }] = await indexedDB.databases();
-        indexedDB.open(name).onsuccess = ({ target }) => {
+    put = """([id, stored]) => new Promise((resolve) => {
+        indexedDB.open("uttt /games/uttt/").onsuccess = ({ target }) => {
             const transaction = target.result.transaction("games", "readwrite");
             transaction.objectStore("games").put(stored, id);
             transaction.oncomplete = () => resolve();
         };
     })"""
     page.evaluate(put, [game, stored])
-    page.goto(page.url[: -len(game)] + game)
-    page.reload()
+    page.goto(f"{site.url}/game.html?id={game}")
     expect_moves(page, 2)
     expect(page.get_by_text("Champion level 5").first).to_be_visible()
     assert play(page)

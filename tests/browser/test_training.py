@@ -1,6 +1,7 @@
 """Watching a run: on the dashboard, in a report, and in TensorBoard."""
 
 import json
+import shutil
 import signal
 import time
 
@@ -83,6 +84,72 @@ def test_two_runs_show_the_setting_that_differs_and_which_is_stronger(folder, vi
             readout.locator("rect").hover()
             expect(readout.locator("text")).to_be_visible()
             expect(readout).to_contain_text(f"good: {metrics(folder.path / 'good')[-1]['policy_loss']:.3f}")
+
+
+def test_what_the_reader_has_chosen_stays_through_an_update_and_a_reload(folder, visitor, size):
+    folder.run("train", "--config", "smoke", "--set", "generations=2", "--run", "done")
+    grow = ["train", "--config", "smoke", "--run", "live", "--set"]
+    folder.run(*grow, "generations=3")
+    page = visitor(**size)
+    page.goto(folder.serve("done", "live").url + "/dashboard")
+
+    def update(generations):
+        folder.run(*grow, f"generations={generations}")
+        expect(run_row(page, "live").locator(".generation")).to_have_text(str(generations))
+
+    page.get_by_role("radio", name="Games").check()
+    page.get_by_role("checkbox", name="done").uncheck()
+    expect(run_row(page, "done")).to_have_count(0)
+    page.locator("summary").press("Enter")
+    run_row(page, "live").locator("bdi").select_text()
+    update(4)
+    expect(page.locator("summary")).to_be_focused()
+    assert page.evaluate("String(getSelection())") == "live"
+
+    touched = chart(page, "Policy loss").locator(".readout", has_text="Games 300")
+    touched.locator("rect").click()
+    page.mouse.move(0, 0)
+    for change in (lambda: update(5), page.reload):
+        change()
+        expect(touched.locator("text")).to_be_visible()
+        expect(page.get_by_role("radio", name="Games")).to_be_checked()
+        expect(page.get_by_role("checkbox", name="done")).not_to_be_checked()
+        expect(page.get_by_role("region", name="Other settings")).to_be_visible()
+
+
+def test_a_sweeps_runs_are_told_apart_and_followed_as_they_come_and_go(folder, visitor, size):
+    tiny = ["--config", "smoke", "--set", "generations=1", "--set", "selfplay.games=30", "--games", "2"]
+    sweep = ["sweep", *tiny, "--vary", "evaluation.simulations=10,20,30", "--out", "sweep", "--seeds"]
+    folder.run(*sweep, "1")
+    server = folder.serve("sweep")
+    page = visitor(**size)
+    page.goto(server.url + "/dashboard")
+    names = [f"simulations-{count}-seed1" for count in (10, 20, 30)]
+    expect(page.locator("#runs label")).to_have_text(names)
+    for one, other in [(0, 1), (0, 2), (1, 2)]:
+        expect(page.locator(".findings")).to_contain_text(
+            f"{names[one]} and {names[other]} cannot be compared"
+        )
+    rated = [
+        [bool(text) for text in run_row(page, name).locator("td").all_inner_texts()[-3:]] for name in names
+    ]
+    assert rated == [[row == column for column in range(3)] for row in range(3)]
+    assert f"sweep/{names[0]}" in [offer["id"] for offer in server.call("opponents")["opponents"]]
+
+    folder.run(*sweep, "3")
+    expect(page.locator("#runs label")).to_have_count(9)
+    styles = (
+        "(all) => all.map((line) => getComputedStyle(line).stroke + getComputedStyle(line).strokeDasharray)"
+    )
+    assert len(set(page.locator("#runs polyline").evaluate_all(styles))) == 9
+    lines = chart(page, "Policy loss").locator(".readout tspan")
+    expect(lines).to_have_count(1 + 9)
+    readings = lines.all_text_contents()[1:]
+    assert len({reading.split(":")[0] for reading in readings}) == 9
+
+    shutil.rmtree(next((folder.path / "sweep").glob(names[1] + "*")))
+    expect(page.locator("#charts")).to_contain_text(f"The run {names[1]} has been deleted.")
+    expect(run_row(page, names[1])).to_have_count(0)
 
 
 def test_a_run_whose_trainer_died_is_shown_as_stopped(folder, visitor):

@@ -154,6 +154,7 @@ fn a_review_does_not_blame_an_opening_that_was_imposed() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "Windows locks the file that it watches")]
 fn a_gauntlet_whose_directory_is_deleted_stops() {
     let sandbox = Sandbox::new();
     let running = sandbox.start("gauntlet rollout --against jardinero --games 2000 --out m");

@@ -39,6 +39,21 @@ fn a_level_makes_the_same_move_through_the_command_ugi_the_server_and_the_librar
 }
 
 #[test]
+fn the_lowest_levels_take_a_move_that_wins_the_game() {
+    let positions =
+        uttt_game::Rng::new(1).positions(uttt_bot::Rules::Standard).take(5000).collect::<Vec<_>>();
+    for level in ["1", "2", "3"] {
+        let mut bot = uttt_bot::Bot::champion(uttt_bot::Rules::Standard);
+        bot.set_option("level", level).unwrap();
+        let taken =
+            Vec::from_iter(positions.iter().filter(|each| each.winning_move().is_some()).map(|each| {
+                each.play(bot.analyze(each, uttt_bot::Limit::Nodes(1)).unwrap().best_move).is_over()
+            }));
+        assert!(taken.len() > 50 && 10 * taken.iter().filter(|&&wins| wins).count() >= 9 * taken.len());
+    }
+}
+
+#[test]
 fn a_level_caps_a_limit_unless_it_is_the_highest() {
     let nodes =
         |parts: &str| uttt(&format!("analyze --player champion@{parts} --json")).json()["nodes"].as_u64();

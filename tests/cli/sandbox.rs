@@ -48,6 +48,11 @@ impl From<Output> for Ended {
     }
 }
 
+/// Tests write paths with slashes, where Windows prints backslashes.
+fn holds(printed: &str, text: &str) -> bool {
+    printed.contains(text) || cfg!(windows) && printed.replace('\\', "/").contains(text)
+}
+
 impl Ended {
     #[track_caller]
     pub(crate) fn ok(self) -> Ended {
@@ -68,13 +73,13 @@ impl Ended {
 
     #[track_caller]
     pub(crate) fn logs(self, text: &str) -> Ended {
-        assert!(self.log.contains(text), "no {text:?} in {self:#?}");
+        assert!(holds(&self.log, text), "no {text:?} in {self:#?}");
         self
     }
 
     #[track_caller]
     pub(crate) fn prints(self, text: &str) -> Ended {
-        assert!(self.out.contains(text), "no {text:?} in {self:#?}");
+        assert!(holds(&self.out, text), "no {text:?} in {self:#?}");
         self
     }
 }

@@ -1,19 +1,20 @@
 //! Writes the static site, with the package in `uttt/`. `scripts/build-web.sh` runs it.
 
+mod site;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 use base64::prelude::*;
-use uttt_app::pages::{FILES, Host, PAGES};
 use wasm_bindgen_cli_support::Bindgen;
 
 const PACKAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../web/package");
-/// The line of the service worker that lists the files to keep for use offline.
-const NO_FILES: &str = "const KEPT = /** @type {string[]} */ ([]);";
+/// The files of that folder which users of the package do not need.
+const INTERNAL: [&str; 5] = ["bot.js", "core_bg.wasm", "core_bg.wasm.d.ts", "site.js", "store.js"];
 
-/// Each file's bytes, by its path in the site.
+/// Each file's bytes, by its path.
 type Files = BTreeMap<String, Vec<u8>>;
 
 /// The modules of a bot's worker, each after those that it imports.
@@ -40,46 +41,23 @@ fn package(module: &Path) -> Result<Files> {
     bindgen.remove_name_section(true).generate(PACKAGE)?;
     let folder = Path::new(PACKAGE);
     fs::write(folder.join("embedded.js"), embedded(&fs::read(folder.join("core_bg.wasm"))?)?)?;
-    let mut files = Files::from([("uttt/LICENSE".into(), include_bytes!("../../../LICENSE").into())]);
+    let mut files = Files::from([("LICENSE".into(), include_bytes!("../../../LICENSE").into())]);
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         let name = path.file_name().unwrap_or_default().display().to_string();
-        if !name.starts_with("core_bg") && name != "bot.js" {
-            files.insert(format!("uttt/{name}"), fs::read(path)?);
-        }
+        files.insert(name, fs::read(path)?);
     }
     Ok(files)
-}
-
-fn pages() -> Files {
-    let pages = PAGES.iter().map(|page| {
-        let name = if page.name == "lobby" { "index" } else { page.name };
-        (format!("{name}.html"), page.html(Host::Static).into_bytes())
-    });
-    pages.chain(FILES.iter().map(|&(path, _, bytes)| (path.into(), bytes.into()))).collect()
-}
-
-/// Has the service worker keep every file. The checksum changes it with them, so that browsers fetch a new site whole.
-fn keep_offline(files: &mut Files) -> Result<()> {
-    let checksum = crc32fast::hash(&Vec::from_iter(files.values().flatten().copied()));
-    let needed =
-        Vec::from_iter(files.keys().filter(|path| !path.ends_with(".d.ts") && !path.ends_with("LICENSE")));
-    let list = format!("const KEPT = {}; // {checksum:08x}", serde_json::to_string(&needed)?);
-    let worker = str::from_utf8(&files["worker.js"])?;
-    if !worker.contains(NO_FILES) {
-        bail!("worker.js lacks the line `{NO_FILES}`");
-    }
-    files.insert("worker.js".into(), worker.replace(NO_FILES, &list).into_bytes());
-    Ok(())
 }
 
 fn main() -> Result<()> {
     let [module, folder] = &Vec::from_iter(env::args_os().skip(1).map(PathBuf::from))[..] else {
         bail!("give the WebAssembly module, and the folder to write");
     };
-    let mut files = package(module)?;
-    files.extend(pages());
-    keep_offline(&mut files)?;
+    let mut package = package(module)?;
+    let mut files = site::files(&package)?;
+    package.retain(|name, _| !INTERNAL.contains(&name.as_str()));
+    files.extend(package.into_iter().map(|(name, bytes)| (format!("uttt/{name}"), bytes)));
     for (name, bytes) in files {
         let path = folder.join(name);
         let written =

@@ -62,7 +62,7 @@ fn seed_or_any(seed: Option<u64>) -> u64 {
 
 impl Recipe {
     /// A fresh engine.
-    pub(crate) fn engine(&self, seed: Option<u64>) -> PyResult<Engine> {
+    fn engine(&self, seed: Option<u64>) -> PyResult<Engine> {
         let seed = seed_or_any(seed);
         let evaluator = self.evaluator.clone().map(FunctionEvaluator::new);
         let bot = match (&self.model, &evaluator) {
@@ -102,6 +102,15 @@ impl Bot {
             state.process = process::id();
         }
         Ok(Arc::clone(&state.engine))
+    }
+
+    /// An engine to copy players from. It has the model that this bot loaded, whatever has become of the file.
+    pub(crate) fn original(&self) -> PyResult<Arc<Mutex<Engine>>> {
+        match self.recipe.evaluator {
+            // The copies share the evaluator's caller, which must not be this bot's.
+            Some(_) => Ok(Arc::new(Mutex::new(self.recipe.engine(Some(0))?))),
+            None => self.own_engine(),
+        }
     }
 
     /// Does `work` once no other thread has the engine. Ctrl-C ends the wait as it ends the work.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use pyo3::exceptions::PyTypeError;
@@ -25,7 +25,7 @@ const FORFEITS_SHOWN: usize = 20;
 /// A player as it was given.
 enum Entry {
     Named(Spec),
-    Bot(String, Box<Engine>),
+    Bot(String, Arc<Mutex<Engine>>),
     Function(String, Arc<Py<PyAny>>),
 }
 
@@ -70,9 +70,9 @@ fn entries(players: &[Bound<'_, PyAny>]) -> PyResult<Vec<Entry>> {
     let mut names: Vec<String> = Vec::new();
     let mut entries = Vec::new();
     for player in players {
-        let bot = player.cast::<Bot>().ok().map(|bot| &bot.get().recipe);
+        let bot = player.cast::<Bot>().ok().map(Bound::get);
         let own_name = match (bot, player.getattr_opt("__name__")?) {
-            (Some(bot), _) => bot.player.clone(),
+            (Some(bot), _) => bot.recipe.player.clone(),
             (None, Some(name)) => name.to_string(),
             (None, None) => player.get_type().name()?.to_string(),
         };
@@ -84,7 +84,7 @@ fn entries(players: &[Bound<'_, PyAny>]) -> PyResult<Vec<Entry>> {
         names.push(name.clone());
         entries.push(match (text(player), bot) {
             (Some(text), _) => Entry::Named(text.parse().map_err(refusal)?),
-            (_, Some(bot)) => Entry::Bot(name, Box::new(bot.engine(Some(0))?)),
+            (_, Some(bot)) => Entry::Bot(name, bot.original()?),
             _ if player.is_callable() => Entry::Function(name, Arc::new(player.clone().unbind())),
             _ => {
                 return Err(PyTypeError::new_err(format!(
@@ -96,11 +96,15 @@ fn entries(players: &[Bound<'_, PyAny>]) -> PyResult<Vec<Entry>> {
     Ok(entries)
 }
 
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Entry {
     fn own_rules(&self) -> Option<Rules> {
         match self {
             Entry::Named(spec) => spec.own_rules(),
-            Entry::Bot(_, engine) => engine.bot.own_rules(),
+            Entry::Bot(_, engine) => locked(engine).bot.own_rules(),
             Entry::Function(..) => None,
         }
     }
@@ -108,7 +112,7 @@ impl Entry {
     fn calls_python(&self) -> bool {
         match self {
             Entry::Named(_) => false,
-            Entry::Bot(_, engine) => engine.evaluator.is_some(),
+            Entry::Bot(_, engine) => locked(engine).evaluator.is_some(),
             Entry::Function(..) => true,
         }
     }
@@ -117,6 +121,7 @@ impl Entry {
         let contestant = match self {
             Entry::Named(spec) => Contestant::load(&spec, rules).map_err(refusal)?,
             Entry::Bot(name, engine) => {
+                let engine = locked(&engine);
                 engine.evaluator.iter().for_each(|evaluator| evaluator.run_on(caller));
                 Contestant::from_kind(name, engine.bot.kind(rules), engine.bot.limit())
             }
@@ -138,7 +143,7 @@ fn play(tournament: &Tournament, caller: &Caller) -> PyResult<String> {
     let forfeits = Mutex::new(0..FORFEITS_SHOWN);
     let results = tournament.run(None, &caller.stop, &|event| {
         if let MatchEvent::Forfeit(name, error) = event
-            && forfeits.lock().unwrap_or_else(PoisonError::into_inner).next().is_some()
+            && locked(&forfeits).next().is_some()
         {
             let warning = format!("{name} forfeits a game ({error})");
             caller.call(|py| warn(py, Some(warning)));

@@ -69,3 +69,10 @@ def test_ctrl_c_ends_it():
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         uttt.gauntlet("champion@1000s")
+
+
+def test_a_bot_is_rated_with_the_model_that_it_loaded(binary, tmp_path):
+    binary("export", "champion", "--out", "mine.uttt")
+    bot = uttt.Bot(f"{tmp_path / 'mine.uttt'}@20")
+    (tmp_path / "mine.uttt").unlink()
+    assert uttt.gauntlet(bot, against="randy", games=4)["pairings"][0]["wins"] == 4

@@ -19,7 +19,7 @@ export function workerOf(source) {
   if (typeof Worker === "undefined") {
     const address = new URL(`data:text/javascript,${encodeURIComponent(source)}`);
     const thread = new (nodeThreads().Worker)(address, { execArgv: [] });
-    thread.on("error", () => thread.onerror());
+    thread.on("error", (/** @type {Error} */ fault) => thread.onerror(fault));
     // Only a call in progress keeps the program running.
     thread.unref();
     return thread;
@@ -49,7 +49,7 @@ export class Caller {
    */
   call(request) {
     const worker = (this.#worker ??= this.#start());
-    worker.onerror = () => this.close("the worker failed");
+    worker.onerror = ({ message }) => this.close(`the worker failed${message ? `: ${message}` : ""}`);
     const { port1, port2 } = new MessageChannel();
     return new Promise((resolve, reject) => {
       this.#waiting.add(reject);

@@ -26,9 +26,14 @@ impl Site {
     }
 
     #[wasm_bindgen(js_name = addModel)]
-    pub fn add_model(&mut self, name: &str, bytes: &[u8]) -> String {
-        let added = self.0.add_model(name, bytes);
+    pub fn add_model(&mut self, key: &str, name: &str, bytes: &[u8], is_withdrawn: bool) -> String {
+        let added = self.0.add_model(key, name, bytes, is_withdrawn);
         response(added.map(|id| Reply { body: json!({ "id": id }).to_string(), changed: None }))
+    }
+
+    #[wasm_bindgen(js_name = forgetModels)]
+    pub fn forget_models(&mut self) {
+        self.0.forget_models();
     }
 
     pub fn answer(&mut self, route: &str, body: &str, stored: Option<String>) -> String {

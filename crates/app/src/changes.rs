@@ -45,6 +45,14 @@ fn check_word(what: &str, text: &str, lengths: RangeInclusive<usize>) -> Result<
 }
 
 impl SeatRequest {
+    /// The seat of `earlier` that has this bot with a copy of its model.
+    fn kept_in(&self, earlier: &Table) -> Option<Seat> {
+        let SeatRequest::Bot { opponent: asked } = self else { return None };
+        let is_it =
+            |seat: &&Seat| matches!(seat, Seat::Bot { opponent, copy: Some(_), .. } if opponent == asked);
+        earlier.seats.iter().find(is_it).cloned()
+    }
+
     fn seat(&self, token: &str, opponents: &Opponents, keep_model: KeepModel<'_>) -> Result<Seat, Refusal> {
         match self {
             SeatRequest::Human { name } => human(name.as_deref(), token),
@@ -90,19 +98,27 @@ pub struct NewGame {
     rules: Option<Rules>,
     position: Option<String>,
     clock: Option<ClockRequest>,
+    /// The id of a game whose bots play on with the models that they had there.
+    pub rematch_of: Option<String>,
 }
 
 impl NewGame {
     /// The table `id`, with `token` for each person's seat. `keep_model` stores a model whose file may not last.
+    /// `earlier` is the game that it is a rematch of.
     pub fn table(
         self,
         id: String,
         token: &str,
         opponents: &Opponents,
         keep_model: KeepModel<'_>,
+        earlier: Option<&Table>,
     ) -> Result<Table, Refusal> {
         let clock = self.clock.map(ClockRequest::clock).transpose()?;
-        let seats = [self.x.seat(token, opponents, keep_model)?, self.o.seat(token, opponents, keep_model)?];
+        let seat = |request: &SeatRequest| match earlier.and_then(|earlier| request.kept_in(earlier)) {
+            Some(kept) => Ok(kept),
+            None => request.seat(token, opponents, keep_model),
+        };
+        let seats = [seat(&self.x)?, seat(&self.o)?];
         let rules = RulesChoice::new(self.rules, seats.iter().filter_map(Seat::trained_for)).decide(None);
         let start = *RulesChoice::from(rules)
             .read_game(self.position.as_deref(), "")

@@ -33,6 +33,11 @@ pub(crate) fn chances(position: &Position, wdl: Option<Wdl>) -> [f32; 3] {
     for_x.to_array().map(|chance| (1000.0 * chance).round() / 1000.0)
 }
 
+/// Moves as answers list them.
+pub(crate) fn names(moves: impl IntoIterator<Item: ToString>) -> Vec<String> {
+    moves.into_iter().map(|mv| mv.to_string()).collect()
+}
+
 /// A frame for each position of `game`, with as many of `chances` as there are.
 pub(crate) fn frames(game: &Game, chances: &[[f32; 3]]) -> Vec<Frame> {
     game.positions()

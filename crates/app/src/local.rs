@@ -1,17 +1,19 @@
 //! The server's routes for one browser that has no server. Its caller stores the games.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use http::{Method, StatusCode};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uttt_bot::player::{BotKind, Parts};
 use uttt_game::Rng;
 use uttt_network::Model;
 use uttt_search::Stop;
-use web_time::Instant;
+use web_time::{Instant, SystemTime, UNIX_EPOCH};
 
 use crate::limits::MAX_BODY;
-use crate::{Action, NewGame, Opponents, Refusal, Request, Seat, Table, Unrouted, Wait, view};
+use crate::{Action, NewGame, Offer, Opponents, Refusal, Request, Seat, Table, Unrouted, Wait, view};
 
 /// Every person's seat is this browser's, so one token serves them all.
 const TOKEN: &str = "local";
@@ -22,6 +24,28 @@ pub struct Reply {
     pub body: String,
     /// If a game has changed, its id and the text to store under it.
     pub changed: Option<(String, String)>,
+}
+
+/// A game as it is stored. Its time lets a clock run on while no page is open.
+#[derive(Deserialize, Serialize)]
+struct Stored {
+    #[serde(flatten)]
+    table: Table,
+    /// Since 1970.
+    saved_at: Option<Duration>,
+}
+
+fn since_1970() -> Duration {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+impl Stored {
+    fn read(text: &str) -> Result<Table, Refusal> {
+        let damaged = |fault| Refusal::internal(format!("the stored game is damaged: {fault}"));
+        let Stored { mut table, saved_at } = serde_json::from_str(text).map_err(damaged)?;
+        table.charge_for(saved_at.map_or(Duration::ZERO, |then| since_1970().saturating_sub(then)));
+        Ok(table)
+    }
 }
 
 /// The referee of the games in one browser.
@@ -42,16 +66,32 @@ impl Local {
         Local { opponents: Opponents::new(1), rng: Rng::new(seed), tables: HashMap::new() }
     }
 
-    /// Offers the model in `bytes` as an opponent, in place of any other of this name, and returns its id.
-    pub fn add_model(&mut self, name: &str, bytes: &[u8]) -> Result<String, Refusal> {
+    /// Offers the model in `bytes` as `name`, and returns its id, which comes from its `key`.
+    /// One that `is_withdrawn` is not listed, but its games go on.
+    pub fn add_model(
+        &mut self,
+        key: &str,
+        name: &str,
+        bytes: &[u8],
+        is_withdrawn: bool,
+    ) -> Result<String, Refusal> {
         let model =
             Model::from_bytes(bytes).map_err(|fault| Refusal::bad(format!("cannot read {name}: {fault}")))?;
-        let id = Opponents::model_id(name, &Parts::default());
-        self.opponents.add_model(id.clone(), BotKind::from_model(&model), Parts::default());
+        let id = Opponents::model_id(key, &Parts::default());
+        let mut offer =
+            Offer::of_model(id.clone(), name.into(), BotKind::from_model(&model), Parts::default());
+        offer.is_withdrawn = is_withdrawn;
+        self.opponents.add(offer);
         Ok(id)
     }
 
+    /// Offers only the built-in bots again.
+    pub fn forget_models(&mut self) {
+        self.opponents = Opponents::new(1);
+    }
+
     /// Answers the `route` that follows `/api/`. `stored` is the text of the game that it names, if there is one.
+    /// For the route `kept`, it is the id of each game, on a line of its own.
     /// A request with no `body` is a GET.
     ///
     /// Nothing happens between requests: one with `?after=VERSION` lets a bot move or a flag fall, and never waits.
@@ -62,6 +102,12 @@ impl Local {
         let answer = match (Unrouted { method, path, query, body }).route()? {
             Request::Opponents => self.opponents.list(),
             Request::Positions(request) => request.answer()?,
+            Request::Read(request) => request.answer()?,
+            Request::Kept(mut asked) => {
+                let kept: HashSet<&str> = stored.unwrap_or_default().lines().collect();
+                asked.games.retain(|id| kept.contains(id.as_str()));
+                json!(asked)
+            }
             Request::Search(question) => {
                 question.answer(&self.opponents, self.rng.next_u64(), &Stop::default())?
             }
@@ -76,8 +122,13 @@ impl Local {
 
     fn create(&mut self, request: NewGame) -> Result<Reply, Refusal> {
         let id = format!("{:016x}", self.rng.next_u64());
-        let table = request
-            .table(id, TOKEN, &self.opponents, &|_| Err(Refusal::internal("there are no runs here")))?;
+        let table = request.table(
+            id,
+            TOKEN,
+            &self.opponents,
+            &|_| Err(Refusal::internal("there are no runs here")),
+            None,
+        )?;
         if table.seats.contains(&Seat::Invite) {
             return Err(needs_server());
         }
@@ -87,8 +138,7 @@ impl Local {
 
     /// The newer of the game in memory and the stored one, which another tab may have changed.
     fn load(&mut self, id: &str, stored: Option<&str>) -> Result<Table, Refusal> {
-        let damaged = |fault| Refusal::internal(format!("the stored game is damaged: {fault}"));
-        let stored: Option<Table> = stored.map(serde_json::from_str).transpose().map_err(damaged)?;
+        let stored = stored.map(Stored::read).transpose()?;
         let newest = stored.into_iter().chain(self.tables.remove(id)).max_by_key(|table| table.version);
         let table =
             newest.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "this browser has no such game"))?;
@@ -106,7 +156,7 @@ impl Local {
             Action::Play(play) => play.make(&mut table, &sides, Instant::now())?,
             Action::Resign => table.resign(&sides, Instant::now())?,
             Action::Abort => table.abort(Instant::now())?,
-            Action::Join(_) | Action::Rematch(_) => return Err(needs_server()),
+            Action::Join(_) | Action::Decline | Action::Rematch(_) => return Err(needs_server()),
         }
         if table == before {
             return Ok(Reply { body: view(&table, &sides).to_string(), changed: None });
@@ -132,7 +182,8 @@ impl Local {
 
     fn save(&mut self, mut table: Table, answer: impl FnOnce(Value) -> Value) -> Result<Reply, Refusal> {
         table.stamp(|position| self.opponents.advantage(position));
-        let stored = serde_json::to_string(&table).map_err(Refusal::internal)?;
+        let stored = Stored { table: table.clone(), saved_at: Some(since_1970()) };
+        let stored = serde_json::to_string(&stored).map_err(Refusal::internal)?;
         let body = answer(view(&table, &table.sides(TOKEN))).to_string();
         let id = table.id.clone();
         self.tables.insert(id.clone(), table);

@@ -36,6 +36,11 @@ pub struct Offer {
     group: String,
     /// Its lead over Randy, if that is measured.
     elo: Option<u32>,
+    /// The rules that its model was trained for. The champion and the classic bots have both rule sets.
+    rules: Option<Rules>,
+    /// Whether it is kept only for the games that have begun against it.
+    #[serde(skip)]
+    pub(crate) is_withdrawn: bool,
     #[serde(skip)]
     pub(crate) source: Source,
     #[serde(skip)]
@@ -44,12 +49,27 @@ pub struct Offer {
 
 impl Offer {
     pub(crate) fn new(id: String, name: String, group: &str, source: Source, parts: Parts) -> Offer {
-        Offer { id, name, about: String::new(), group: group.into(), elo: None, source, parts }
+        let rules =
+            if let Source::Ready(kind) = &source { kind.network().and_then(Network::rules) } else { None };
+        let group = group.into();
+        Offer { id, name, about: String::new(), group, elo: None, rules, is_withdrawn: false, source, parts }
+    }
+
+    /// A user's model.
+    pub fn of_model(id: String, name: String, kind: BotKind, parts: Parts) -> Offer {
+        Offer::new(id, name, "Your models", Source::Ready(kind), parts)
     }
 
     /// The model that is at `path` when it is asked for.
-    pub fn of_file(id: String, name: String, group: &str, path: PathBuf, parts: Parts) -> Offer {
-        Offer::new(id, name, group, Source::File(path), parts)
+    pub fn of_file(
+        id: String,
+        name: String,
+        group: &str,
+        path: PathBuf,
+        rules: Option<Rules>,
+        parts: Parts,
+    ) -> Offer {
+        Offer { rules, ..Offer::new(id, name, group, Source::File(path), parts) }
     }
 
     fn of_champion(id: String, name: String, about: &str, parts: &str) -> Offer {
@@ -57,12 +77,9 @@ impl Offer {
         Offer { about: about.into(), ..Offer::new(id, name, "The champion", Source::Champion, parts) }
     }
 
-    /// The rules that its model was trained for. The champion and the classic bots have both rule sets.
+    /// Its model's rules, as a file itself states them.
     pub(crate) fn own_rules(&self) -> Result<Option<Rules>, Refusal> {
-        match &self.source {
-            Source::Ready(kind) => Ok(kind.network().and_then(Network::rules)),
-            _ => Ok(self.passing_model()?.map(|model| model.rules())),
-        }
+        Ok(self.passing_model()?.map(|model| model.rules()).or(self.rules))
     }
 
     /// Its model as it is now, if that is a file which may not last.

@@ -83,10 +83,9 @@ impl Opponents {
         format!("{prefix}{name}{parts}")
     }
 
-    /// Offers a user's model, in place of any other with this id.
-    pub fn add_model(&mut self, id: String, kind: BotKind, parts: Parts) {
-        self.fixed.retain(|offer| offer.id != id);
-        self.fixed.push(Offer::new(id.clone(), id, "Your models", Source::Ready(kind), parts));
+    /// Adds an offer, whose id must be new.
+    pub fn add(&mut self, offer: Offer) {
+        self.fixed.push(offer);
     }
 
     /// Also offers whatever `list` gives at the time.
@@ -115,7 +114,8 @@ impl Opponents {
 
     /// The answer that lists every bot on offer now.
     pub fn list(&self) -> Value {
-        let offers = [self.fixed.clone(), (self.passing)()].concat();
+        let mut offers = [self.fixed.clone(), (self.passing)()].concat();
+        offers.retain(|offer| !offer.is_withdrawn);
         json!({ "opponents": offers })
     }
 

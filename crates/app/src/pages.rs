@@ -1,6 +1,7 @@
 //! The pages and their files. Every link is relative, so they work under any path.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use serde::Serialize;
 
 /// Each file of `page/` as its path, its media type and its bytes.
 macro_rules! files {
@@ -20,16 +21,34 @@ pub const FILES: &[(&str, &str, &[u8])] = &files! {
         "css/base.css" "css/board.css" "css/charts.css" "css/forms.css" "css/guide.css" "css/lobby.css"
         "css/viewer.css" "css/study.css";
     "text/javascript; charset=utf-8":
-        "js/actions.js" "js/analysis.js" "js/api.js" "js/board.js" "js/dashboard.js" "js/dom.js" "js/game.js"
-        "js/graph.js" "js/guide.js" "js/history.js" "js/invitation.js" "js/lines.js" "js/lobby.js"
-        "js/local.js" "js/mistakes.js" "js/models.js" "js/news.js" "js/opponents.js" "js/places.js"
-        "js/playon.js" "js/puzzles.js" "js/rematch.js" "js/review.js" "js/saved.js" "js/seats.js"
-        "js/setup.js" "js/stage.js" "js/theme.js" "js/tickets.js" "js/tree.js" "js/viewer.js" "js/words.js"
-        "worker.js";
+        "js/actions.js" "js/analysis.js" "js/api.js" "js/board.js" "js/browser.js" "js/connections.js"
+        "js/dashboard.js" "js/dom.js" "js/game.js" "js/graph.js" "js/guide.js" "js/history.js"
+        "js/invitation.js" "js/lines.js" "js/lobby.js" "js/local.js" "js/mistakes.js" "js/models.js"
+        "js/morph.js" "js/news.js" "js/opponents.js" "js/pasted.js" "js/places.js" "js/playon.js"
+        "js/playout.js" "js/puzzles.js" "js/rematch.js" "js/review.js" "js/reviewed.js" "js/saved.js"
+        "js/seats.js" "js/setup.js" "js/stage.js" "js/theme.js" "js/tickets.js" "js/tree.js" "js/viewer.js"
+        "js/words.js";
     "image/svg+xml": "icons/icon.svg" "icons/x.svg" "icons/o.svg";
     "image/png": "icons/icon-192.png" "icons/icon-512.png";
     "application/manifest+json": "manifest.json";
 };
+
+/// A file that the service worker keeps.
+#[derive(Default, Serialize)]
+pub struct Kept {
+    /// Its address, from the site's root.
+    pub path: String,
+    /// Its hash, as `fetch` takes it; or nothing.
+    pub integrity: String,
+    /// Text that it must hold.
+    pub mark: String,
+}
+
+/// The text of `worker.js`. It changes with `version`, which is how browsers learn of a new one.
+pub fn service_worker(host: Host, version: &str, files: &[Kept]) -> String {
+    let site = serde_json::json!({ "version": version, "isStatic": host == Host::Static, "files": files });
+    include_str!("../page/worker.js").replace("JSON.parse(\"SITE\")", &site.to_string())
+}
 
 /// The menu: each section's page and its label.
 const SECTIONS: [(&str, &str); 6] = [
@@ -136,6 +155,7 @@ pub fn framed(host: Host, title: &str, name: Option<&str>, content: Markup) -> S
                 @for (path, ..) in FILES.iter().filter(|(path, ..)| path.ends_with(".css")) {
                     link rel="stylesheet" href={ (root) (path) };
                 }
+                script src={ (root) "js/browser.js" } {}
                 script src={ (root) "js/theme.js" } {}
                 @if let Some(name) = name { script type="module" src={ (root) "js/" (name) ".js" } {} }
             }
@@ -155,6 +175,9 @@ pub fn framed(host: Host, title: &str, name: Option<&str>, content: Markup) -> S
                 p #problem .problem role="alert" {}
                 main {
                     noscript { p.card { "These pages need JavaScript." } }
+                    p #outdated .card role="alert" hidden {
+                        "This browser is too old for these pages. They need Chrome or Edge 123, Firefox 124, Safari 17.5, or a later one."
+                    }
                     (content)
                 }
             }

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uttt_files::text;
-use uttt_game::{Game, Move, Rules, RulesChoice};
+use uttt_game::{Game, Rules, RulesChoice};
 use uttt_search::{Limit, Stop, Summary};
 
-use crate::frame::frames;
+use crate::frame::{frames, names};
 use crate::limits::{self, budget};
 use crate::{Opponents, Refusal};
 
@@ -87,7 +87,7 @@ impl PositionsRequest {
     /// Plays the moves.
     pub fn answer(&self) -> Result<Value, Refusal> {
         let game = game(RulesChoice::new(self.rules, []), self.position.as_deref(), self.moves.as_ref())?;
-        let moves = Vec::from_iter(game.moves().iter().map(Move::to_string));
+        let moves = names(game.moves());
         Ok(json!({ "rules": game.position().rules(), "moves": moves, "positions": frames(&game, &[]) }))
     }
 }

@@ -1,14 +1,14 @@
 //! The routes of `docs/api.md`. The server and the static site both read their requests here.
 
 use http::{Method, StatusCode};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uttt_search::Stop;
 
 use crate::{
-    Join, LinesRequest, MoveRequest, NewGame, Opponents, Play, PositionsRequest, PuzzleRequest, Refusal,
-    RematchOffer, ReviewRequest,
+    AttemptRequest, Join, LinesRequest, MoveRequest, NewGame, Opponents, Play, PositionsRequest,
+    PuzzleRequest, ReadRequest, Refusal, RematchOffer, ReviewRequest,
 };
 
 /// A request that has been understood.
@@ -17,6 +17,10 @@ pub enum Request {
     Opponents,
     /// The positions of some moves.
     Positions(PositionsRequest),
+    /// A pasted text.
+    Read(ReadRequest),
+    /// Which of these games are stored here.
+    Kept(GameIds),
     /// A question that takes a search.
     Search(Question),
     /// A game to start.
@@ -35,6 +39,8 @@ pub enum Question {
     Lines(LinesRequest),
     /// A puzzle.
     Puzzle(PuzzleRequest),
+    /// What comes of a move in one.
+    Attempt(AttemptRequest),
 }
 
 /// What a request does with a game.
@@ -51,8 +57,18 @@ pub enum Action {
     Resign,
     /// Calls it off.
     Abort,
+    /// Calls it off for whoever is invited.
+    Decline,
     /// Offers another game.
     Rematch(RematchOffer),
+}
+
+/// Some games.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct GameIds {
+    /// Their ids.
+    pub games: Vec<String>,
 }
 
 /// When a game is to be shown.
@@ -81,10 +97,13 @@ impl Unrouted<'_> {
         Ok(match Vec::from_iter(self.path.split('/'))[..] {
             ["opponents"] => self.takes(Method::GET, Request::Opponents)?,
             ["positions"] => Request::Positions(self.posted()?),
+            ["read"] => Request::Read(self.posted()?),
+            ["kept"] => Request::Kept(self.posted()?),
             ["move"] => Request::Search(Question::Move(self.posted()?)),
             ["review"] => Request::Search(Question::Review(self.posted()?)),
             ["lines"] => Request::Search(Question::Lines(self.posted()?)),
             ["puzzle"] => Request::Search(Question::Puzzle(self.posted()?)),
+            ["attempt"] => Request::Search(Question::Attempt(self.posted()?)),
             ["games"] => Request::NewGame(self.posted()?),
             ["games", id, ref action @ ..] => Request::Game(id.into(), self.action(action)?),
             _ => return Err(no_such_route()),
@@ -99,6 +118,7 @@ impl Unrouted<'_> {
             ["moves"] => Ok(Action::Play(self.posted()?)),
             ["resign"] => self.takes(Method::POST, Action::Resign),
             ["abort"] => self.takes(Method::POST, Action::Abort),
+            ["decline"] => self.takes(Method::POST, Action::Decline),
             ["rematch"] => Ok(Action::Rematch(self.posted()?)),
             _ => Err(no_such_route()),
         }
@@ -137,6 +157,7 @@ impl Question {
             Question::Review(request) => request.answer(opponents, stop),
             Question::Lines(request) => request.answer(opponents, stop),
             Question::Puzzle(request) => request.answer(seed, stop),
+            Question::Attempt(request) => request.answer(stop),
         }
     }
 }

@@ -1,19 +1,26 @@
-//! The requests that the champion and the solver answer together: a position's best lines, a review and a puzzle.
+//! The requests that the champion and the solver answer together: a position's best lines, and a review.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use uttt_bot::review::{Examiner, Puzzle, REVIEW_NODES, Review};
-use uttt_files::text;
-use uttt_game::{Position, Record, Rules, RulesChoice};
-use uttt_search::{Limit, Stop, Summary};
+use uttt_bot::review::{Examiner, Review};
+use uttt_game::{Record, Rules, RulesChoice};
+use uttt_search::{Budget, Limit, Stop, Summary};
 
-use crate::frame::{self, Frame, frames};
+use crate::frame::{self, frames};
 use crate::limits::budget;
 use crate::questions::{Moves, TOP_MOVES, game};
+use crate::reading::Picked;
 use crate::{Opponents, Refusal};
 
 /// The champion's search in each position of a review: about a second for a whole game.
 const REVIEW: Limit = Limit::Nodes(4000);
+/// The solver's nodes for a whole review. No clock limits it, so a game's marks are the same on a busy machine.
+const SOLVER_NODES: u64 = 3_000_000;
+/// How many reviews stay in memory.
+const KEPT_REVIEWS: usize = 32;
 /// The solver's nodes for each simulation, which take about as long.
 const NODES_PER_SIMULATION: u64 = 50;
 
@@ -54,70 +61,51 @@ pub struct ReviewRequest {
     game: Option<usize>,
 }
 
+/// The newest reviews' `moves`, `positions` and `analyses`.
+static REVIEWS: Mutex<VecDeque<(Record, [Value; 3])>> = Mutex::new(VecDeque::new());
+
 impl ReviewRequest {
-    /// Searches each position, and solves as many as it can.
+    /// Reviews the game, unless that has just been done.
     pub fn answer(&self, opponents: &Opponents, stop: &Stop) -> Result<Value, Refusal> {
-        let text = text::tidy(&self.record);
-        let records = Record::parse_all(&text, RulesChoice::new(self.rules, [])).map_err(Refusal::bad)?;
-        let count = records.len();
-        let (number, record) =
-            Record::pick(records, self.game).map_err(|reason| Refusal::bad(format!("the text {reason}")))?;
-        let game = &record.game;
-        let budget = budget(REVIEW, stop);
-        let review = Review::new(&record, |game| {
-            opponents
-                .judge(game.position(), &budget)
-                .ok_or_else(|| Refusal::internal("the champion gave no move"))
-        })?;
-        let mut examiner = Examiner::new(game.start(), &budget).map_err(Refusal::busy)?;
-        let (moves, analyses) = review.conclude(&mut examiner, REVIEW_NODES);
-
-        let chances = game.positions().enumerate().map(|(index, position)| {
-            frame::chances(&position, analyses.get(index).and_then(|analysis| analysis.wdl))
-        });
-        let summaries = game.positions().zip(&analyses);
-        let summaries =
-            summaries.map(|(position, analysis)| Summary::new(&position, Some(analysis), TOP_MOVES));
-        Ok(json!({
-            "game": number,
-            "games": count,
-            "rules": game.position().rules(),
-            "warning": record.warning(),
-        "tags": record.tags,
-            "result": record.result.map(|result| result.to_string()),
-            "record": record.to_string(),
-            "moves": moves,
-            "positions": frames(game, &Vec::from_iter(chances)),
-            "analyses": Vec::from_iter(summaries),
-        }))
-    }
-}
-
-/// A request for a puzzle: a given position, or one from self-play.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct PuzzleRequest {
-    #[serde(default)]
-    rules: Rules,
-    position: Option<String>,
-    seed: Option<u64>,
-}
-
-impl PuzzleRequest {
-    /// Finds the puzzle. `seed` serves if the request has none.
-    pub fn answer(&self, seed: u64, stop: &Stop) -> Result<Value, Refusal> {
-        let puzzle = match &self.position {
-            Some(text) => Puzzle::of(&Position::parse(self.rules, text).map_err(Refusal::bad)?, stop),
-            None => Puzzle::from_self_play(self.rules, self.seed.unwrap_or(seed), stop),
+        let picked = Picked::from_text(&self.record, RulesChoice::new(self.rules, []), self.game)?;
+        let reviews = || REVIEWS.lock().expect("no holder panics");
+        let known = reviews().iter().find(|(record, _)| *record == picked.record).cloned();
+        let parts = match known {
+            Some((_, parts)) => parts,
+            None => {
+                let parts = review(&picked.record, opponents, stop)?;
+                if !stop.is_raised() {
+                    let mut reviews = reviews();
+                    reviews.push_front((picked.record.clone(), parts.clone()));
+                    reviews.truncate(KEPT_REVIEWS);
+                }
+                parts
+            }
         };
-        let puzzle = puzzle.map_err(Refusal::busy)?.map(|Puzzle { position, value, solution }| {
-            json!({
-                "rules": self.rules,
-                "value": value.to_string(),
-                "solution": solution.to_string(),
-                "positions": ([position, position.play(solution)].map(|each| Frame::new(&each, None))),
-            })
-        });
-        Ok(json!({ "puzzle": puzzle }))
+        let mut answer = picked.view();
+        for (key, part) in ["moves", "positions", "analyses"].into_iter().zip(parts) {
+            answer[key] = part;
+        }
+        Ok(answer)
     }
+}
+
+/// Searches each position, and solves as many as it can.
+fn review(record: &Record, opponents: &Opponents, stop: &Stop) -> Result<[Value; 3], Refusal> {
+    let game = &record.game;
+    let budget = Budget::new(REVIEW, stop);
+    let review = Review::new(record, |game| {
+        opponents
+            .judge(game.position(), &budget)
+            .ok_or_else(|| Refusal::internal("the champion gave no move"))
+    })?;
+    let mut examiner = Examiner::new(game.start(), &budget).map_err(Refusal::busy)?;
+    let (moves, analyses) = review.conclude(&mut examiner, SOLVER_NODES);
+
+    let chances = game.positions().enumerate().map(|(index, position)| {
+        frame::chances(&position, analyses.get(index).and_then(|analysis| analysis.wdl))
+    });
+    let summaries = game.positions().zip(&analyses);
+    let summaries = summaries.map(|(position, analysis)| Summary::new(&position, Some(analysis), TOP_MOVES));
+    Ok([json!(moves), json!(frames(game, &Vec::from_iter(chances))), json!(Vec::from_iter(summaries))])
 }

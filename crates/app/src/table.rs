@@ -38,6 +38,7 @@ pub(crate) enum Reason {
     Time,
     Abandoned,
     Aborted,
+    Declined,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -180,6 +181,13 @@ impl Table {
         self.turn_began = now;
     }
 
+    /// Charges the running clock for `passed`, which went by before the game was loaded.
+    pub(crate) fn charge_for(&mut self, passed: Duration) {
+        if let Some((side, clock)) = self.running_clock().zip(self.clock.as_mut()) {
+            clock.left[side.index()] = clock.left[side.index()].saturating_sub(passed);
+        }
+    }
+
     fn end(&mut self, winner: Option<Side>, reason: Reason, now: Instant) {
         self.charge(now);
         self.ending = Some(Ending { winner, reason });
@@ -262,6 +270,17 @@ impl Table {
             return Err(Refusal::conflict("each side has moved, so the game can only be resigned"));
         }
         self.end(None, Reason::Aborted, now);
+        Ok(())
+    }
+
+    /// Ends a game that still has a free seat. Saying so twice changes nothing.
+    pub fn decline(&mut self, now: Instant) -> Result<(), Refusal> {
+        if !self.seats.contains(&Seat::Invite) {
+            return Err(Refusal::conflict("this game has no free seat"));
+        }
+        if !self.is_over() {
+            self.end(None, Reason::Declined, now);
+        }
         Ok(())
     }
 

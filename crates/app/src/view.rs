@@ -1,10 +1,10 @@
 //! A game at a table, as the pages and other programs are told of it.
 
 use serde_json::{Value, json};
-use uttt_game::{Move, RulesClash, Side};
+use uttt_game::{RulesClash, Side};
 use web_time::Instant;
 
-use crate::frame::frames;
+use crate::frame::{frames, names};
 use crate::table::TimeControl;
 use crate::{SIDES, Seat, Table};
 
@@ -49,7 +49,7 @@ pub fn view(table: &Table, sides: &[Side]) -> Value {
         "x": x,
         "o": o,
         "you": sides,
-        "moves": table.game.moves().iter().map(Move::to_string).collect::<Vec<_>>(),
+        "moves": names(table.game.moves()),
         "positions": frames(&table.game, &table.chances),
         "clock": table.clock.map(clock),
         "ending": table.ending,

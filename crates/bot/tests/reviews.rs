@@ -1,7 +1,7 @@
 //! Reviews and puzzles, against a solver of their own.
 
 use uttt_bot::player::{BotKind, BuiltInBot, champion_network};
-use uttt_bot::review::{Examiner, Puzzle, Review};
+use uttt_bot::review::{Attempt, Examiner, Puzzle, Review};
 use uttt_game::{Game, Position, Record, Rules, Verdict};
 use uttt_search::solver::{Solution, Solver};
 use uttt_search::{Budget, Limit, Stop};
@@ -76,12 +76,38 @@ fn a_puzzle_has_one_solution_and_its_seed_decides_it() {
         let puzzle = Puzzle::from_self_play(rules, seed, stop).unwrap().unwrap();
         for mv in puzzle.position.legal_moves() {
             let value = solve(&puzzle.position.play(mv), u64::MAX).value.unwrap().for_opponent();
-            assert!(if mv == puzzle.solution { value == puzzle.value } else { value < puzzle.value });
+            assert!(if puzzle.solutions.contains(mv) { value == puzzle.value } else { value < puzzle.value });
         }
+        assert_eq!(puzzle.solutions.len(), 1);
         assert_ne!(puzzle.value, Verdict::Loss);
         assert_eq!(Puzzle::from_self_play(rules, seed, stop).unwrap(), Some(puzzle));
         assert_eq!(Puzzle::of(&puzzle.position, stop).unwrap(), Some(puzzle));
     }
+}
+
+#[test]
+fn every_attempt_is_followed_to_its_proven_result() {
+    let stop = &Stop::default();
+    let mut most_solutions = 0;
+    for seed in 0..8 {
+        let mut next = Puzzle::from_self_play(Rules::Codingame, seed, stop).unwrap();
+        while let Some(Puzzle { position, value, solutions }) = next.take() {
+            most_solutions = most_solutions.max(solutions.len());
+            for mv in position.legal_moves() {
+                let attempt = Attempt::new(&position, mv, stop).unwrap();
+                assert_eq!(attempt.value == Some(value), solutions.contains(mv));
+                match attempt.next {
+                    Some(later) => assert!(solutions.contains(mv) && later.value == value),
+                    None => {
+                        let outcome = attempt.line.position().outcome().unwrap();
+                        assert_eq!(attempt.value, Some(outcome.for_side(position.side_to_move())));
+                    }
+                }
+                next = next.or(attempt.next);
+            }
+        }
+    }
+    assert!(most_solutions > 1);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::{signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The run directories
+    /// The directories of runs, or of sweeps
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
     /// Write the charts to this file. An earlier report is replaced

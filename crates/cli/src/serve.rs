@@ -14,7 +14,7 @@ use crate::{allocator, report, signals, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Runs, checkpoints or model files, as PATH[@PARTS], to offer as opponents. Runs are also charted
+    /// Runs, sweeps, checkpoints or model files, as PATH[@PARTS], to offer as opponents. Runs are also charted
     #[arg(value_name = "MODEL")]
     models: Vec<Spec>,
     /// The port; 0 takes a free one

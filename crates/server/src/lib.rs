@@ -6,6 +6,7 @@ mod disk;
 mod games;
 mod guard;
 mod models;
+mod network;
 mod pages;
 mod searches;
 mod server;

@@ -82,7 +82,7 @@ impl Server {
         let lobby = Lobby::new(store, Arc::clone(&opponents), Arc::clone(&searches), options.abandon_after);
         let guests = Guests { hosts: options.hosts, origins: options.origins };
         let router = api::router(lobby, opponents, searches)
-            .merge(pages::router(dashboard))
+            .merge(pages::router(dashboard, address))
             .method_not_allowed_fallback(api::wrong_method)
             .layer(DefaultBodyLimit::max(MAX_BODY))
             .layer(guests.cors())

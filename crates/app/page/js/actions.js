@@ -41,6 +41,11 @@ export function onSubmit(form, work) {
   const place = find(".fault", form);
   form.addEventListener("submit", alone(form, work, place));
   form.addEventListener("input", () => complain("", place));
+  // It was sent before this module had arrived.
+  if (form.hasAttribute("aria-busy")) {
+    set(form, { "aria-busy": null });
+    setTimeout(() => /** @type {HTMLFormElement} */ (form).requestSubmit());
+  }
 }
 
 /**

@@ -2,11 +2,12 @@
 
 /** @import { Branch } from "./tree.js" */
 import { copy, onPress } from "./actions.js";
-import { Refusal, replay } from "./api.js";
+import { replay } from "./api.js";
 import { complain, find, make, pause, say, set, typed } from "./dom.js";
 import { bestOptions, chancesForX, deepen, hints, showLines } from "./lines.js";
-import { analysisLink, linkValues } from "./places.js";
+import { analysisLink, analysisValues, keepInLink, linkValues } from "./places.js";
 import { openPlayOn } from "./playon.js";
+import { playOut } from "./playout.js";
 import { openSetup } from "./setup.js";
 import { Stage, moveButton, onKey, pointAt } from "./stage.js";
 import { Tree, pathTo } from "./tree.js";
@@ -15,13 +16,14 @@ import { RULES, solved, toMove } from "./words.js";
 const isLive = typed("#live", HTMLInputElement);
 const stage = new Stage(play, (count) => change(() => tree.step(count)));
 let rules = "standard";
+/** Each of its positions has a frame. */
 let tree = new Tree();
-/** The position that is drawn. The tree's current one may still be on its way. */
-let shown = tree.root;
 /** Ends the requests for the position that was current before. */
 let requests = new AbortController();
 /** Whether an empty board stands in for a link that failed. That link stays in the address until a move is made. */
 let isStandIn = false;
+/** The links that are on their way to the board. Meanwhile the tree before them leaves the address alone. */
+let opening = 0;
 
 function showTree() {
   const list = find("#tree");
@@ -41,12 +43,13 @@ function showTree() {
   if (hadFocus) current?.focus({ preventScroll: true });
   set(find("#promote"), { "aria-disabled": String(!tree.variation()) });
   set(find("#delete"), { "aria-disabled": String(!tree.current.parent) });
+  find("#undo").hidden = tree.deleted.length === 0;
 }
 
 function showPosition() {
-  const { frame, move, children } = shown;
+  const { frame, move, children } = tree.current;
   if (!frame) return;
-  const lines = isLive.checked ? shown.lines : undefined;
+  const lines = isLive.checked ? tree.current.lines : undefined;
   const chances = chancesForX(frame, lines);
   const isOver = frame.outcome !== null;
   find("#advantage").classList.toggle("off", !chances);
@@ -57,6 +60,7 @@ function showPosition() {
       active: true,
       isFinished: isOver,
       hints: hints(lines),
+      isFirst: !move,
       isLatest: !children[0],
     },
   );
@@ -73,91 +77,83 @@ function showPosition() {
 }
 
 /**
- * Gives each position down to `branch` its frame.
- * @param {Branch} branch
- * @param {AbortSignal} signal
- */
-async function fetchFrames(branch, signal) {
-  const path = pathTo(branch);
-  const game = { rules, position: tree.root.frame?.position, moves: path.map((each) => each.move) };
-  const { positions } = await replay(game, signal);
-  path.forEach((each, place) => (each.frame = positions[place + 1]));
-}
-
-/**
  * Changes the tree, shows its current position, and searches that.
- * @param {() => unknown} edit
+ * @param {(signal: AbortSignal) => unknown} edit
  */
 async function change(edit) {
   requests.abort();
   const { signal } = (requests = new AbortController());
   try {
-    edit();
-    const branch = tree.current;
-    if (!branch.frame) await fetchFrames(branch, signal);
+    await edit(signal);
     signal.throwIfAborted();
-    shown = branch;
     showTree();
     showPosition();
     isStandIn &&= !tree.root.children[0];
-    if (tree.root.frame && !isStandIn)
-      history.replaceState(null, "", analysisLink(rules, tree.root.frame, String(tree)));
-    if (isLive.checked) await deepen(branch, rules, signal, showPosition);
+    if (tree.root.frame && !isStandIn && opening === 0)
+      keepInLink(analysisValues(rules, tree.root.frame, String(tree)));
+    if (isLive.checked) await deepen(tree.current, rules, signal, showPosition);
   } catch (fault) {
-    if (signal.aborted) return;
-    complain(fault);
-    // A link may hold a move that is illegal.
-    const isUnplayable = tree.current !== shown && fault instanceof Refusal && fault.status === 400;
-    if (isUnplayable && tree.current.parent?.frame) tree.remove();
-    tree.current = shown;
-    if (isUnplayable) change(() => {});
+    if (!signal.aborted) complain(fault);
   }
 }
 
-/** @param {string} move */
+/**
+ * A new move joins the tree only when its position has arrived.
+ * @param {string} move
+ */
 function play(move) {
-  change(() => {
-    tree.current = shown;
+  return change(async (signal) => {
+    const known = tree.current.children.find((each) => each.move === move)?.frame;
+    const game = { rules, position: tree.current.frame?.position, moves: [move] };
+    const frame = known ?? (await replay(game, signal)).positions[1];
+    signal.throwIfAborted();
     tree.play(move);
+    tree.current.frame = frame;
   });
 }
 
 /** @param {URLSearchParams} values */
 async function open(values) {
-  const ownRules = values.get("rules") ?? "standard";
   const link = location.hash;
-  const { positions } = await replay({ rules: ownRules, position: values.get("position") });
+  const ownRules = values.get("rules") ?? "standard";
+  const opened = new Tree(values.get("moves") ?? "");
+  [opened.root.frame] = (await replay({ rules: ownRules, position: values.get("position") })).positions;
+  const fault = await playOut(opened, ownRules);
   if (location.hash !== link) return;
-  tree = new Tree(values.get("moves") ?? "");
-  tree.root.frame = positions[0];
-  shown = tree.root;
+  if (fault) complain(fault);
+  tree = opened;
   rules = ownRules;
   say(find("#terms"), RULES[rules] ?? rules);
-  change(() => {});
 }
 
 async function openLink() {
   isStandIn = false;
+  opening++;
   try {
     await open(linkValues());
   } catch (fault) {
     complain(fault);
-    isStandIn = !shown.frame;
+    isStandIn = !tree.root.frame;
     if (isStandIn) await open(new URLSearchParams()).catch(complain);
   }
+  opening--;
+  if (tree.root.frame) change(() => {});
 }
 
 const promote = () => change(() => tree.promote());
 const remove = () => change(() => tree.remove());
+const undo = () => change(() => tree.restore());
+find("#undo").addEventListener("click", undo);
 find("#promote").addEventListener("click", promote);
 find("#delete").addEventListener("click", remove);
 onKey("p", promote);
 onKey("Delete", remove);
 onKey("Backspace", remove);
+onKey("Control+z", undo);
 onKey("ArrowUp", () => change(() => tree.switchVariation(-1)));
 onKey("ArrowDown", () => change(() => tree.switchVariation(1)));
 onKey("b", () =>
-  bestOptions(shown.lines)
+  bestOptions(tree.current.lines)
     .slice(0, 1)
     .forEach((best) => play(best.move)),
 );
@@ -166,10 +162,14 @@ find("#lines").addEventListener("click", (event) => {
   if (move) play(move);
 });
 isLive.addEventListener("change", () => change(() => {}));
-find("#set-up").addEventListener("click", () => shown.frame && openSetup(shown.frame, rules));
-onPress(find("#play"), async () => shown.frame?.outcome === null && openPlayOn(shown.frame, rules));
+find("#set-up").addEventListener("click", () => tree.current.frame && openSetup(tree.current.frame, rules));
+onPress(
+  find("#play"),
+  async () => tree.current.frame?.outcome === null && openPlayOn(tree.current.frame, rules),
+);
 onPress(find("#copy"), async () => {
-  if (!(await copy(location.href))) throw new Error("Copy the page's address: it holds the whole analysis.");
+  const link = tree.root.frame ? analysisLink(rules, tree.root.frame, String(tree)) : location.href;
+  if (!(await copy(link))) throw new Error("Copy the page's address: it holds the whole analysis.");
   say(find("#copy"), "Copied");
   await pause(1500);
   say(find("#copy"), "Copy link");

@@ -24,7 +24,9 @@ import { IS_STATIC, address } from "./places.js";
  * @typedef {{ game: number, games: number, rules: string, warning: string | null,
  *   tags: Record<string, string>, result: string | null,
  *   record: string, moves: Judged[], positions: Frame[], analyses: Lines[] }} Review
- * @typedef {{ rules: string, value: Value, solution: string, positions: [Frame, Frame] }} Puzzle
+ * @typedef {Omit<Review, "moves" | "analyses"> & { moves: string[] }} Reading
+ * @typedef {{ rules: string, value: Value, solutions: string[], positions: [Frame, Frame] }} Puzzle
+ * @typedef {{ value: Value | null, moves: string[], positions: Frame[], next: Puzzle | null }} Attempt
  * @typedef {{ token?: string, signal?: AbortSignal }} Asking
  */
 
@@ -40,6 +42,15 @@ export class Refusal extends Error {
     super(reason);
     this.status = status;
   }
+}
+
+/**
+ * Whether the same request would fail again.
+ * @param {unknown} fault
+ * @returns {fault is Refusal}
+ */
+export function isFinal(fault) {
+  return fault instanceof Refusal && fault.status < 500 && ![408, 429].includes(fault.status);
 }
 
 /**
@@ -115,6 +126,16 @@ export function replay(game, signal) {
  */
 export async function positionAfter(moves) {
   return (await replay({ moves })).positions[moves.length];
+}
+
+/**
+ * The puzzle at a position, if that is one; or else one from self-play.
+ * @param {{ rules: string, position?: string }} wanted
+ * @param {AbortSignal} signal
+ * @returns {Promise<Puzzle | null>}
+ */
+export async function findPuzzle(wanted, signal) {
+  return /** @type {{ puzzle: Puzzle | null }} */ (await call("puzzle", wanted, { signal })).puzzle;
 }
 
 /**

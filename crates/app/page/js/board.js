@@ -4,12 +4,12 @@
 import { make, set } from "./dom.js";
 import { BOARDS, closed, where } from "./words.js";
 
-/** @typedef {{ move: string, text: string, label: string, best: boolean }} Hint */
+/** @typedef {{ move: string, text: string, label: string, kind?: "best" | "mistake" }} Hint */
 
 /**
  * @typedef {object} Showing
  * @property {string} [last] The last move.
- * @property {boolean} [active] Whether legal and hinted squares can be picked.
+ * @property {boolean} [active] Whether legal squares can be picked.
  * @property {boolean} [isEditing] Whether every square can be.
  * @property {boolean} [isFinished] Whether the game has ended here, so that no move is legal.
  * @property {Hint[]} [hints]
@@ -89,11 +89,15 @@ export class Board {
   #cursor = 40;
   /** @type {Marks | null} The position on the board, while a move is awaited in it. */
   #awaited = null;
+  /** @type {[Marks, Showing] | undefined} */
+  #shown;
+  /** @type {string | undefined} A move that has been picked, and is drawn until it is answered. */
+  #pending;
 
   /**
    * @param {HTMLElement} box
-   * @param {(move: string) => void} onPick Called for a legal square, while the board is active.
-   * @param {(reason: string) => void} onRefuse Called for any other square then.
+   * @param {(move: string) => unknown} onPick Called for a legal square, while the board is active. It may return a promise.
+   * @param {(reason: string, move: string) => void} onRefuse Called for any other square then.
    */
   constructor(box, onPick = () => {}, onRefuse = () => {}) {
     const decoration = (/** @type {string} */ name, text = "") =>
@@ -124,8 +128,8 @@ export class Board {
 
     this.#squares.forEach((square, index) => {
       square.addEventListener("click", () => {
-        if (!square.hasAttribute("aria-disabled")) onPick(nameOf(index));
-        else if (this.#awaited) onRefuse(whyIllegal(this.#awaited, index));
+        if (!square.hasAttribute("aria-disabled")) this.#pick(nameOf(index), onPick);
+        else if (this.#awaited) onRefuse(whyIllegal(this.#awaited, index), nameOf(index));
       });
       square.addEventListener("focus", () => this.#moveCursor(index));
       square.addEventListener("keydown", (event) => this.#press(event, index));
@@ -147,6 +151,22 @@ export class Board {
     );
     this.#grid.addEventListener("focusout", (event) => {
       if (!this.#grid.contains(/** @type {Node | null} */ (event.relatedTarget))) this.#reveal(null);
+    });
+  }
+
+  /**
+   * @param {string} move
+   * @param {(move: string) => unknown} onPick
+   */
+  async #pick(move, onPick) {
+    const answer = onPick(move);
+    if (!(answer instanceof Promise)) return;
+    this.#pending = move;
+    this.#draw();
+    await answer.finally(() => {
+      if (this.#pending !== move) return;
+      this.#pending = undefined;
+      this.#draw();
     });
   }
 
@@ -199,7 +219,21 @@ export class Board {
    * @param {Marks} marks
    * @param {Showing} how
    */
-  show(marks, { last, active = false, isEditing = false, isFinished = false, hints = [] } = {}) {
+  show(marks, how = {}) {
+    if (marks.squares !== this.#shown?.[0].squares) this.#pending = undefined;
+    this.#shown = [marks, how];
+    this.#draw();
+  }
+
+  #draw() {
+    if (!this.#shown) return;
+    const [marks, how] = this.#shown;
+    const { isEditing = false, isFinished = false } = how;
+    const {
+      last,
+      active = false,
+      hints = [],
+    } = this.#pending ? /** @type {Showing} */ ({ last: this.#pending }) : how;
     const frame = isFinished ? { ...marks, playable: [] } : marks;
     this.#awaited = active && !isFinished ? frame : null;
     set(this.#grid, { "data-turn": frame.turn });
@@ -207,9 +241,9 @@ export class Board {
     this.#grid.classList.toggle("finished", isFinished);
     this.#squares.forEach((square, index) => {
       const move = nameOf(index);
-      const mark = frame.squares[index];
+      const mark = move === this.#pending ? frame.turn : frame.squares[index];
       const board = boardOf(move);
-      const isLegal = mark === "." && frame.playable.includes(board);
+      const isLegal = !this.#pending && mark === "." && frame.playable.includes(board);
       const hint = hints.find((each) => each.move === move);
       const words = [
         move,
@@ -222,13 +256,13 @@ export class Board {
       set(square, {
         "data-side": mark === "." ? null : mark,
         "aria-label": words.filter(Boolean).join(", "),
-        "aria-disabled": isEditing || (active && (isLegal || hint)) ? null : "true",
+        "aria-disabled": isEditing || (active && isLegal) ? null : "true",
       });
       square.classList.toggle("legal", isLegal);
       square.classList.toggle("last", move === last);
       square.replaceChildren(
         ...(hint
-          ? [make("span", { class: hint.best ? "hint best" : "hint", "data-text": hint.text }, hint.text)]
+          ? [make("span", { class: `hint ${hint.kind ?? ""}`, "data-text": hint.text }, hint.text)]
           : []),
       );
     });

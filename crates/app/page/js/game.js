@@ -6,11 +6,11 @@ import { Refusal, call, recordOf } from "./api.js";
 import { complain, download, find, say, set, typed } from "./dom.js";
 import { showInvitation } from "./invitation.js";
 import { follow } from "./news.js";
-import { gameId, link } from "./places.js";
-import { playAgain, rematchLabel } from "./rematch.js";
+import { IS_STATIC, gameId, keepInLink, link, linkValues } from "./places.js";
+import { showRematch } from "./rematch.js";
 import { recall, remember } from "./saved.js";
 import { showSeats } from "./seats.js";
-import { noteGame, ticketOf } from "./tickets.js";
+import { noteGame, takeSeat, ticketOf } from "./tickets.js";
 import { Viewer } from "./viewer.js";
 import { RULES, status, time } from "./words.js";
 
@@ -60,9 +60,6 @@ function showPlayers() {
 function showActions() {
   const isSeated = game.you.length > 0;
   const isOver = game.status === "over";
-  say(find("#rematch"), rematchLabel(game));
-  find("#rematch").hidden = !rematchLabel(game);
-  find("#rematch").classList.toggle("primary", game.rematch !== null);
   find("#resign").hidden = isOver || !isSeated;
   find("#review").hidden = !isOver || game.moves.length === 0;
   find("#again").hidden = !isOver;
@@ -77,7 +74,7 @@ function showActions() {
 function show(news, isFresh = false) {
   // Answers can overtake each other.
   if (!isFresh && news.version < game.version) return;
-  const hasJustEnded = news.status === "over" && game?.status === "playing";
+  const hasJustEnded = news.status === "over" && game && game.status !== "over";
   game = news;
   arrived = performance.now();
   const { clock, moves, positions } = game;
@@ -88,8 +85,9 @@ function show(news, isFresh = false) {
   const terms = RULES[game.rules] + (clock ? `, ${time(clock.seconds)} + ${clock.increment} s` : "");
   say(find("#terms"), game.warning ? `${terms}; ${game.warning}` : terms);
   showActions();
+  showRematch(game);
   showPlayers();
-  showInvitation(game);
+  showInvitation(game, isFresh);
   viewer.load({ moves, positions, active, isOver: game.status === "over" });
   if (hasJustEnded) find("#status").scrollIntoView({ block: "nearest" });
   // Following an invitation does not yet make the game one's own.
@@ -140,7 +138,6 @@ function showMissing(fault) {
 const advantage = typed("#show-advantage", HTMLInputElement);
 set(find("#review"), { href: link("review", { game: id }) });
 onPress(find("#download"), async () => download(`uttt-${id}.txt`, await recordOf(id)));
-onPress(find("#rematch"), () => playAgain(game));
 
 function showAdvantage() {
   set(find("#advantage"), { "aria-hidden": String(!advantage.checked), title: null }).classList.toggle(
@@ -164,4 +161,17 @@ find("#resign").addEventListener("click", async (event) => {
 });
 
 setInterval(() => game && showPlayers(), 100);
-follow(id, () => game, show).catch(showMissing);
+
+async function start() {
+  const seat = linkValues().get("seat");
+  if (seat) {
+    // The address may be sent on as an invitation.
+    keepInLink({});
+    await takeSeat(id, seat).catch(complain);
+  }
+  await follow(id, () => game, show);
+}
+
+// In the static site, another game's address differs only there.
+addEventListener("hashchange", () => (IS_STATIC || linkValues().has("seat")) && location.reload());
+start().catch(showMissing);

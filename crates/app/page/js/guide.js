@@ -4,6 +4,7 @@ import "./actions.js";
 import { positionAfter } from "./api.js";
 import { Board } from "./board.js";
 import { complain, find, say } from "./dom.js";
+import { recall, remember } from "./saved.js";
 
 /**
  * @typedef {object} Step
@@ -68,6 +69,9 @@ const LESSONS = [
   },
 ];
 
+/** The ids of the lessons that this browser has passed. */
+const passed = () => recall("lessons", /** @type {string[]} */ ([]));
+
 /**
  * @param {HTMLElement} section
  * @param {{ start: string, steps: Step[] }} lesson
@@ -92,22 +96,27 @@ function teach(section, { start, steps }) {
     board.show(frame, { last: all.at(-1), active: step !== undefined });
     if (step) say(find(".task", section), step.task);
     tell(feedback);
-    section.classList.toggle("solved", !step && !isTrapped);
     again.hidden = moves.length === 0;
+    const isPassed = !step && !isTrapped;
+    find(".feedback", section).classList.toggle("right", isPassed);
+    if (!isPassed) return;
+    section.classList.add("solved");
+    remember("lessons", [...new Set([...passed(), section.id])]);
   }
 
   /** @param {string} move */
   function answer(move) {
     const { answer: right = move, praise, help = "", traps = {} } = steps[played.length];
-    if (move === right) show([...played, move], praise).catch(complain);
-    else if (move in traps) show([...played, move], traps[move], true).catch(complain);
-    else tell(help);
+    if (move === right) return show([...played, move], praise).catch(complain);
+    if (move in traps) return show([...played, move], traps[move], true).catch(complain);
+    return tell(help);
   }
 
   const board = new Board(find(".board-box", section), answer, tell);
   again.addEventListener("click", () => {
     show([], "").then(() => find('[tabindex="0"]', section).focus({ preventScroll: true }), complain);
   });
+  section.classList.toggle("solved", passed().includes(section.id));
   show([], "").catch(complain);
 }
 

@@ -5,7 +5,7 @@
 import { isWithFriend } from "./api.js";
 import { find, make } from "./dom.js";
 import { address, gameLink } from "./places.js";
-import { refreshTickets, tickets } from "./tickets.js";
+import { ownTickets, refreshTickets, tickets } from "./tickets.js";
 
 const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -24,9 +24,12 @@ function row({ id, date, summary }) {
   return [make("li", {}, make("a", { href: gameLink(id) }, names, state, ...when))];
 }
 
-function list() {
+/** @param {Ticket[]} own They are shown as they are now. */
+function list(own) {
+  const ids = new Set(own.map(({ id }) => id));
   const isOver = (/** @type {Ticket} */ ticket) => Number(ticket.summary?.isOver ?? true);
   const rows = tickets()
+    .filter(({ id }) => ids.has(id))
     .sort((a, b) => isOver(a) - isOver(b))
     .flatMap(row);
   find("#games").replaceChildren(...rows);
@@ -47,10 +50,11 @@ function isArriving() {
  * @param {boolean} isFirstSight Whether the page has not been shown before.
  */
 export async function showGames(isFirstSight) {
-  list();
-  const playing = (await refreshTickets()).filter((game) => game.status === "playing" && game.you[0]);
-  const last = tickets().find((ticket) => ticket.token);
+  const own = await ownTickets().catch(tickets);
+  list(own);
+  const playing = (await refreshTickets(own)).filter((game) => game.status === "playing" && game.you[0]);
+  const last = own.find((ticket) => ticket.token);
   const unfinished = playing.find((/** @type {Game} */ game) => game.id === last?.id || isWithFriend(game));
   if (unfinished && isFirstSight && isArriving()) location.replace(gameLink(unfinished.id));
-  else list();
+  else list(own);
 }

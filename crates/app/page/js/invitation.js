@@ -2,12 +2,14 @@
 
 /** @import { Game } from "./api.js" */
 import { copy, onPress, onSubmit } from "./actions.js";
-import { Refusal } from "./api.js";
-import { complain, find, say, typed } from "./dom.js";
+import { Refusal, call } from "./api.js";
+import { complain, find, say, set, typed } from "./dom.js";
 import { askAfresh } from "./news.js";
 import { gameId, gameLink } from "./places.js";
 import { recall, remember } from "./saved.js";
 import { amendTicket, joinGame, ticketOf } from "./tickets.js";
+
+const IS_LOOPBACK = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
 
 const id = gameId();
 const invitation = typed("#link", HTMLInputElement);
@@ -24,9 +26,24 @@ async function join() {
   askAfresh();
 }
 
-/** @param {Game} game */
-export function showInvitation({ status, you }) {
-  find("#invite").hidden = !(status === "waiting" && you.length > 0);
+/** On the server's own machine, the page's address is of no use to a friend elsewhere. */
+async function showNetworkLink() {
+  const { origin } = /** @type {{ origin: string | null }} */ (await call("origin"));
+  find("#loopback").hidden = origin !== null;
+  find("#network").hidden = origin === null;
+  if (!origin) return;
+  invitation.value = origin + location.pathname;
+  set(find("#network a"), { href: `${invitation.value}#seat=${ticketOf(id)?.token}` });
+}
+
+/**
+ * @param {Game} game
+ * @param {boolean} isFresh Whether the server may have been started again since the last time.
+ */
+export function showInvitation({ status, you }, isFresh) {
+  const isHosting = status === "waiting" && you.length > 0;
+  if (isHosting && isFresh && IS_LOOPBACK) showNetworkLink().catch(complain);
+  find("#invite").hidden = !isHosting;
   find("#join").hidden = !(status === "waiting" && you.length === 0);
   if (you.length > 0) return;
   const ticket = ticketOf(id);
@@ -36,7 +53,6 @@ export function showInvitation({ status, you }) {
 }
 
 invitation.value = gameLink(id);
-find("#loopback").hidden = !["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
 name.value = recall("choices", { name: "" }).name ?? "";
 
 onPress(find("#copy"), async () => {

@@ -52,7 +52,7 @@ export function hints(lines) {
   return bestOptions(lines).map(({ move, wdl, proof }, rank) => ({
     move,
     text: proof ?? String(percent(score(wdl))),
-    best: rank === 0,
+    kind: rank === 0 ? "best" : undefined,
     label: `the champion's choice ${rank + 1}, ${worth(score(wdl), proof)}`,
   }));
 }

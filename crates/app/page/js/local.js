@@ -1,7 +1,6 @@
 // The static site's requests. They go to a worker, so that the page stays quick while a bot thinks.
 
 import { pause } from "./dom.js";
-import { address } from "./places.js";
 
 /** @typedef {{ status: number, body: string }} Answer */
 
@@ -9,21 +8,21 @@ import { address } from "./places.js";
 const TICK = 200;
 /** The least time between the moves of two bots, so that people can follow. */
 const PACE = 600;
-const SEARCHES = ["lines", "puzzle", "review"];
+const SEARCHES = ["attempt", "lines", "puzzle", "review"];
 
-/** @type {typeof import("../../../../bindings/web/package/calls.js")} */
-const { Caller } = await import(address("uttt/calls.js"));
-const start = () => new Worker(address("uttt/site.js"), { type: "module" });
-const worker = new Caller(start);
+/** @type {Promise<typeof import("../../../../bindings/web/package/calls.js")>} The site's builder puts it here. */
+const calls = import(new URL("calls.js", import.meta.url).href);
+const start = () => new Worker(new URL("site.js", import.meta.url), { type: "module" });
+const worker = calls.then(({ Caller }) => new Caller(start));
 /** Only the end of its worker ends a search, so those that may be given up have another. */
-const searcher = new Caller(start);
+const searcher = calls.then(({ Caller }) => new Caller(start));
 
 /**
  * @param {object} question
  * @returns {Promise<Answer>}
  */
 async function ask(question) {
-  return JSON.parse(await worker.call(question));
+  return JSON.parse(await (await worker).call(question));
 }
 
 /**
@@ -32,10 +31,12 @@ async function ask(question) {
  * @returns {Promise<Answer>}
  */
 async function search(question, signal) {
-  const end = () => searcher.close();
+  const caller = await searcher;
+  signal?.throwIfAborted();
+  const end = () => caller.close();
   signal?.addEventListener("abort", end);
   try {
-    return JSON.parse(await searcher.call(question));
+    return JSON.parse(await caller.call(question));
   } finally {
     signal?.removeEventListener("abort", end);
   }
@@ -66,13 +67,10 @@ export async function answer(route, body, signal) {
 }
 
 /**
- * Keeps a model in this browser, and returns its id as an opponent.
- * @param {File} file
+ * Changes the models that this browser keeps, and returns the changed one's id as an opponent.
+ * @param {{ add: string, model: Uint8Array } | { rename: string, label: string } | { remove: string }} change
  * @returns {Promise<string>}
  */
-export async function addModel(file) {
-  const { body } = await ask({ name: file.name, model: new Uint8Array(await file.arrayBuffer()) });
-  const { id, error } = JSON.parse(body);
-  if (error) throw new Error(error);
-  return id;
+export async function changeModels(change) {
+  return (await worker).call(change);
 }

@@ -1,9 +1,14 @@
-// Following a game, by one request that is always open.
+// Following a game, by one request that is always open, or else by asking often.
 
 /** @import { Game } from "./api.js" */
 import { Refusal, UNREACHABLE, call, isWithFriend } from "./api.js";
+import { mayKeepOpen, shareConnections } from "./connections.js";
 import { complain, pause } from "./dom.js";
+import { IS_STATIC } from "./places.js";
 import { ticketOf } from "./tickets.js";
+
+/** With no open request, a page asks this often. The server counts a player as gone after 2 s. */
+const ASKS_EVERY = 500;
 
 let request = new AbortController();
 /** Whether the browser has put the page away, to bring it back if Back is pressed. */
@@ -19,11 +24,11 @@ export function askAfresh() {
  * @returns {boolean}
  */
 function canChange(game) {
-  return game.status !== "over" || (isWithFriend(game) && !game.rematch);
+  return game.status !== "over" || isWithFriend(game);
 }
 
 /**
- * A browser has six connections for all its tabs, so one in the background keeps its own only for a friend.
+ * A tab in the background goes on asking only for a friend.
  * @param {Game | undefined} game
  * @returns {boolean}
  */
@@ -43,9 +48,11 @@ export async function follow(id, known, onNews) {
   let isFailing = false;
   for (let game = known(); !game || canChange(game); game = known()) {
     while (isResting(game)) await pause(200);
+    const isWaiting = IS_STATIC || mayKeepOpen();
+    if (isConnected && !isWaiting) await pause(ASKS_EVERY);
     isConnected &&= !request.signal.aborted;
     request = new AbortController();
-    const route = isConnected ? `games/${id}?after=${game?.version}` : `games/${id}`;
+    const route = isConnected && isWaiting ? `games/${id}?after=${game?.version}` : `games/${id}`;
     try {
       onNews(
         await call(route, undefined, { token: ticketOf(id)?.token, signal: request.signal }),
@@ -65,6 +72,7 @@ export async function follow(id, known, onNews) {
   }
 }
 
+if (!IS_STATIC) shareConnections(askAfresh);
 // A phone that sleeps drops the open request without a word, and stops the page's clocks.
 document.addEventListener("visibilitychange", () => document.hidden || askAfresh());
 addEventListener("pagehide", () => {

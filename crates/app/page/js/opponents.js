@@ -3,14 +3,26 @@
 import { call } from "./api.js";
 import { make, say, typed } from "./dom.js";
 
-/** @typedef {{ id: string, name: string, about: string, group: string, elo: number | null }} Offer */
+/** @typedef {{ id: string, name: string, about: string, group: string, elo: number | null, rules: string | null }} Offer */
 
 export const USUAL_OPPONENT = "champion@level=3";
 
 /** @type {Offer[]} */
 let offers = [];
 
-/** Lists the bots on offer in each `.opponent` field. A choice that is still on offer stays. */
+/**
+ * The rules that a bot's model was trained for, if it has only one set.
+ * @param {string} id
+ * @returns {string | null}
+ */
+export function rulesOf(id) {
+  return offers.find((offer) => offer.id === id)?.rules ?? null;
+}
+
+/**
+ * Lists the bots on offer in each `.opponent` field. A choice that is still on offer stays.
+ * @returns {Promise<Offer[]>}
+ */
 export async function listOpponents() {
   const answer = /** @type {{ opponents: Offer[] }} */ (await call("opponents"));
   offers = answer.opponents;
@@ -25,6 +37,7 @@ export async function listOpponents() {
     );
   }
   showRatings();
+  return offers;
 }
 
 /** Puts each chosen bot's rating below its field. */

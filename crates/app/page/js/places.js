@@ -12,14 +12,13 @@ export function address(path) {
 }
 
 /**
- * The address of a page, as `pages.rs` makes it.
+ * The address of a page, as `pages.rs` makes it. Its values follow a `#`, since some hosts drop a query when they redirect.
  * @param {string} page
- * @param {Record<string, string>} query
+ * @param {Record<string, string>} values
  * @returns {string}
  */
-export function link(page, query = {}) {
-  const search = String(new URLSearchParams(query));
-  return address(`${page}${IS_STATIC ? ".html" : ""}${search && "?"}${search}`);
+export function link(page, values) {
+  return address(`${page}${IS_STATIC ? ".html" : ""}#${new URLSearchParams(values)}`);
 }
 
 /**
@@ -35,24 +34,44 @@ export function gameLink(id) {
  * @returns {string}
  */
 export function gameId() {
-  const id = IS_STATIC ? new URLSearchParams(location.search).get("id") : location.pathname.split("/").at(-1);
+  const id = IS_STATIC ? linkValues().get("id") : location.pathname.split("/").at(-1);
   return encodeURIComponent(id ?? "");
 }
 
 /**
- * What the page's own link says after its `#`.
+ * What a link says after its `#`, or else in its query.
+ * @param {URL | Location} url
  * @returns {URLSearchParams}
  */
-export function linkValues() {
-  return new URLSearchParams(location.hash.slice(1));
+export function linkValues(url = location) {
+  return new URLSearchParams(`${url.hash.slice(1)}&${url.search.slice(1)}`);
+}
+
+/** Safari throws if a page changes its address over 100 times in 30 s. After so many, a change waits so long. */
+const LINK_CHANGES = { within: 30_000, atOnce: 40, wait: 600 };
+/** @type {number[]} */
+let changeTimes = [];
+/** @type {{ from: string, hash: string } | undefined} */
+let wanted;
+
+function changeLink() {
+  if (wanted?.from === location.href && wanted.hash !== (location.hash || "#")) {
+    history.replaceState(history.state, "", wanted.hash);
+    changeTimes.push(performance.now());
+  }
+  wanted = undefined;
 }
 
 /**
- * Has it say this, with no new step for Back.
+ * Has the page's own link say this, with no new step for Back.
  * @param {Record<string, string>} values
  */
 export function keepInLink(values) {
-  history.replaceState(null, "", `#${new URLSearchParams(values)}`);
+  const isWaiting = wanted !== undefined;
+  wanted = { from: location.href, hash: `#${new URLSearchParams(values)}` };
+  changeTimes = changeTimes.filter((time) => performance.now() - time < LINK_CHANGES.within);
+  if (changeTimes.length < LINK_CHANGES.atOnce) changeLink();
+  else if (!isWaiting) setTimeout(changeLink, LINK_CHANGES.wait);
 }
 
 /**
@@ -61,6 +80,16 @@ export function keepInLink(values) {
  * @param {string} moves The text of a tree.
  * @returns {string}
  */
-export function analysisLink(rules, { position, ply }, moves) {
-  return `${link("analysis")}#${new URLSearchParams({ rules, ...(ply > 0 && { position }), moves })}`;
+export function analysisLink(rules, start, moves) {
+  return link("analysis", analysisValues(rules, start, moves));
+}
+
+/**
+ * @param {string} rules
+ * @param {{ position: string, ply: number }} start
+ * @param {string} moves
+ * @returns {Record<string, string>}
+ */
+export function analysisValues(rules, { position, ply }, moves) {
+  return { rules, ...(ply > 0 && { position }), moves };
 }

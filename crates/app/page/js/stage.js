@@ -8,6 +8,8 @@ import { BOARDS, closed, other, percent } from "./words.js";
 
 /** @type {Record<string, number>} */
 const KEYS = { ArrowLeft: -1, ArrowRight: 1, Home: -99, End: 99 };
+/** A second tap on a square within this many milliseconds belongs to the first. */
+const DOUBLE_TAP = 1000;
 
 /** @param {Chances | null} chances */
 function showAdvantage(chances) {
@@ -21,7 +23,7 @@ function showAdvantage(chances) {
 
 /**
  * Calls `act` when `key` is pressed, unless that is meant for a field, a dialog or the browser.
- * @param {string} key
+ * @param {string} key Such as `p`, or `Control+z`, for which Command serves too.
  * @param {() => void} act
  */
 export function onKey(key, act) {
@@ -29,8 +31,8 @@ export function onKey(key, act) {
     const isTyping =
       event.target instanceof Element &&
       event.target.closest("input:not([type=checkbox]), textarea, select, dialog");
-    const isChord = event.altKey || event.ctrlKey || event.metaKey;
-    if (event.key.toLowerCase() !== key.toLowerCase() || isTyping || isChord || find("#viewer").hidden)
+    const pressed = `${event.ctrlKey || event.metaKey ? "Control+" : ""}${event.key}`;
+    if (pressed.toLowerCase() !== key.toLowerCase() || isTyping || event.altKey || find("#viewer").hidden)
       return;
     event.preventDefault();
     act();
@@ -77,11 +79,25 @@ export class Stage {
   #played = "";
 
   /**
-   * @param {(move: string) => void} onPick
+   * @param {(move: string) => unknown} onPick
    * @param {(step: number) => void} onStep Called with the number of moves to go forward, or back.
    */
   constructor(onPick, onStep) {
-    this.#board = new Board(find("#board"), onPick, complain);
+    let picked = { move: "", time: 0 };
+    const pick = (/** @type {string} */ move) => {
+      picked = { move, time: performance.now() };
+      return onPick(move);
+    };
+    const refuse = (/** @type {string} */ reason, /** @type {string} */ move) => {
+      if (move !== picked.move || performance.now() - picked.time > DOUBLE_TAP) complain(reason);
+    };
+    this.#board = new Board(find("#board"), pick, refuse);
+    // On a phone, what picks a position lies far below the board.
+    const reveal = (/** @type {Event} */ { target }) => {
+      if (target instanceof Element && target.closest(".history button, #turns button, #graph"))
+        requestAnimationFrame(() => find("#board").scrollIntoView({ block: "nearest" }));
+    };
+    find(".panel").addEventListener("click", reveal, { capture: true });
     for (const button of find("#steps").querySelectorAll("button")) {
       button.addEventListener("click", () => onStep(Number(button.dataset.step)));
     }
@@ -90,15 +106,15 @@ export class Stage {
 
   /**
    * @param {Frame} frame
-   * @param {Showing & { isLatest: boolean }} how
+   * @param {Showing & { isFirst: boolean, isLatest: boolean }} how
    */
   show(frame, how) {
-    const { last, isLatest } = how;
+    const { last, isFirst, isLatest } = how;
     find("#viewer").hidden = false;
     this.#board.show(frame, how);
     showAdvantage(frame.chances);
     for (const button of find("#steps").querySelectorAll("button")) {
-      set(button, { "aria-disabled": String(Number(button.dataset.step) < 0 ? !last : isLatest) });
+      set(button, { "aria-disabled": String(Number(button.dataset.step) < 0 ? isFirst : isLatest) });
     }
     const state = last ? frame.boards[boardOf(last)] : ".";
     this.#played = last ? `${other(frame.turn).toUpperCase()} played ${last}. ` : "";

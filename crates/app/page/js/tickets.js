@@ -1,8 +1,8 @@
 // This browser's games: the token of each seat, and enough to list a game without asking for it.
 
 /** @import { Game, Seated } from "./api.js" */
-import { Refusal, call } from "./api.js";
-import { recall, remember } from "./saved.js";
+import { call } from "./api.js";
+import { recallEach, remember } from "./saved.js";
 import { standing } from "./words.js";
 
 /**
@@ -12,18 +12,21 @@ import { standing } from "./words.js";
  * @property {string} [claim] The token that was asked for with a free seat.
  * @property {number} [date] When this browser first saw the game.
  * @property {{ names: string[], standing: string, isOver: boolean, hasPerson?: boolean }} [summary]
- * @property {boolean} [isSearched] Whether its mistakes have been looked for.
+ * @property {boolean} [isMined] Whether its mistakes have been collected as puzzles.
  */
 
 /** Past this, the oldest game that is finished or only watched is forgotten. */
 const MAX_TICKETS = 2000;
+/** A stored ticket may say this of a game that goes on, and that was looked for in the wrong place. */
+const MISLAID = "No longer kept";
 
 /**
  * The newest first.
  * @returns {Ticket[]}
  */
 export function tickets() {
-  return recall("tickets", /** @type {Ticket[]} */ ([]));
+  const all = /** @type {Ticket[]} */ (recallEach("tickets").flat());
+  return [...Map.groupBy(all, ({ id }) => id).values()].map(([first]) => first);
 }
 
 /**
@@ -91,26 +94,48 @@ export async function joinGame(id, name) {
 }
 
 /**
+ * The tickets of the games that are kept here. Other copies of the site at this origin, and other files of the server, have the rest.
+ * @returns {Promise<Ticket[]>}
+ */
+export async function ownTickets() {
+  const asked = tickets().slice(0, MAX_TICKETS);
+  const { games } = /** @type {{ games: string[] }} */ (
+    await call("kept", { games: asked.map(({ id }) => id) })
+  );
+  const kept = new Set(games);
+  return asked.filter(({ id }) => kept.has(id));
+}
+
+/**
+ * Takes a seat that this person holds at another address of the server.
+ * @param {string} id
+ * @param {string} token
+ */
+export async function takeSeat(id, token) {
+  if (!ticketOf(id)?.token) keep({ token, game: await call(`games/${id}`, undefined, { token }) });
+}
+
+/**
  * @param {Ticket} ticket
  * @returns {Promise<Game[]>} Its game, if that can be had.
  */
-async function refresh({ id, token, summary }) {
+async function refresh({ id, token }) {
   try {
     const game = /** @type {Game} */ (await call(`games/${id}`, undefined, { token }));
     noteGame(game);
     return [game];
-  } catch (fault) {
-    if (summary && fault instanceof Refusal && fault.status === 404)
-      amendTicket(id, { summary: { ...summary, standing: "No longer kept", isOver: true } });
+  } catch {
     return [];
   }
 }
 
 /**
  * Asks for the games that this browser has not seen end, and returns them. Two bots play only while they are watched.
+ * @param {Ticket[]} own
  * @returns {Promise<Game[]>}
  */
-export async function refreshTickets() {
-  const open = tickets().filter(({ token, summary }) => (token || summary?.hasPerson) && !summary?.isOver);
-  return (await Promise.all(open.map(refresh))).flat();
+export async function refreshTickets(own) {
+  const isOpen = (/** @type {Ticket} */ { token, summary }) =>
+    summary?.standing === MISLAID || ((token || summary?.hasPerson) && !summary?.isOver);
+  return (await Promise.all(own.filter(isOpen).map(refresh))).flat();
 }

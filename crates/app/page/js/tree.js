@@ -33,11 +33,33 @@ function movesBelow(branch) {
   return branch.children.reduce((count, child) => count + 1 + movesBelow(child), 0);
 }
 
+/**
+ * Adds `branch` and all below it to `parent`, as far as that lacks them.
+ * @param {Branch} branch
+ * @param {Branch} parent
+ */
+function graft(branch, parent) {
+  const twin = parent.children.find((each) => each.move === branch.move);
+  if (twin) branch.children.forEach((child) => graft(child, twin));
+  else parent.children.push(Object.assign(branch, { parent }));
+}
+
+/**
+ * `branch` and the main line that follows it.
+ * @param {Branch | undefined} branch
+ * @returns {Branch[]}
+ */
+export function lineFrom(branch) {
+  return branch ? [branch, ...lineFrom(branch.children[0])] : [];
+}
+
 export class Tree {
   /** @type {Branch} */
   root = { move: "", parent: null, children: [] };
   /** The position on the board. */
   current = this.root;
+  /** @type {{ branch: Branch, parent: Branch, place: number }[]} What has been deleted, the latest last. */
+  deleted = [];
 
   /** @param {string} text With no star, the main line's end is on the board. */
   constructor(text = "") {
@@ -110,8 +132,20 @@ export class Tree {
   remove() {
     const { parent } = this.current;
     if (!parent) return;
+    this.deleted.push({ branch: this.current, parent, place: parent.children.indexOf(this.current) });
     parent.children = parent.children.filter((each) => each !== this.current);
     this.current = parent;
+  }
+
+  /** Brings back what was deleted last. Moves that have been made there since stay too. */
+  restore() {
+    const last = this.deleted.pop();
+    if (!last) return;
+    const { branch, parent, place } = last;
+    const twin = parent.children.find((each) => each.move === branch.move);
+    parent.children = parent.children.filter((each) => each !== twin).toSpliced(place, 0, branch);
+    twin?.children.forEach((child) => graft(child, branch));
+    this.current = branch;
   }
 
   /**

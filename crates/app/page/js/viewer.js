@@ -13,7 +13,7 @@ import { Stage, moveButton, pointAt } from "./stage.js";
  * @property {boolean} [isOver] Whether the game has ended, on the board or off it.
  * @property {boolean} [isStudy] Whether a move can be picked in any position.
  * @property {number[]} [marked] The places in `moves` of those that turned the game.
- * @property {(index: number) => Hint[]} [hints] What to draw on a position.
+ * @property {() => Hint[]} [hints] What to draw on the position that is shown.
  */
 
 export class Viewer {
@@ -21,16 +21,30 @@ export class Viewer {
   #onShow;
   /** @type {Content} */
   #content = { moves: [], positions: [] };
-  /** The position on the board: the number of moves made before it. */
+  /** The number of the move that is looked at, from 1; or 0. */
   index = 0;
+  /** Whether the board shows the position before that move. A marked move is first looked at so. */
+  isBefore = false;
 
   /**
    * @param {() => string} onShow Called whenever a position has been drawn. A screen reader says what it returns.
-   * @param {(move: string) => void} onPick
+   * @param {(move: string) => unknown} onPick
    */
   constructor(onShow, onPick) {
     this.#onShow = onShow;
-    this.#stage = new Stage(onPick, (step) => this.go(this.index + step));
+    this.#stage = new Stage(onPick, (step) => this.#step(step));
+  }
+
+  /** @param {number} count */
+  #step(count) {
+    const isMarked = this.#content.marked?.includes(this.index - 1);
+    if (isMarked && count === (this.isBefore ? 1 : -1)) this.go(this.index, !this.isBefore);
+    else this.go(this.index + count, count === 1 && this.index < this.#content.moves.length);
+  }
+
+  /** Forgets the game, before another is loaded. */
+  clear() {
+    this.#content = { moves: [], positions: [] };
   }
 
   /**
@@ -54,16 +68,30 @@ export class Viewer {
     this.go(moves.length > listed && isFollowing ? moves.length : this.index);
   }
 
-  /** @param {number} index */
-  go(index) {
-    const { moves, positions, active = false, isOver = false, isStudy = false, hints } = this.#content;
+  /**
+   * @param {number} index
+   * @param {boolean} isBefore For a marked move.
+   */
+  go(index, isBefore = true) {
+    const {
+      moves,
+      positions,
+      marked = [],
+      active = false,
+      isOver = false,
+      isStudy = false,
+      hints,
+    } = this.#content;
     this.index = Math.max(0, Math.min(moves.length, index));
-    const isLatest = this.index === moves.length;
-    this.#stage.show(positions[this.index], {
-      last: moves[this.index - 1],
+    this.isBefore = isBefore && marked.includes(this.index - 1);
+    const shown = this.index - Number(this.isBefore);
+    const isLatest = shown === moves.length;
+    this.#stage.show(positions[shown], {
+      last: moves[shown - 1],
       active: isStudy || (active && isLatest),
       isFinished: isOver && isLatest,
-      hints: hints?.(this.index),
+      hints: hints?.(),
+      isFirst: this.index === 0,
       isLatest,
     });
     // The text that this sets decides how much room the list has.

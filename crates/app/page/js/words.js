@@ -4,13 +4,13 @@
 
 export const BOARDS = [
   "top left",
-  "top",
+  "top-middle",
   "top right",
-  "left",
+  "middle-left",
   "centre",
-  "right",
+  "middle-right",
   "bottom left",
-  "bottom",
+  "bottom-middle",
   "bottom right",
 ];
 
@@ -19,17 +19,15 @@ export const RULES = { standard: "Standard rules", codingame: "CodinGame's rules
 
 /** @type {Record<string, string>} */
 const WAYS_TO_WIN = {
-  line: "with three in a row",
-  boards: "with more boards",
-  resignation: "by resignation",
-  time: "on time",
-  abandoned: "by abandonment",
+  line: " with three in a row",
+  resignation: " by resignation",
+  time: " on time",
+  abandoned: " by abandonment",
 };
 
 /** @type {Record<string, string>} */
 const WAYS_TO_LOSE = {
   line: " to three in a row",
-  boards: " with fewer boards",
   resignation: " by resignation",
   time: " on time",
   abandoned: " by staying away",
@@ -90,20 +88,34 @@ export function time(seconds) {
 }
 
 /**
+ * The boards of `side` and of its opponent, which decide a game that has no row of three.
+ * @param {Marks} frame
+ * @param {Side} side
+ * @returns {string}
+ */
+function tally({ boards }, side) {
+  const [own, others] = [side, other(side)].map((each) => boards.split(each).length - 1);
+  return `, ${own} ${own === 1 ? "board" : "boards"} to ${others}`;
+}
+
+/**
  * Where a game stands, for whoever is looking at it.
  * @param {Game} game
  * @returns {string}
  */
 export function status({ ending, status, you, trouble, positions }) {
   const isYou = (/** @type {Side} */ side) => you.length === 1 && you[0] === side;
-  if (ending?.winner && isYou(other(ending.winner))) return `You lost${WAYS_TO_LOSE[ending.reason]}.`;
+  const frame = positions[positions.length - 1];
   if (ending?.winner) {
-    return `${isYou(ending.winner) ? "You win" : `${ending.winner.toUpperCase()} wins`} ${WAYS_TO_WIN[ending.reason]}.`;
+    const { winner, reason } = ending;
+    if (isYou(other(winner))) return `You lost${WAYS_TO_LOSE[reason] ?? tally(frame, other(winner))}.`;
+    return `${isYou(winner) ? "You win" : `${winner.toUpperCase()} wins`}${WAYS_TO_WIN[reason] ?? tally(frame, winner)}.`;
   }
+  if (ending?.reason === "declined")
+    return you.length ? "Your friend has declined." : "The game was declined.";
   if (ending) return ending.reason === "draw" ? "The game is drawn." : `The game was ${ending.reason}.`;
   if (status === "waiting") return you.length ? "Waiting for your friend." : "You are invited to play.";
   if (trouble) return `The bot cannot move: ${trouble}.`;
-  const frame = positions[positions.length - 1];
   return `${isYou(frame.turn) ? "Your move" : `${frame.turn.toUpperCase()} to move`}, ${where(frame)}.`;
 }
 
@@ -126,7 +138,8 @@ export function standing({ ending, you }) {
  */
 export function toMove(frame) {
   if (!frame.outcome) return `${frame.turn.toUpperCase()} to move, ${where(frame)}.`;
-  return frame.outcome === "draw" ? "The game is drawn." : `${frame.outcome.toUpperCase()} has won.`;
+  if (frame.outcome === "draw") return "The game is drawn.";
+  return `${frame.outcome.toUpperCase()} has won${frame.line.length ? "" : tally(frame, frame.outcome)}.`;
 }
 
 /**

@@ -1,22 +1,22 @@
-//! Positions in which one move alone keeps a proven win or draw.
+//! Positions in which some moves keep a proven win or draw, and the others do not.
 
 use crate::player::{BotKind, BuiltInBot};
-use uttt_game::{Move, Position, Rng, Rules, Verdict};
-use uttt_search::solver::Solver;
+use uttt_game::{MoveSet, Position, Rng, Rules, Verdict};
+use uttt_search::solver::Solution;
 use uttt_search::{Budget, Limit, Stop};
 
 use crate::review::NoMemory;
 use crate::review::examiner::solver;
 
 /// A position that takes the solver longer is no puzzle for a person.
-const MAX_PROOF: Limit = Limit::Nodes(2_000_000);
+pub(super) const MAX_PROOF: u64 = 2_000_000;
 /// In self-play's puzzles, few enough cells are open for a person to see to the end.
 const MAX_OPEN_CELLS: usize = 22;
 /// The self-play is quick, and loose enough for its games to differ.
 const SELF_PLAY: Limit = Limit::Nodes(16);
 const TEMPERATURE: &str = "1";
 
-/// A position with its only good move.
+/// A position with its good moves.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Puzzle {
     /// The position.
@@ -24,38 +24,41 @@ pub struct Puzzle {
     /// A win or a draw, for the side to move.
     pub value: Verdict,
     /// Every other move is proven to be worse.
-    pub solution: Move,
+    pub solutions: MoveSet,
 }
 
 impl Puzzle {
     /// `position` as a puzzle, if it is one.
     pub fn of(position: &Position, stop: &Stop) -> Result<Option<Puzzle>, NoMemory> {
-        Ok(Puzzle::prove(position, &mut solver(position.rules())?, stop))
+        let found = solver(position.rules())?.solve(position, &Budget::new(Limit::Nodes(MAX_PROOF), stop));
+        Ok(Puzzle::proven_by(position, &found))
     }
 
-    /// A puzzle from the champion's games against itself, which `seed` decides. `None` if `stop` comes first.
+    /// A puzzle with one solution, from the champion's games against itself, which `seed` decides. `None` if `stop` comes first.
     pub fn from_self_play(rules: Rules, seed: u64, stop: &Stop) -> Result<Option<Puzzle>, NoMemory> {
         let mut solver = solver(rules)?;
         let mut rng = Rng::new(seed);
+        let budget = Budget::new(Limit::Nodes(MAX_PROOF), stop);
         while !stop.is_raised() {
             let mut positions = self_play(rules, rng.next_u64());
             positions.retain(is_worth_asking);
             rng.shuffle(&mut positions);
-            if let Some(puzzle) = positions.iter().find_map(|each| Puzzle::prove(each, &mut solver, stop)) {
+            let mut puzzles =
+                positions.iter().filter_map(|each| Puzzle::proven_by(each, &solver.solve(each, &budget)));
+            if let Some(puzzle) = puzzles.find(|puzzle| puzzle.solutions.len() == 1) {
                 return Ok(Some(puzzle));
             }
         }
         Ok(None)
     }
 
-    fn prove(position: &Position, solver: &mut Solver, stop: &Stop) -> Option<Puzzle> {
-        let found = solver.solve(position, &Budget::new(MAX_PROOF, stop));
-        let [solution] = found.best_moves[..] else { return None };
-        let has_a_choice = position.legal_moves().len() > 1;
-        (found.complete && has_a_choice).then_some(Puzzle {
+    pub(super) fn proven_by(position: &Position, found: &Solution) -> Option<Puzzle> {
+        let solutions = MoveSet::from_iter(found.best_moves.iter().copied());
+        let can_go_wrong = solutions != position.legal_moves();
+        (found.complete && can_go_wrong).then_some(Puzzle {
             position: *position,
             value: found.value?,
-            solution,
+            solutions,
         })
     }
 }

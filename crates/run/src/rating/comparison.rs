@@ -262,15 +262,21 @@ impl Comparison {
                 )
             });
         }
-        for [first, second] in self.scales.array_windows() {
-            let reason = first.obstacle(second).unwrap_or_default();
-            let can_link = first.rules.is_some() && first.rules == second.rules;
-            let advice = if can_link { format!(" To put them on one scale: {play}") } else { String::new() };
-            findings.push(format!(
-                "The ratings of {} and {} cannot be compared, because {reason}.{advice}",
-                name(first.runs[0]),
-                name(second.runs[0])
-            ));
+        let members =
+            |scale: &Scale| Vec::from_iter(scale.runs.iter().map(|&place| name(place).as_str())).join(", ");
+        for (index, first) in self.scales.iter().enumerate() {
+            for second in &self.scales[index + 1..] {
+                let reason = first.obstacle(second).unwrap_or_default();
+                let can_link = first.rules.is_some() && first.rules == second.rules;
+                let advice =
+                    if can_link { format!(" To put them on one scale: {play}") } else { String::new() };
+                let those = if first.runs.len() + second.runs.len() > 2 { "those of " } else { "" };
+                findings.push(format!(
+                    "The ratings of {} and {those}{} cannot be compared, because {reason}.{advice}",
+                    members(first),
+                    members(second)
+                ));
+            }
         }
         findings
     }

@@ -27,7 +27,7 @@ pub enum RatingError {
     #[error("{0}")]
     Run(#[from] crate::RunError),
     /// The directory is not a run.
-    #[error("{0} is not a run; name a directory that `uttt train` has worked in")]
+    #[error("{0} is not a run; name a directory that `uttt train` or `uttt sweep` has worked in")]
     NoRun(PathBuf),
     /// There are too many runs.
     #[error("at most {} runs can be compared", Run::MAX_COMPARED)]

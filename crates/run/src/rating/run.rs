@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::settings::{Config, Settings};
 use crate::{Evaluation, Match, Metrics, Parent, RunDir};
@@ -59,18 +59,53 @@ impl Run {
     /// The most runs that are compared at once.
     pub const MAX_COMPARED: usize = 64;
 
-    /// A name and a directory for each different run among `paths`.
+    /// `path` if it is a run, and else the runs that lie directly in it, as a sweep's do.
+    pub fn within(path: &Path) -> Vec<PathBuf> {
+        let is_run = |path: &PathBuf| RunDir::new(path).is_run() || RunDir::new(path).metrics().is_file();
+        if is_run(&path.into()) {
+            return vec![path.into()];
+        }
+        let entries = path.read_dir().into_iter().flatten().flatten();
+        let mut runs = Vec::from_iter(entries.map(|entry| entry.path()).filter(is_run));
+        runs.sort();
+        runs
+    }
+
+    /// A name for each run. The checksum that ends the name of a sweep's run is left out, unless it is needed.
+    pub fn names(paths: &[PathBuf]) -> Vec<String> {
+        fn plain(name: &str) -> &str {
+            let is_checksum = |tail: &str| tail.len() == 8 && u32::from_str_radix(tail, 16).is_ok();
+            let parts =
+                name.rsplit_once('-').filter(|(head, tail)| head.contains("-seed") && is_checksum(tail));
+            parts.map_or(name, |(head, _)| head)
+        }
+        let names = short_names(paths);
+        let is_clear = |name: &String| names.iter().all(|other| other == name || plain(other) != plain(name));
+        names.iter().map(|name| if is_clear(name) { plain(name) } else { name }.to_owned()).collect()
+    }
+
+    /// A name and a directory for each different run [within](Run::within) `paths`.
     pub fn find(paths: &[PathBuf]) -> Result<Vec<(String, RunDir)>, RatingError> {
-        let mut runs: Vec<(String, RunDir)> = Vec::new();
-        for (name, dir) in short_names(paths).into_iter().zip(paths.iter().map(RunDir::new)) {
-            if !dir.is_run() && !dir.metrics().is_file() {
-                return Err(RatingError::NoRun(dir.path().into()));
+        let mut found = Vec::new();
+        for path in paths {
+            let own = Run::within(path);
+            if own.is_empty() {
+                return Err(RatingError::NoRun(path.clone()));
             }
+            found.extend(own);
+        }
+        let mut runs: Vec<(String, RunDir)> = Vec::new();
+        for (name, path) in Run::names(&found).into_iter().zip(&found) {
             if runs.iter().all(|(known, _)| *known != name) {
-                runs.push((name, dir));
+                runs.push((name, RunDir::new(path)));
             }
         }
         if runs.len() > Run::MAX_COMPARED { Err(RatingError::TooMany) } else { Ok(runs) }
+    }
+
+    /// The settings of the run in `dir`, if they can be read.
+    pub fn saved_settings(dir: &RunDir) -> Option<Settings> {
+        Config::read(&dir.config()).and_then(|config| Settings::saved(&config)).ok()
     }
 
     /// Reads a run, which may be training.
@@ -78,7 +113,7 @@ impl Run {
         // In this order, a trainer that finishes meanwhile is not taken for one that died.
         let is_in_use = dir.is_in_use();
         let history = dir.history()?;
-        let settings = Config::read(&dir.config()).and_then(|config| Settings::saved(&config)).ok();
+        let settings = Run::saved_settings(dir);
         let done = history.last().map_or(0, |last| last.generation);
         let status = if settings.as_ref().is_some_and(|settings| done >= settings.generations) {
             Status::Finished

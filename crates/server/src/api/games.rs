@@ -41,7 +41,9 @@ pub(super) async fn create(app: App, request: NewGame) -> Result<Response, Refus
     let own = token.clone();
     let lobby = Arc::clone(&app.lobby);
     let table = blocking(move || {
-        request.table(secret(8)?, &own, &app.opponents, &|model| app.lobby.store.keep_model(model))
+        let store = &app.lobby.store;
+        let earlier = request.rematch_of.as_deref().map(|id| store.load(id)).transpose()?;
+        request.table(secret(8)?, &own, &app.opponents, &|model| store.keep_model(model), earlier.as_ref())
     });
     let table = table.await?;
     let token = (!table.has_only_bots()).then_some(token);
@@ -72,6 +74,7 @@ pub(super) async fn act(
         }
         Action::Resign => lobby.act(seated(visit)?, Table::resign).await?,
         Action::Abort => lobby.act(seated(visit)?, |table, _, now| table.abort(now)).await?,
+        Action::Decline => lobby.act(visit, |table, _, now| table.decline(now)).await?,
         Action::Rematch(offer) => {
             let visit = seated(visit)?;
             let next = lobby.enter(offer.game()?.into(), None).await?.table();

@@ -10,8 +10,9 @@ use axum::http::{HeaderMap, Method, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Json, Router};
+use serde_json::json;
 use serde_json::value::RawValue;
-use uttt_app::{Opponents, Refusal, Request, Unrouted};
+use uttt_app::{GameIds, Opponents, Refusal, Request, Unrouted};
 
 use crate::disk::blocking;
 use crate::games::Lobby;
@@ -45,6 +46,10 @@ async fn answer(
     let answer = match unrouted.route()? {
         Request::Opponents => blocking(move || Ok(app.opponents.list())).await?,
         Request::Positions(request) => request.answer()?,
+        Request::Read(request) => blocking(move || request.answer()).await?,
+        Request::Kept(asked) => {
+            json!(GameIds { games: blocking(move || app.lobby.store.kept(asked.games)).await? })
+        }
         Request::Search(question) => {
             app.searches.request(move |stop| question.answer(&app.opponents, fresh_seed()?, stop)).await?
         }

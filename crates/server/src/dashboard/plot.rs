@@ -1,4 +1,4 @@
-//! Drawing charts as SVG. `page/css/charts.css` knows these colours, and gives each its theme and its dashes.
+//! Drawing charts as SVG.
 
 use std::error::Error;
 use std::ops::Range;
@@ -10,19 +10,13 @@ use uttt_game::Move;
 
 use super::readout;
 use super::series::{Chart, Point, Unit};
+use super::style::{colour, restyle, stand_in};
 
-/// The colours of the runs' lines, which people with any common colour blindness can tell apart (Okabe and Ito).
-pub(super) const STYLES: [u32; 6] = [0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9];
 const SIZE: (u32, u32) = (480, 300);
 const GRID: RGBColor = RGBColor(0xdd, 0xdd, 0xdd);
 const FONT: (&str, u32) = ("sans-serif", 15);
 /// A line with at most this many points marks each of them.
 const MARKED_POINTS: usize = 30;
-
-fn colour(number: usize) -> RGBColor {
-    let [_, red, green, blue] = STYLES[number % STYLES.len()].to_be_bytes();
-    RGBColor(red, green, blue)
-}
 
 type Drawn = Result<(), Box<dyn Error>>;
 
@@ -74,7 +68,7 @@ pub(super) fn lines(chart: &Chart<'_>) -> Option<String> {
             .y_label_formatter(&|&value| chart.unit.format(value))
             .draw()?;
         for line in &chart.lines {
-            let colour = colour(line.number);
+            let colour = stand_in(line.number);
             let along = |part: fn(&Point) -> f64| {
                 let range = &range;
                 line.points
@@ -98,6 +92,7 @@ pub(super) fn lines(chart: &Chart<'_>) -> Option<String> {
             readout::all(chart, across, down, ends_high, pixel, |place| label(place / step)).into_string();
         Ok(())
     })?;
+    let drawn = chart.lines.iter().map(|line| line.number).fold(drawn, restyle);
     Some(drawn.replacen("</svg>", &(readouts + "</svg>"), 1))
 }
 

@@ -11,14 +11,30 @@ const MIN_WIDTH: i32 = 12;
 const LINE_HEIGHT: i32 = 19;
 /// The most runs, and the most letters of a name, in one readout.
 const MAX_LINES: usize = 10;
-const MAX_NAME: usize = 22;
+const MAX_NAME: usize = 28;
+
+/// A name that fits, with its words cut evenly from their ends. Those with a digit stay, since they tell a sweep's runs apart.
+fn shortened(name: &str) -> String {
+    let cut_to = |letters: usize| -> String {
+        let cut = |word: &str| match word.contains(char::is_numeric) || word.chars().count() <= letters + 2 {
+            true => word.to_owned(),
+            false => word.chars().take(letters).chain(['…']).collect(),
+        };
+        name.split_inclusive('-').map(cut).collect()
+    };
+    (1..=MAX_NAME)
+        .rev()
+        .map(cut_to)
+        .find(|name| name.chars().count() <= MAX_NAME)
+        .unwrap_or_else(|| cut_to(1))
+}
 
 /// A run's value at its point that is nearest to `place`; `None` beyond the end of its line.
 fn reading(line: &Line<'_>, unit: Unit, place: f64) -> Option<String> {
     line.points.last().filter(|last| last.place >= place)?;
     let distance = |point: &&Point| (point.place - place).abs();
     let point = line.points.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-    let name: String = line.name.chars().take(MAX_NAME).collect();
+    let name = shortened(line.name);
     let near = if point.place == place { "" } else { "≈ " };
     let band = if point.low < point.high {
         format!(" ({} to {})", unit.format(point.low), unit.format(point.high))
@@ -26,6 +42,15 @@ fn reading(line: &Line<'_>, unit: Unit, place: f64) -> Option<String> {
         String::new()
     };
     Some(format!("{name}: {near}{}{band}", unit.format(point.value)))
+}
+
+fn readings(chart: &Chart<'_>, place: f64) -> Vec<String> {
+    let mut readings = Vec::from_iter(chart.lines.iter().filter_map(|line| reading(line, chart.unit, place)));
+    if readings.len() > MAX_LINES {
+        let left_out = readings.split_off(MAX_LINES - 1).len();
+        readings.push(format!("and {left_out} more runs"));
+    }
+    readings
 }
 
 /// The bands of a plot that spans the pixels `across` and `down`. `pixel` and `label` each take a place on the axis.
@@ -49,10 +74,10 @@ pub(super) fn all(
             @let x = pixel(place);
             @let left = places.get(index + 1).map_or(across.start, |&before| (pixel(before) + x) / 2);
             @let right = places[..index].last().map_or(across.end, |&after| (pixel(after) + x) / 2);
-            @let readings = Vec::from_iter(chart.lines.iter().filter_map(|line| reading(line, chart.unit, place)).take(MAX_LINES));
+            @let readings = readings(chart, place);
             @let top = if ends_high { down.end - 8 - LINE_HEIGHT * (1 + readings.len() as i32) } else { down.start };
             @let is_on_left = 2 * x < across.start + across.end;
-            g.readout tabindex="-1" {
+            g.readout tabindex="-1" data-key=(place) {
                 rect x=(left) y=(down.start) width=(right - left) height=(down.end - down.start) {}
                 line x1=(x) x2=(x) y1=(down.start) y2=(down.end) {}
                 text y=(top) text-anchor=(if is_on_left { "end" } else { "start" }) {

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use uttt_run::rating::{Comparison, Point, Setting};
 
-use super::key;
+use super::style::key;
 
 fn rating(point: &Point) -> String {
     let figure = |elo: Option<f64>| elo.map_or("unbounded".into(), |elo| format!("{elo:+.0}"));
@@ -12,20 +12,11 @@ fn rating(point: &Point) -> String {
 
 /// `numbers` has each run's place on the command line.
 pub(super) fn runs(comparison: &Comparison, numbers: &[usize]) -> Markup {
-    let titles = [
-        "Run",
-        "Status",
-        "Generation",
-        "Minutes",
-        "CPU minutes",
-        "Games",
-        "Best generation",
-        "Its Elo (95%)",
-    ];
+    let titles = ["Run", "Status", "Generation", "Minutes", "CPU minutes", "Games", "Best generation"];
     html! {
         div.card.scrolls tabindex="0" role="region" aria-label="Runs" {
             table.runs {
-                thead { tr { @for title in titles { th scope="col" { (title) } } } }
+                thead { tr { @for title in titles { th scope="col" { (title) } } @for scale in &comparison.scales { th.scale scope="col" { (scale) " (95%)" } } } }
                 tbody { @for (place, run) in comparison.runs.iter().enumerate() { tr {
                     th scope="row" { (key(numbers[place])) bdi { (run.name) } }
                     td class=(run.status) { (run.status) }
@@ -37,15 +28,15 @@ pub(super) fn runs(comparison: &Comparison, numbers: &[usize]) -> Markup {
                         td { (last.best_generation) }
                         @let rated = [last.best_generation, run.selected_generation()];
                         @let best = comparison.curves[place].iter().rfind(|point| rated.contains(&point.generation));
-                        @match best.zip(comparison.scale(place)) {
-                            Some((point, scale)) => td {
-                                (rating(point)) " over " (scale.anchor)
+                        // Ratings that cannot be compared never share a column.
+                        @for scale in &comparison.scales {
+                            td { @if let Some(point) = best.filter(|_| scale.runs.contains(&place)) {
+                                (rating(point))
                                 @if point.generation != last.best_generation { ", at generation " (point.generation) }
-                            },
-                            None => td { "none" },
+                            } }
                         }
                     } @else {
-                        td colspan="6" { "Waiting for its first generation" }
+                        td colspan=(5 + comparison.scales.len()) { "Waiting for its first generation" }
                     }
                 } } }
             }

@@ -226,7 +226,7 @@ mod tests {
         let lobby = Lobby::new(store, opponents, Arc::new(Searches::new(1).unwrap()), LINGER);
         let request: NewGame =
             serde_json::from_str(r#"{"x": {"kind": "human"}, "o": {"kind": "invite"}}"#).unwrap();
-        let table = request.table("open".into(), "token", &lobby.opponents, &|_| Ok(0)).unwrap();
+        let table = request.table("open".into(), "token", &lobby.opponents, &|_| Ok(0), None).unwrap();
         let _first = lobby.create(table, None).await.unwrap();
 
         let (release, released) = std::sync::mpsc::channel::<()>();

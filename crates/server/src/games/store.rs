@@ -127,7 +127,7 @@ impl Store {
             .map_err(failure)
     }
 
-    pub(super) fn load(&self, id: &str) -> Result<Table, Refusal> {
+    pub(crate) fn load(&self, id: &str) -> Result<Table, Refusal> {
         let query = "SELECT CAST(state AS BLOB), checksum FROM games WHERE id = ?1";
         let row = self.connection().query_row(query, [id], |row| <(Vec<u8>, Option<i64>)>::try_from(row));
         let missing = || Refusal::new(StatusCode::NOT_FOUND, "this server has no such game");
@@ -138,6 +138,15 @@ impl Store {
             ));
         }
         serde_json::from_slice(&state).map_err(failure)
+    }
+
+    /// Those of `ids` that name a game here.
+    pub(crate) fn kept(&self, ids: Vec<String>) -> Result<Vec<String>, Refusal> {
+        let connection = self.connection();
+        let query = "SELECT value FROM json_each(?1) WHERE value IN (SELECT id FROM games)";
+        let mut statement = connection.prepare(query).map_err(failure)?;
+        let rows = statement.query_map([serde_json::json!(ids).to_string()], |row| row.get(0));
+        rows.and_then(Iterator::collect).map_err(failure)
     }
 
     /// Stores `model` unless it is here already, and returns its number.

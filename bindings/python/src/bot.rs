@@ -1,7 +1,7 @@
 //! `uttt.Bot`.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, TryLockError};
 use std::time::Duration;
 use std::{process, thread};
 
@@ -17,7 +17,7 @@ use crate::caller::{Caller, interruptibly};
 use crate::evaluator::FunctionEvaluator;
 use crate::game::Game;
 use crate::model::Model;
-use crate::{read_seed, refusal, result, warn};
+use crate::{locked, read_seed, refusal, result, warn};
 
 /// How often a thread looks whether another is done with a bot.
 const RETRY_EVERY: Duration = Duration::from_millis(1);
@@ -92,7 +92,7 @@ impl Engine {
 impl Bot {
     /// This process's engine. After a fork, one with no seed gets a new one, and one that was in use starts afresh.
     fn own_engine(&self) -> PyResult<Arc<Mutex<Engine>>> {
-        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = &mut *locked(&self.state);
         if state.process != process::id() {
             match Arc::clone(&state.engine).try_lock() {
                 Ok(mut engine) if state.seed.is_none() => engine.bot.reset(seed_or_any(None)),
@@ -187,7 +187,7 @@ impl Bot {
     fn reset(&self, py: Python<'_>, seed: Option<Bound<'_, PyAny>>) -> PyResult<()> {
         let seed = read_seed(seed)?;
         self.with_engine(py, |engine, _| engine.bot.reset(seed_or_any(seed)))?;
-        self.state.lock().unwrap_or_else(PoisonError::into_inner).seed = seed;
+        locked(&self.state).seed = seed;
         Ok(())
     }
 

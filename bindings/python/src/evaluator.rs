@@ -1,13 +1,13 @@
 //! A Python function as the network of a search.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
 use uttt_bot::packages::{Evaluator, Prediction, TaggedMove};
 use uttt_bot::{Position, Verdict, Wdl};
 
 use crate::caller::Caller;
-use crate::{arrays, refusal};
+use crate::{arrays, locked, refusal};
 
 /// Probabilities whose sum is this near to 1 are taken exactly as they are.
 const SUM_TOLERANCE: f32 = 1e-4;
@@ -26,7 +26,7 @@ impl FunctionEvaluator {
 
     /// From now on, `caller` runs the function.
     pub(crate) fn run_on(&self, caller: &Caller) {
-        *self.caller.lock().unwrap_or_else(PoisonError::into_inner) = Some(caller.clone());
+        *locked(&self.caller) = Some(caller.clone());
     }
 }
 
@@ -73,7 +73,7 @@ fn predict(function: &Bound<'_, PyAny>, position: &Position) -> PyResult<Predict
 
 impl Evaluator for FunctionEvaluator {
     fn evaluate(&mut self, position: &Position, moves: &[TaggedMove], prediction: &mut Prediction) {
-        let caller = self.caller.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let caller = locked(&self.caller).clone();
         let function = Arc::clone(&self.function);
         let position = *position;
         let answer =

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use pyo3::exceptions::PyTypeError;
@@ -16,7 +16,7 @@ use uttt_bot::{Analysis, Rules};
 use crate::bot::{Bot, Engine};
 use crate::caller::{Caller, interruptibly};
 use crate::game::{Game, Square};
-use crate::{read_rules, read_seed, refusal, warn};
+use crate::{locked, read_rules, read_seed, refusal, warn};
 
 const MAX_THREADS: usize = 1024;
 /// Later forfeits are counted, but give no warning.
@@ -94,10 +94,6 @@ fn entries(players: &[Bound<'_, PyAny>]) -> PyResult<Vec<Entry>> {
         });
     }
     Ok(entries)
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Entry {

@@ -12,6 +12,7 @@ mod solve;
 
 use std::ffi::CString;
 use std::fmt::Display;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::{PyUserWarning, PyValueError};
 use pyo3::prelude::*;
@@ -20,6 +21,10 @@ use uttt_bot::Rules;
 /// Our message, as Python's exception for an argument that cannot be used.
 fn refusal(reason: impl Display) -> PyErr {
     PyValueError::new_err(reason.to_string())
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn read_rules(rules: Option<&str>) -> PyResult<Option<Rules>> {

@@ -5,7 +5,7 @@
 import { isWithFriend } from "./api.js";
 import { find, make } from "./dom.js";
 import { address, gameLink } from "./places.js";
-import { ownTickets, refreshTickets, tickets } from "./tickets.js";
+import { ownTickets, refreshTickets, reread, tickets } from "./tickets.js";
 
 const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -26,10 +26,8 @@ function row({ id, date, summary }) {
 
 /** @param {Ticket[]} own They are shown as they are now. */
 function list(own) {
-  const ids = new Set(own.map(({ id }) => id));
   const isOver = (/** @type {Ticket} */ ticket) => Number(ticket.summary?.isOver ?? true);
-  const rows = tickets()
-    .filter(({ id }) => ids.has(id))
+  const rows = reread(own)
     .sort((a, b) => isOver(a) - isOver(b))
     .flatMap(row);
   find("#games").replaceChildren(...rows);

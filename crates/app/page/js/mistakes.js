@@ -4,7 +4,7 @@
 /** @import { Ticket } from "./tickets.js" */
 import { call, findPuzzle, isFinal, recordOf } from "./api.js";
 import { recall, remember } from "./saved.js";
-import { amendTicket, ownTickets, refreshTickets, ticketOf } from "./tickets.js";
+import { amendTicket, ownTickets, refreshTickets, reread } from "./tickets.js";
 
 /** @typedef {{ rules: string, position: string, isSolved?: boolean }} Mistake */
 
@@ -54,7 +54,7 @@ async function collect({ id, token }, signal) {
 export async function nextMistake(last, signal) {
   const own = await ownTickets();
   await refreshTickets(own);
-  const unmined = own.filter(({ id, token, isMined }) => token && !isMined && ticketOf(id)?.summary?.isOver);
+  const unmined = reread(own).filter(({ token, isMined, summary }) => token && !isMined && summary?.isOver);
   for (;;) {
     const all = mistakes();
     const later = all.slice(all.findIndex((each) => isSame(each, last)) + 1).find((each) => !each.isSolved);

@@ -107,6 +107,16 @@ export async function ownTickets() {
 }
 
 /**
+ * Those tickets as they are now.
+ * @param {Ticket[]} earlier
+ * @returns {Ticket[]}
+ */
+export function reread(earlier) {
+  const ids = new Set(earlier.map(({ id }) => id));
+  return tickets().filter(({ id }) => ids.has(id));
+}
+
+/**
  * Takes a seat that this person holds at another address of the server.
  * @param {string} id
  * @param {string} token

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::classic::{Classic, ClassicBot};
-use uttt_game::{Book, Game, Outcome, Position, Rng, Rules};
+use uttt_game::{Book, Game, Position, Rng, Rules};
 use uttt_network::{Model, Network};
 use uttt_search::Search;
 use uttt_search::{Analysis, Budget, Limit, Report, Stop};
@@ -213,9 +213,7 @@ impl BuiltInBot {
         analysis.candidates.retain(|each| position.legal_moves().contains(each.line[0]));
         analysis.best_move = analysis.candidates[0].line[0];
         let points = options.variety(nodes != Some(1));
-        let wins_at_once =
-            position.play(analysis.best_move).outcome() == Some(Outcome::Win(position.side_to_move()));
-        if !(handicap.is_some() && wins_at_once) {
+        if !(handicap.is_some() && super::level::wins_at_once(position, analysis.best_move)) {
             analysis.best_move = variety::draw(&analysis, options.temperature(), points, &mut self.rng);
         }
         analysis.rules_clash = rules_clash;

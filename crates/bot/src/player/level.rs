@@ -37,6 +37,11 @@ const LADDER: [Rung; 12] = [
     Rung { name: "full strength", simulations: 20_000, oversight: 0.0, temperature: 0.0 },
 ];
 
+/// Whether `mv` ends the game with a win for its side. No level passes such a move over.
+pub(super) fn wins_at_once(position: &Position, mv: Move) -> bool {
+    position.play(mv).outcome() == Some(Outcome::Win(position.side_to_move()))
+}
+
 impl Level {
     /// The levels' numbers.
     pub const NUMBERS: RangeInclusive<usize> = 1..=LADDER.len();
@@ -70,8 +75,7 @@ impl Level {
 
     /// `position` as this level sees it. A mark in a board that it can play in is overlooked less often.
     pub(crate) fn sight(self, position: &Position, rng: &mut Rng) -> Position {
-        let win = Some(Outcome::Win(position.side_to_move()));
-        if position.legal_moves().any(|mv| position.play(mv).outcome() == win) {
+        if position.legal_moves().any(|mv| wins_at_once(position, mv)) {
             return *position;
         }
         let far = self.rung().oversight;

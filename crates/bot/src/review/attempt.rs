@@ -53,7 +53,10 @@ impl Attempt {
             if is_good && is_own_turn && reached.winning_move().is_none() {
                 attempt.next = Puzzle::proven_by(&reached, &found);
             }
-            following = best_move(&reached, &found, &mut champion).filter(|_| attempt.next.is_none());
+            if attempt.next.is_some() {
+                break;
+            }
+            following = best_move(&reached, &found, &mut champion);
         }
         Ok(attempt)
     }

@@ -34,7 +34,7 @@ impl Dashboard {
 
     fn runs(&self) -> Vec<Followed> {
         let mut seen = self.seen.lock().expect("no holder panics");
-        let is_same = |a: &PathBuf, b: &PathBuf| a == b || a.canonicalize().ok() == b.canonicalize().ok();
+        let is_same = |a: &PathBuf, b: &PathBuf| a.canonicalize().ok() == b.canonicalize().ok();
         for path in self.paths.iter().flat_map(|path| Run::within(path)) {
             if seen.len() < Run::MAX_COMPARED
                 && !seen.contains(&path)

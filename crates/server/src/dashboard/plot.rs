@@ -110,7 +110,7 @@ pub(super) fn heat_map(counts: &[(Move, u64)]) -> Option<String> {
             area.draw_text(&letter.to_string(), &style, (corner(place) + SQUARE / 2, EDGE / 2))?;
             area.draw_text(&(place + 1).to_string(), &style, (EDGE / 2, corner(place) + SQUARE / 2))?;
         }
-        for square in (0..81).filter_map(|index| Move::at(index / 9, index % 9)) {
+        for square in Move::row_by_row() {
             let count = counts.iter().find(|(mv, _)| *mv == square).map_or(0.0, |(_, count)| *count as f64);
             let left = corner(square.column());
             let top = corner(square.row());

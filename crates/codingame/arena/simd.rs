@@ -223,6 +223,11 @@ pub struct Lanes<S>(pub S);
 
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
+    pub fn has_avx512(self) -> bool {
+        false
+    }
+
+    #[inline(always)]
     pub fn fill(self, word: i32) -> Vector {
         if_avx2!([_mm256_set1_epi32(word); 2]);
         Vector([word; 16])

@@ -196,14 +196,20 @@ impl IntegerHeads {
             let [source] = self.move_source.outputs(lanes, states, [board], 0);
             sources[board] = lanes.sum(source, global);
         }
-        let mut targets = [[Vector::default(); 3]; 3];
-        for band in 0..3 {
-            targets[band] =
-                self.move_target.outputs(lanes, states, [3 * band, 3 * band + 1, 3 * band + 2], 0);
+        let sent_to = moves.iter().fold(0, |boards, each| boards | 1 << each.mv.cell());
+        let mut targets = [Vector::default(); 9];
+        // Three boards can share the loads of weights, but only AVX-512 has the registers for that.
+        if lanes.has_avx512() {
+            for (first, band) in zip([0, 3, 6], targets.as_chunks_mut().0) {
+                *band = self.move_target.outputs(lanes, states, [first, first + 1, first + 2], 0);
+            }
+        } else {
+            for board in grid::places(sent_to) {
+                targets[board] = self.move_target.outputs(lanes, states, [board], 0)[0];
+            }
         }
-        let targets = targets.as_flattened();
         saturation.note(self.move_headroom, &sources, 1 << POOLED | position.playable);
-        saturation.note(self.move_headroom, targets, grid::FULL);
+        saturation.note(self.move_headroom, &targets, sent_to);
         for ((each, state), logit) in zip(zip(moves, &mut *move_states), policy.iter_mut()) {
             let (board, cell) = (each.mv.board(), each.mv.cell());
             let own = lanes.sum(position.cells[board][cell][self.start], self.move_tag[tag_number(*each)]);

@@ -61,20 +61,15 @@ pub(crate) enum IntegerRound {
     Bytes(ByteMessages, [ByteDense; 2]),
 }
 
-/// An output of a matrix of bytes, as a factor.
+/// The outputs of a matrix of bytes, as factors.
 #[inline(always)]
-fn quadrupled<S: Simd>(lanes: Lanes<S>, output: Vector) -> Vector {
+fn quadrupled<S: Simd, const R: usize>(lanes: Lanes<S>, mut outputs: [Vector; R]) -> [Vector; R] {
     const { assert!(4.0 * BYTE_STEPS * WEIGHT_STEPS == FACTOR_STEPS) };
-    let doubled = lanes.sum(output, output);
-    lanes.sum(doubled, doubled)
-}
-
-/// `state`, plus the product of two factors.
-#[inline(always)]
-fn changed<S: Simd>(lanes: Lanes<S>, state: Vector, own: Vector, received: Vector) -> Vector {
-    // The product of two lowest numbers would not fit.
-    let own = lanes.max(own, lanes.fill(-0x7ffe_7fff));
-    lanes.sum(state, lanes.product(own, received))
+    for output in &mut outputs {
+        let doubled = lanes.sum(*output, *output);
+        *output = lanes.sum(doubled, doubled);
+    }
+    outputs
 }
 
 impl IntegerRound {
@@ -111,15 +106,16 @@ impl IntegerRound {
         saturation: &mut Saturation,
     ) {
         for (tile, (inputs, after)) in zip(&mut *inputs, &mut *output).enumerate() {
-            // A copy stays in registers.
-            let before = states[tile];
+            // With AVX-512, a copy stays in registers.
+            let copy = states[tile];
+            let before = if lanes.has_avx512() { &copy } else { &states[tile] };
             for board in grid::places(grid::FULL & !position.open) {
                 after[board] = states[tile][board];
             }
             match self {
                 IntegerRound::Shorts(messages, _) => {
                     for board in grid::places(position.open) {
-                        inputs[board] = messages.to(lanes, position, board, (tile, &before));
+                        inputs[board] = messages.to(lanes, position, board, (tile, before));
                     }
                     saturation.note(messages.headroom, inputs, position.open);
                 }
@@ -127,35 +123,47 @@ impl IntegerRound {
                     for board in grid::places(position.open) {
                         let own =
                             lanes.product(states[tile][board], Vector::fraction(BYTE_STEPS / STATE_STEPS));
-                        inputs[board] =
-                            lanes.bytes(own, messages.to(lanes, position, board, (tile, &before)));
+                        inputs[board] = lanes.bytes(own, messages.to(lanes, position, board, (tile, before)));
                     }
                 }
             }
         }
-        for (tile, (before, after)) in zip(states, output).enumerate() {
-            match self {
-                IntegerRound::Shorts(_, [own, received]) => {
-                    for &boards in position.open_pairs() {
-                        let own = own.outputs(lanes, states, boards, tile);
-                        let received = received.outputs(lanes, inputs, boards, tile);
-                        for row in 0..2 {
-                            after[boards[row]] = changed(lanes, before[boards[row]], own[row], received[row]);
-                        }
-                    }
+        for (tile, after) in output.iter_mut().enumerate() {
+            // Two boards can share the loads of weights, but only AVX-512 has the registers for that.
+            if lanes.has_avx512() {
+                for &boards in position.open_pairs() {
+                    self.change(lanes, boards, [states, inputs], (tile, after));
                 }
-                IntegerRound::Bytes(_, [own, received]) => {
-                    for &boards in position.open_pairs() {
-                        let own = own.outputs(lanes, (inputs, 0), boards, tile);
-                        let received = received.outputs(lanes, (inputs, 1), boards, tile);
-                        for row in 0..2 {
-                            let (own, received) =
-                                (quadrupled(lanes, own[row]), quadrupled(lanes, received[row]));
-                            after[boards[row]] = changed(lanes, before[boards[row]], own, received);
-                        }
-                    }
+            } else {
+                for board in grid::places(position.open) {
+                    self.change(lanes, [board], [states, inputs], (tile, after));
                 }
             }
+        }
+    }
+
+    /// Writes the new states of `boards` to `after`, which is the tile with this number.
+    #[inline(always)]
+    fn change<S: Simd, const R: usize>(
+        &self,
+        lanes: Lanes<S>,
+        boards: [usize; R],
+        [states, inputs]: [&[Tile]; 2],
+        (tile, after): (usize, &mut Tile),
+    ) {
+        let (own, received) = match self {
+            IntegerRound::Shorts(_, [own, received]) => {
+                (own.outputs(lanes, states, boards, tile), received.outputs(lanes, inputs, boards, tile))
+            }
+            IntegerRound::Bytes(_, [own, received]) => (
+                quadrupled(lanes, own.outputs(lanes, (inputs, 0), boards, tile)),
+                quadrupled(lanes, received.outputs(lanes, (inputs, 1), boards, tile)),
+            ),
+        };
+        for row in 0..R {
+            // The product of two lowest numbers would not fit.
+            let own = lanes.max(own[row], lanes.fill(-0x7ffe_7fff));
+            after[boards[row]] = lanes.sum(states[tile][boards[row]], lanes.product(own, received[row]));
         }
     }
 }

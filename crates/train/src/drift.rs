@@ -13,8 +13,9 @@ const MAX_DRIFT: f32 = 0.1;
 const MAX_MEAN_DRIFT: f32 = 0.03;
 /// About how far rounding to 16 bits moves a weight, as a share of its size.
 const ROUNDING: f32 = 1.0 / 512.0;
-/// The trial roundings that show how sensitive a position is.
-const TRIALS: u64 = 4;
+/// The most trial roundings that show how sensitive a position is. A network in bytes moves in leaps,
+/// and a long run meets positions where the first few trials happen to miss them.
+const TRIALS: u64 = 32;
 /// A gap is explained up to this many times the largest that those trials give.
 const TRIAL_MARGIN: f32 = 4.0;
 
@@ -177,6 +178,12 @@ mod tests {
                 check_drift(&model, &Network::new(&model)).unwrap();
             }
         }
+    }
+
+    #[test]
+    fn a_healthy_model_whose_first_trials_miss_a_leap_is_not_called_diverged() {
+        let model = Model::from_bytes(include_bytes!("../tests/data/leaping.uttt")).unwrap();
+        assert!(check_drift(&model, &Network::new(&model)).unwrap() > MAX_DRIFT);
     }
 
     #[test]

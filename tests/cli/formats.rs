@@ -179,7 +179,7 @@ fn a_sweep_keeps_its_runs_and_its_games() {
             .map(|name| sandbox.text(name))
     };
     let before = files();
-    let settings = "--config smoke --set selfplay.games=8 --set network.width=16 --set network.rounds=1 --set learner.batch=32";
+    let settings = "--config smoke --set selfplay.games=8 --set network.architecture=cells-1 --set network.width=16 --set network.rounds=1 --set learner.batch=32";
     let sweep = "--set generations=1 --vary learner.reuse=1,2 --seeds 1 --games 2 --out sweep --json";
     let results = sandbox.run(&format!("sweep {settings} {sweep}")).json();
     assert!(results["rows"].to_string().contains("reuse-2.0-seed1-02487112"), "{results}");

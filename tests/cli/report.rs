@@ -62,7 +62,7 @@ fn a_run_in_trouble_is_warned_of_in_the_terminal_the_report_and_its_json() {
     let sandbox = Sandbox::new();
     for (run, settings, evidence, remedy) in [
         ("slow", "--set learner.learning_rate=1e-7", "is not learning", "learner.learning_rate"),
-        ("narrow", "--set selfplay.games=2 --set learner.reuse=200", "overfits", "learner.reuse"),
+        ("narrow", "--set selfplay.games=2 --set learner.reuse=100", "overfits", "learner.reuse"),
     ] {
         sandbox.run(&format!("{TINY} --run {run} {settings}")).ok().logs(evidence).logs(remedy);
         let report = sandbox.run(&format!("report {run} --json --out report.html")).json();

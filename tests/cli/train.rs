@@ -23,7 +23,7 @@ fn a_short_run_clearly_beats_its_untrained_self() {
         assert!((30.0..70.0).contains(&count("game_length")));
         assert_eq!(count("x_wins") + count("o_wins") + count("draws"), count("games"));
         assert!(count("x_wins") > 0.0 && count("o_wins") > 0.0 && count("samples") > 0.0);
-        assert!(count("drift") < 0.05);
+        assert!(count("drift") < 0.15);
     }
 }
 

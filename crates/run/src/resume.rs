@@ -85,6 +85,9 @@ impl Request {
             if self.time.is_some() {
                 config.entries.retain(|(key, _)| key != "generations" && key != "earlier_lengths");
             }
+            // A run of another architecture, as from `--init`, lacks some dimensions of the default one.
+            let defaults = self.presets.defaults();
+            config.entries.retain(|(key, _)| settings.has(key) || !defaults.has(key));
             settings = reconcile(settings, &config, &assignments, &mut notes)?;
         }
         assignments.check_effect(&settings)?;

@@ -96,6 +96,15 @@ fn a_file_may_lengthen_a_run_and_must_otherwise_agree_with_it() {
 }
 
 #[test]
+fn a_run_resumes_with_a_file_whose_dimensions_its_architecture_lacks() {
+    let folder = run_after(&[4]);
+    let presets = Presets(&[("usual", "network.architecture = 'cells-2'")]);
+    let start = |text: &str| with_config(Request { presets, ..request(&folder, "") }, text).start();
+    assert_eq!(start("network.encoder = 64").unwrap().settings, PRESETS.defaults());
+    assert!(start("network.encodr = 64").is_err());
+}
+
+#[test]
 fn a_run_with_no_checkpoint_keeps_its_saved_settings_unless_a_file_is_named() {
     let folder = run_after(&[]);
     fs::write(request(&folder, "").dir.config(), "generations = 3").unwrap();

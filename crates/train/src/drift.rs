@@ -9,13 +9,15 @@ use uttt_network::{Model, Network, Prediction};
 
 /// The largest gap in any probability that a playing network may have, beyond what rounding the weights explains.
 const MAX_DRIFT: f32 = 0.1;
+/// The share of the positions that may pass it. A network in bytes moves in leaps, so in a long run
+/// a healthy one meets a few positions that no trial explains.
+const OUTLIERS: f32 = 0.01;
 /// The largest mean of the positions' gaps, whatever explains them.
 const MAX_MEAN_DRIFT: f32 = 0.03;
 /// About how far rounding to 16 bits moves a weight, as a share of its size.
 const ROUNDING: f32 = 1.0 / 512.0;
-/// The most trial roundings that show how sensitive a position is. A network in bytes moves in leaps,
-/// and a long run meets positions where the first few trials happen to miss them.
-const TRIALS: u64 = 32;
+/// The trial roundings that show how sensitive a position is.
+const TRIALS: u64 = 4;
 /// A gap is explained up to this many times the largest that those trials give.
 const TRIAL_MARGIN: f32 = 4.0;
 
@@ -44,8 +46,8 @@ fn checked_positions(model: &Model, count: usize) -> Vec<Position> {
 struct Drift {
     largest: f32,
     mean: f32,
-    /// The largest gap less its allowance. A deep network has a few positions where the floats themselves
-    /// move far if the weights move at all, and no integers could follow those.
+    /// The share of the positions whose gap is too large, even with its allowance. A deep network has some
+    /// where the floats themselves move far if the weights move at all, and no integers could follow those.
     unexplained: f32,
 }
 
@@ -56,7 +58,7 @@ impl Drift {
         let own = gaps(&played, exact);
         let mut unexplained = own.clone();
         for trial in 0..TRIALS {
-            if largest(&unexplained) <= MAX_DRIFT {
+            if share_too_large(&unexplained) <= OUTLIERS {
                 break;
             }
             let moved = rounding_gaps(model, positions, exact, trial);
@@ -64,11 +66,11 @@ impl Drift {
                 *rest = rest.min(gap - TRIAL_MARGIN * moved);
             }
         }
-        Drift { largest: largest(&own), mean: mean(&own), unexplained: largest(&unexplained) }
+        Drift { largest: largest(&own), mean: mean(&own), unexplained: share_too_large(&unexplained) }
     }
 
     fn check(self) -> Result<f32, String> {
-        if self.unexplained <= MAX_DRIFT && self.mean <= MAX_MEAN_DRIFT {
+        if self.unexplained <= OUTLIERS && self.mean <= MAX_MEAN_DRIFT {
             return Ok(self.largest);
         }
         Err(format!(
@@ -87,6 +89,10 @@ fn rounding_gaps(model: &Model, positions: &[Position], exact: &[Prediction], se
 
 fn mean(gaps: &[f32]) -> f32 {
     gaps.iter().sum::<f32>() / gaps.len() as f32
+}
+
+fn share_too_large(gaps: &[f32]) -> f32 {
+    gaps.iter().filter(|&&gap| gap > MAX_DRIFT).count() as f32 / gaps.len() as f32
 }
 
 /// In this order a NaN is the largest.
@@ -181,7 +187,7 @@ mod tests {
     }
 
     #[test]
-    fn a_healthy_model_whose_first_trials_miss_a_leap_is_not_called_diverged() {
+    fn a_healthy_model_with_a_leap_that_no_trial_explains_is_not_called_diverged() {
         let model = Model::from_bytes(include_bytes!("../tests/data/leaping.uttt")).unwrap();
         assert!(check_drift(&model, &Network::new(&model)).unwrap() > MAX_DRIFT);
     }

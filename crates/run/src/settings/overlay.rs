@@ -67,6 +67,11 @@ impl Settings {
         entries
     }
 
+    /// Whether it has this dotted key. Its architecture decides that for the network's.
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.entries().iter().any(|(own, _)| own == key)
+    }
+
     /// The keys that both have, with another value in `other`.
     pub fn differences(&self, other: &Settings) -> Vec<Difference> {
         let others = other.entries();

@@ -52,7 +52,7 @@ fn a_grown_model_starts_with_the_opinions_of_the_small_one() {
     sandbox
         .run(&format!("train --run r --init champion {BRIEF} --set network.width=64 --set network.rounds=4"))
         .ok();
-    assert_eq!(settings(&sandbox, "r").shape().dimensions(), [64, 4]);
+    assert_eq!(settings(&sandbox, "r").shape().dimensions(), [64, 4, 96, 2]);
     let [small, grown] = ["champion", "r/checkpoints/gen-000000.ckpt"]
         .map(|player| sandbox.run(&format!("analyze --moves 'e5 d4 b2' --player {player}@1 --json")).json());
     assert_eq!(small["best_move"], grown["best_move"]);

@@ -28,6 +28,14 @@ fn a_short_run_clearly_beats_its_untrained_self() {
 }
 
 #[test]
+fn a_network_in_16_bits_plays_closer_to_its_floats_than_one_in_bytes_must() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("{TINY} --run r --set network.architecture=cells-1")).ok();
+    let drifts = Vec::from_iter(metrics(&sandbox, "r").iter().map(|row| row["drift"].as_f64().unwrap()));
+    assert!(drifts.len() == 8 && drifts.iter().all(|&drift| drift < 0.05), "{drifts:?}");
+}
+
+#[test]
 fn the_thread_count_changes_nothing_and_the_seed_does() {
     let sandbox = Sandbox::new();
     let expected = unbroken(&sandbox, "");

@@ -1,6 +1,6 @@
 //! `uttt train --from`.
 
-use crate::runs::{metrics, models, unbroken};
+use crate::runs::{TINY, metrics, models, unbroken};
 use crate::sandbox::Sandbox;
 
 const FORK: &str = "train --from whole/checkpoints/gen-000003.ckpt";
@@ -20,6 +20,13 @@ fn a_fork_with_no_change_ends_as_its_parent_did_and_leaves_it_untouched() {
     assert_eq!(metrics(&sandbox, "other")[..3], metrics(&sandbox, "whole")[..3]);
     assert_eq!(sandbox.run("report other --json").json()["runs"][0]["parent"]["generation"], 3);
     assert!(parent() == before);
+}
+
+#[test]
+fn a_fork_keeps_its_network_whichever_the_preset_has() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("{TINY} --run old --set network.architecture=cells-1 --set generations=1")).ok();
+    sandbox.run(&format!("{TINY} --run fork --from old --set generations=2")).ok().logs("keeps its network");
 }
 
 #[test]

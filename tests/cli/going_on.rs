@@ -61,6 +61,14 @@ fn a_grown_model_starts_with_the_opinions_of_the_small_one() {
 }
 
 #[test]
+fn a_dimension_that_the_starting_model_lacks_is_refused() {
+    let sandbox = Sandbox::with_inputs();
+    sandbox
+        .run("train --run no --init standard.uttt --set network.encoder=96")
+        .fails(1, "no network.encoder");
+}
+
+#[test]
 fn a_timed_run_keeps_what_is_set_and_repeats_from_its_settings_even_after_a_kill() {
     let sandbox = Sandbox::new();
     let command =

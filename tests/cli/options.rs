@@ -18,7 +18,7 @@ fn an_option_makes_another_bot_and_its_default_does_not() {
         results["pairings"][0]["distinct_games"].clone()
     };
     assert!(pairs("champion@50,exploration=3").as_u64().unwrap() > 15);
-    assert_eq!(pairs("champion@caution=1.8,50"), 10);
+    assert_eq!(pairs("champion@caution=2.2,50"), 10);
     for option in ["unvisited_penalty=0", "draw_aversion=-1", "repeat_share=1", "max_repeats=0"] {
         assert_ne!(analysis(&format!("champion@300,{option}")), analysis("champion@300"), "{option}");
     }

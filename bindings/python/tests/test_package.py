@@ -129,7 +129,7 @@ def test_a_given_model_plays_under_any_name(data):
     model = uttt.Model("champion")
     expected = uttt.Bot("champion@20").analyze(uttt.Game())
     for name in ("mine", "jardinero", data / "format-1/run"):
-        assert uttt.Bot(f"{name}@20,caution=1.8", model=model).analyze(uttt.Game()) == expected
+        assert uttt.Bot(f"{name}@20,caution=2.2", model=model).analyze(uttt.Game()) == expected
 
 
 def test_a_model_under_other_rules_is_warned_of(data):

@@ -26,9 +26,14 @@ fn architectures() -> impl Iterator<Item = &'static Architecture> {
     ARCHITECTURES.iter().filter(|architecture| is_marked(architecture.files[0].text))
 }
 
+/// The macros and the modules that `files` make, with settings that do not matter here.
+fn trial_program(architecture: &Architecture, files: &[SourceFile]) -> (TokenStream, Vec<TokenStream>) {
+    program(files, &(loader(architecture, &[]) + SETTINGS))
+}
+
 /// The modules of a bot of `architecture` that is made of `files`.
 fn bot(architecture: &Architecture, files: &[SourceFile]) -> Vec<TokenStream> {
-    let (macros, mut modules) = program(files, &(loader(architecture, &[]) + SETTINGS));
+    let (macros, mut modules) = trial_program(architecture, files);
     modules[0] = TokenStream::from_iter([macros, modules[0].clone()]);
     modules
 }
@@ -135,8 +140,7 @@ fn the_portable_files_build_alone_in_every_edition() {
 #[test]
 fn every_architecture_still_builds_with_short_names() {
     for architecture in architectures() {
-        let settings = loader(architecture, &[]) + SETTINGS;
-        let code = shortened(program(&portable_files(architecture), &settings)) + CONSTANTS;
+        let code = shortened(trial_program(architecture, &portable_files(architecture))) + CONSTANTS;
         assert_eq!(errors(&code, "2015"), [], "with {}", architecture.name);
     }
 }
@@ -167,7 +171,7 @@ fn a_file_that_needs_a_late_edition_is_named() {
 fn a_file_may_share_names_with_other_files_and_with_the_standard_library() {
     let code = "struct Graph { swap: u8 } enum Option { Hash } fn drop(max: u8) -> u8 { max.max(1) }";
     let files = with_changed_grid(code, "Graph { swap: drop(Option::Hash as u8) };");
-    let whole = program(&files, &(loader(&ARCHITECTURES[0], &[]) + SETTINGS));
+    let whole = trial_program(&ARCHITECTURES[0], &files);
     let code = shortened(whole) + CONSTANTS;
     assert_eq!(errors(&code, "2015"), []);
 }

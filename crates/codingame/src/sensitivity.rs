@@ -23,7 +23,7 @@ pub(crate) struct Probe<'a> {
 fn predictions(model: &Model, positions: &[Position]) -> Vec<Prediction> {
     let mut evaluator = Network::new(model).evaluator();
     let predict = |position| {
-        // The search follows the optimistic policy.
+        // The search's priors lie near the optimistic policy.
         let mut prediction = evaluator.predict(position);
         prediction.lean(1.0);
         prediction

@@ -49,6 +49,13 @@ fn shape_from(
     let mut own = wanted.clone();
     own.set_shape(init.shape());
     let architecture = init.shape().architecture();
+    if let Some((key, _)) = stated.assignments.entries.iter().find(|(key, _)| !own.has(key)) {
+        return Err(init_fault(format!(
+            "the model is a {} network, which has no {key}; \
+             to teach what it knows to another network, give it to --teacher",
+            architecture.name
+        )));
+    }
     let is_same_architecture = architecture.name == wanted.shape().architecture().name;
     let mut dimensions = init.shape().dimensions().to_vec();
     for Difference { key, ours, theirs } in own.differences(wanted) {

@@ -48,8 +48,8 @@ impl RunDir {
     }
 }
 
-/// The start of a run from the checkpoint at `path`, or from the newest of the run there, under `layers`.
-pub(crate) fn start(path: &Path, layers: &[&Layer]) -> Result<Start, RunError> {
+/// The start of a run from the checkpoint at `path`, or from the newest of the run there, under `config` and `assignments`.
+pub(crate) fn start(path: &Path, mut config: Option<Layer>, assignments: &Layer) -> Result<Start, RunError> {
     let refusal = |reason: String| RunError::from(SettingsError::new(&path.display().to_string(), reason));
     let file = if path.is_dir() {
         let run = RunDir::new(path);
@@ -71,8 +71,16 @@ pub(crate) fn start(path: &Path, layers: &[&Layer]) -> Result<Start, RunError> {
     };
 
     let trained_with = Settings::of(&checkpoint)?;
-    let settings = trained_with.clone().with(layers)?;
     let mut notes = Vec::new();
+    if let Some(config) = &mut config {
+        // A preset is a recipe for any network, so its own gives way to the checkpoint's.
+        let own = trained_with.entries();
+        let network = Vec::from_iter(config.entries.extract_if(.., |(key, _)| is_network(key)));
+        if network.iter().any(|entry| !own.contains(entry)) {
+            notes.push(format!("the fork keeps its network, though {} has another", config.origin));
+        }
+    }
+    let settings = trained_with.clone().with(&Vec::from_iter(config.iter().chain([assignments])))?;
     for Difference { key, ours: old, theirs: new } in trained_with.differences(&settings) {
         if key == "rules" || is_network(&key) {
             return Err(refusal(format!(

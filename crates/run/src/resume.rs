@@ -59,7 +59,7 @@ impl Request {
         let Some(checkpoint) = checkpoint else {
             if let Some(from) = self.from.as_ref().or(parent.as_ref().map(|parent| &parent.checkpoint)) {
                 let file = config.or(saved.filter(|_| parent.is_some()));
-                return fork::start(from, &file.iter().chain([&assignments]).collect::<Vec<_>>());
+                return fork::start(from, file, &assignments);
             }
             // A run that was killed before its first checkpoint still has its settings.
             return match saved.filter(|_| config.is_none()) {

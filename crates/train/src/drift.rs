@@ -14,7 +14,7 @@ const MAX_DRIFT: f32 = 0.1;
 const OUTLIERS: f32 = 0.01;
 /// The largest mean of the positions' gaps, whatever explains them.
 const MAX_MEAN_DRIFT: f32 = 0.03;
-/// About how far rounding to 16 bits moves a weight, as a share of its size.
+/// How far a trial moves each weight, as a share of its size. That is about what rounding to 16 bits does.
 const ROUNDING: f32 = 1.0 / 512.0;
 /// The trial roundings that show how sensitive a position is.
 const TRIALS: u64 = 4;
@@ -22,7 +22,7 @@ const TRIALS: u64 = 4;
 const TRIAL_MARGIN: f32 = 4.0;
 
 /// The largest gap between a probability from `network` and the same from its `model` in floats, over 1,000 positions.
-/// A gap that is too large is an error.
+/// It is an error if the gaps are large on average, or too many of them are unexplained.
 pub fn check_drift(model: &Model, network: &Network) -> Result<f32, String> {
     let positions = checked_positions(model, 1000);
     Drift::new(model, network, &positions, &in_floats(model, model.weights(), &positions)).check()

@@ -18,7 +18,7 @@ const LOWEST: f64 = 0.0005;
 /// The rate doubles for each this many Elo by which the model trails the champion in that match.
 const ELO_A_DOUBLING: f64 = 27.0;
 
-/// The rate for `model`: from the lowest up to that of a run from zero.
+/// The rate for `model`: from the lowest up to the baseline's, which suits a run from zero.
 pub(crate) fn choose(model: &Model, threads: usize, stop: &Stop) -> Result<f64, TrainError> {
     let rules = model.rules();
     let contestants = [("start", model), ("champion", &champion(rules))]

@@ -32,7 +32,7 @@ struct Builder<'a> {
 
 /// A book for `size` positions, each from a search of so many `simulations`, on the current pool of threads.
 ///
-/// The likeliest lines come first. If `stop` is raised, it holds those that were finished. `report` is told their number.
+/// The likeliest positions come first. If `stop` is raised, it holds those that were finished. `report` is told their number.
 pub fn build_book(
     kind: &BotKind,
     rules: Rules,

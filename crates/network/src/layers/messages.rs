@@ -19,7 +19,7 @@ pub(crate) struct ShortMessages {
     pub(super) headroom: Headroom,
 }
 
-/// For each lane, the most that two gates can add up to. Gates are stored as fractions of that, and the next layer makes up for it.
+/// For each lane, the most that two gates can add up to. Gates are stored as fractions of that.
 fn largest_sums(gates: &[Rc<Table>]) -> impl Iterator<Item = f32> + '_ {
     zip(&gates[0].largest, &gates[1].largest).map(|(outgoing, incoming)| outgoing + incoming)
 }

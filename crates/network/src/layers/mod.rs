@@ -1,4 +1,4 @@
-//! The layers. Each file has one layer's parameters, its integer form for play, and its form on tensors,
+//! The layers. Each file has one layer's parameters, its integer forms for play, and its form on tensors,
 //! which is made of the operations in `training/ops/`.
 //!
 //! A layer tells apart only what survives a rotation or reflection, so every network of them is symmetric.

@@ -15,7 +15,7 @@ use uttt_search::Limit;
 use uttt_search::SearchConstants;
 
 use crate::modules::Module;
-use crate::sensitivity::Probe;
+use crate::sensitivity::{self, Probe};
 use crate::{dictionary, minify, packing, prune, tokens};
 
 /// The arena's limit on a source file.
@@ -206,9 +206,11 @@ pub fn export(bot: &ArenaBot<'_>) -> Result<ArenaFile, ExportError> {
     let lines = book.lines();
     let reserved = characters(&packing::book(lines)).min(BOOK_CHARACTERS);
     let probe = Probe::new(model);
-    let factors = probe.fineness_factors();
-    let packed =
-        |fineness: u8| packing::weights(model, factors.iter().map(|factor| factor * f32::from(fineness)));
+    let feedback = sensitivity::feedback(model);
+    let factors = probe.fineness_factors(&feedback);
+    let packed = |fineness: u8| {
+        packing::weights(model, &feedback, factors.iter().map(|factor| factor * f32::from(fineness)))
+    };
     let fits = |&fineness: &u8| {
         characters(&code) + characters(&packed(fineness).constants) + reserved <= MAX_CHARACTERS
     };

@@ -2,7 +2,7 @@
 //!
 //! The file is made from the engine's own source, so the exported bot cannot drift from the engine. Each portable
 //! file becomes a module (`modules`), the items that `arena/main.rs` does not need are left out (`prune`), and the
-//! rest gets short names (`minify`, `dictionary`). The weights take the room that remains (`packing`).
+//! rest gets short names (`minify`, `dictionary`). The weights take the room that remains (`sensitivity`, `rounding`, `packing`).
 //!
 //! # The rules for portable files
 //!
@@ -21,10 +21,13 @@
 
 mod dictionary;
 mod file;
+#[cfg(feature = "train")]
+mod gradients;
 mod minify;
 mod modules;
 mod packing;
 mod prune;
+mod rounding;
 #[cfg(test)]
 mod rules;
 mod sensitivity;

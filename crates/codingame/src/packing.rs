@@ -5,6 +5,8 @@ use std::ops::Range;
 use uttt_game::Move;
 use uttt_network::Model;
 
+use crate::rounding::Feedback;
+
 /// The arena counts UTF-16 units, so weights are written in the CJK characters of this range, as the digits of numbers.
 /// No editor's normalisation changes those.
 const DIGITS: Range<u32> = 0x3400..0xa000;
@@ -40,16 +42,16 @@ pub(crate) struct Packed {
     pub(crate) weights: Vec<f32>,
 }
 
-/// `fineness` has a figure for each matrix. Counts of steps are numbered 0, -1, 1, -2 and so on.
-pub(crate) fn weights(model: &Model, fineness: impl Iterator<Item = f32>) -> Packed {
+/// `feedback` and `fineness` are for each matrix. Counts of steps are numbered 0, -1, 1, -2 and so on.
+pub(crate) fn weights(model: &Model, feedback: &[Feedback], fineness: impl Iterator<Item = f32>) -> Packed {
     let mut matrices = Vec::new();
     let mut bits = Vec::new();
     let mut rounded = Vec::new();
-    for (matrix, fineness) in model.shape().matrices().iter().zip(fineness) {
+    for ((matrix, feedback), fineness) in model.shape().matrices().iter().zip(feedback).zip(fineness) {
         let weights = &model.weights()[matrix.range()];
         let written = format!("{:.1e}", step(weights, fineness));
         let step: f32 = written.parse().expect("it is a number");
-        let counts = Vec::from_iter(weights.iter().map(|weight| (weight / step).round() as i32));
+        let counts = feedback.counts(weights, step);
         rounded.extend(counts.iter().map(|&count| count as f32 * step));
         let numbers = Vec::from_iter(counts.iter().map(|count| (count << 1 ^ count >> 31) as usize));
         let low_bits = (0..12).min_by_key(|&low_bits| rice_code(&numbers, low_bits).count()).unwrap_or(0);

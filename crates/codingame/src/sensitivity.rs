@@ -1,13 +1,20 @@
 //! How finely each matrix of a model deserves to be rounded.
 
 use uttt_game::{Position, Rng};
-use uttt_network::{Model, Network, Prediction};
+use uttt_network::{Matrix, Model, Network, Prediction};
 
 use crate::packing::step;
+use crate::rounding::Feedback;
 
+/// The positions in which a rounding is judged.
 const POSITIONS: usize = 1000;
+/// The positions, other than those, whose gradients guide it.
+#[cfg(feature = "train")]
+const GRADIENT_POSITIONS: usize = 8000;
+/// The share of random moves in the games that give both.
+const RANDOM_SHARE: f32 = 0.1;
 /// The trial rounding is coarse, so that its harm stands out from that of the integers in which a network plays.
-const TRIAL_FINENESS: f32 = 6.0;
+const TRIAL_FINENESS: f32 = 4.0;
 /// The weight of an error in the chances, against one in the policy.
 const VALUE_WEIGHT: f32 = 3.0;
 /// Keeps a logarithm finite.
@@ -18,6 +25,34 @@ pub(crate) struct Probe<'a> {
     model: &'a Model,
     positions: Vec<Position>,
     exact: Vec<Prediction>,
+}
+
+/// The unfinished positions of one game after another, whose moves are mostly drawn from the model's policy.
+fn played_positions(model: &Model, mut rng: Rng) -> impl Iterator<Item = Position> {
+    let mut evaluator = Network::new(model).evaluator();
+    let start = Position::new(model.rules());
+    let next = move |position: &Position| {
+        let mv = if rng.unit() < RANDOM_SHARE {
+            rng.legal_move(position)
+        } else {
+            position.legal_moves().nth(rng.weighted(evaluator.predict(position).policy()))
+        };
+        Some(mv.map(|mv| position.play(mv)).filter(|after| !after.is_over()).unwrap_or(start))
+    };
+    std::iter::successors(Some(start), next)
+}
+
+/// The feedback for each matrix. A build without burn has no gradients, and so rounds each weight on its own.
+pub(crate) fn feedback(model: &Model) -> Vec<Feedback> {
+    #[cfg(feature = "train")]
+    let gradients = crate::gradients::sample(
+        model,
+        played_positions(model, Rng::new(2)).take(GRADIENT_POSITIONS).collect(),
+    );
+    #[cfg(not(feature = "train"))]
+    let gradients: [Vec<f32>; 0] = [];
+    let own = |matrix: Matrix| Feedback::new(matrix, gradients.iter().map(|all| &all[matrix.range()]));
+    model.shape().matrices().into_iter().map(own).collect()
 }
 
 fn predictions(model: &Model, positions: &[Position]) -> Vec<Prediction> {
@@ -43,7 +78,7 @@ fn harm(exact: &Prediction, rough: &Prediction) -> f32 {
 
 impl<'a> Probe<'a> {
     pub(crate) fn new(model: &'a Model) -> Probe<'a> {
-        let positions = Vec::from_iter(Rng::new(1).positions(model.rules()).take(POSITIONS));
+        let positions = Vec::from_iter(played_positions(model, Rng::new(1)).take(POSITIONS));
         Probe { model, exact: predictions(model, &positions), positions }
     }
 
@@ -58,15 +93,16 @@ impl<'a> Probe<'a> {
     ///
     /// Each matrix is rounded alone, to see what harm that does. The sum of all harms is least when a factor is
     /// the root of its matrix's harm for each weight.
-    pub(crate) fn fineness_factors(&self) -> Vec<f32> {
+    pub(crate) fn fineness_factors(&self, feedback: &[Feedback]) -> Vec<f32> {
         let Probe { model, positions, exact } = self;
         let mut log_factors = Vec::new();
         let mut mean = 0.0;
-        for matrix in model.shape().matrices() {
+        for (matrix, feedback) in model.shape().matrices().into_iter().zip(feedback) {
             let mut weights = model.weights().to_vec();
             let own = &mut weights[matrix.range()];
             let step = step(own, TRIAL_FINENESS);
-            own.iter_mut().for_each(|weight| *weight = (*weight / step).round() * step);
+            let counts = feedback.counts(own, step);
+            own.iter_mut().zip(counts).for_each(|(weight, count)| *weight = count as f32 * step);
             let length = own.len() as f32;
             let rounded = Model::new(model.rules(), model.shape().clone(), weights);
             let rough = predictions(rounded.as_ref().unwrap_or(model), positions);

@@ -41,6 +41,17 @@ impl Rng {
         ((self.next_u64() >> 41) as f32 + 0.5) / (1u32 << 23) as f32
     }
 
+    /// The place of one of `shares`, which sum to 1, drawn with that probability.
+    pub fn weighted(&mut self, shares: &[f32]) -> usize {
+        let mut rest = self.unit();
+        let drawn = shares.iter().position(|share| {
+            rest -= share;
+            rest < 0.0
+        });
+        // Rounded shares may sum to a little less than 1.
+        drawn.unwrap_or_else(|| self.below(shares.len()))
+    }
+
     /// Puts `items` in a random order.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {

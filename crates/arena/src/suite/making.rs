@@ -114,14 +114,7 @@ fn draw_move(position: &Position, evaluator: &mut dyn Evaluator, rng: &mut Rng) 
     if rng.unit() < RANDOM_SHARE {
         return rng.legal_move(position);
     }
-    let prediction = evaluator.predict(position);
-    let mut rest = rng.unit();
-    let drawn = position.legal_moves().zip(prediction.policy()).find(|&(_, share)| {
-        rest -= share;
-        rest < 0.0
-    });
-    // Rounded shares may sum to a little less than 1.
-    drawn.map(|(mv, _)| mv).or_else(|| rng.legal_move(position))
+    position.legal_moves().nth(rng.weighted(evaluator.predict(position).policy()))
 }
 
 /// The problem at the end of `game`, if the choice matters there and no move wins at once.

@@ -36,7 +36,7 @@ fn no_temperature_draws_a_move_that_may_lose_beside_a_proven_draw() {
     bot.set_option("temperature", "1").unwrap();
     for seed in 0..200 {
         bot.set_seed(seed);
-        let analysis = bot.analyze(&position, Limit::Nodes(50)).unwrap();
+        let analysis = bot.analyze(&position, Limit::Nodes(100)).unwrap();
         let drawn = analysis.candidates.iter().find(|each| each.line[0] == analysis.best_move).unwrap();
         assert_eq!(drawn.proof, Some(Verdict::Draw));
     }

@@ -89,7 +89,7 @@ fn a_puzzle_has_one_solution_and_its_seed_decides_it() {
 fn every_attempt_is_followed_to_its_proven_result() {
     let stop = &Stop::default();
     let mut most_solutions = 0;
-    for seed in 0..8 {
+    for seed in 0..16 {
         let mut next = Puzzle::from_self_play(Rules::Codingame, seed, stop).unwrap();
         while let Some(Puzzle { position, value, solutions }) = next.take() {
             most_solutions = most_solutions.max(solutions.len());

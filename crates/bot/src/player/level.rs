@@ -25,15 +25,15 @@ struct Rung {
 const LADDER: [Rung; 12] = [
     Rung { name: "first game", simulations: 1, oversight: 1.0, temperature: 3.0 },
     Rung { name: "beginner", simulations: 1, oversight: 0.8, temperature: 1.5 },
-    Rung { name: "novice", simulations: 1, oversight: 0.65, temperature: 0.0 },
-    Rung { name: "casual", simulations: 1, oversight: 0.5, temperature: 0.0 },
-    Rung { name: "keen", simulations: 1, oversight: 0.34, temperature: 0.0 },
-    Rung { name: "skilled", simulations: 1, oversight: 0.175, temperature: 0.0 },
+    Rung { name: "novice", simulations: 1, oversight: 0.67, temperature: 0.0 },
+    Rung { name: "casual", simulations: 1, oversight: 0.51, temperature: 0.0 },
+    Rung { name: "keen", simulations: 1, oversight: 0.355, temperature: 0.0 },
+    Rung { name: "skilled", simulations: 1, oversight: 0.19, temperature: 0.0 },
     Rung { name: "strong", simulations: 1, oversight: 0.02, temperature: 0.0 },
     Rung { name: "very strong", simulations: 10, oversight: 0.0, temperature: 0.0 },
-    Rung { name: "expert", simulations: 45, oversight: 0.0, temperature: 0.0 },
-    Rung { name: "master", simulations: 220, oversight: 0.0, temperature: 0.0 },
-    Rung { name: "grandmaster", simulations: 1500, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "expert", simulations: 32, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "master", simulations: 140, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "grandmaster", simulations: 1000, oversight: 0.0, temperature: 0.0 },
     Rung { name: "full strength", simulations: 20_000, oversight: 0.0, temperature: 0.0 },
 ];
 

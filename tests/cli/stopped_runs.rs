@@ -29,8 +29,7 @@ fn a_run_that_is_gaining_offers_its_newest_model() {
 
 #[test]
 fn a_run_that_is_losing_keeps_its_start() {
-    let flags =
-        "--init champion --set learner.learning_rate=0.015 --set selfplay.simulations=2 --set learner.reuse=1";
+    let flags = "--init champion --set learner.learning_rate=0.015 --set selfplay.simulations=2 --set learner.reuse=1";
     assert_eq!(stop_after(&Sandbox::new(), flags, 6).1, 0);
 }
 

@@ -1,7 +1,7 @@
 //! How finely each matrix of a model deserves to be rounded.
 
 use uttt_game::{Position, Rng};
-use uttt_network::{Matrix, Model, Network, Prediction};
+use uttt_network::{Matrix, Model, Network, Prediction, varied_move};
 
 use crate::packing::step;
 use crate::rounding::Feedback;
@@ -11,8 +11,6 @@ const POSITIONS: usize = 1000;
 /// The positions, other than those, whose gradients guide it.
 #[cfg(feature = "train")]
 const GRADIENT_POSITIONS: usize = 8000;
-/// The share of random moves in the games that give both.
-const RANDOM_SHARE: f32 = 0.1;
 /// The trial rounding is coarse, so that its harm stands out from that of the integers in which a network plays.
 const TRIAL_FINENESS: f32 = 4.0;
 /// The weight of an error in the chances, against one in the policy.
@@ -32,11 +30,7 @@ fn played_positions(model: &Model, mut rng: Rng) -> impl Iterator<Item = Positio
     let mut evaluator = Network::new(model).evaluator();
     let start = Position::new(model.rules());
     let next = move |position: &Position| {
-        let mv = if rng.unit() < RANDOM_SHARE {
-            rng.legal_move(position)
-        } else {
-            position.legal_moves().nth(rng.weighted(evaluator.predict(position).policy()))
-        };
+        let mv = varied_move(position, evaluator.as_mut(), &mut rng);
         Some(mv.map(|mv| position.play(mv)).filter(|after| !after.is_over()).unwrap_or(start))
     };
     std::iter::successors(Some(start), next)

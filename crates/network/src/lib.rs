@@ -33,6 +33,7 @@ mod shape;
 pub mod source;
 #[cfg(feature = "train")]
 pub mod training;
+mod varied;
 
 pub use architectures::{ARCHITECTURES, Architecture};
 pub use cache::prefetch;
@@ -44,3 +45,4 @@ pub use math::softmax;
 pub use model::Model;
 pub use parameter::Matrix;
 pub use shape::{Shape, ShapeError};
+pub use varied::varied_move;

@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use uttt_bot::player::champion_network;
-use uttt_game::{Game, Move, Position, Rng, Rules, Symmetry, Verdict};
-use uttt_network::Evaluator;
+use uttt_game::{Game, Rng, Rules, Symmetry, Verdict};
+use uttt_network::{Evaluator, varied_move};
 use uttt_search::solver::Solver;
 use uttt_search::{Budget, Stop};
 
@@ -16,8 +16,6 @@ use super::{Problem, Suite};
 
 /// The most memory for each thread's solver.
 const TABLE_BYTES: usize = 64 << 20;
-/// The share of a game's moves that are random, so that the positions are not only the champion's own.
-const RANDOM_SHARE: f32 = 0.1;
 
 /// What decides the positions of a new suite.
 #[derive(Clone, Copy, Debug)]
@@ -103,18 +101,10 @@ impl SuitePlan {
         let mut rng = Rng::derive(self.seed, &[u64::from_le_bytes(*b"problems"), number]);
         let mut game = Game::new(self.rules);
         while game.position().open_cells() > self.open_cells && !game.position().is_over() {
-            game.play(draw_move(game.position(), evaluator, &mut rng)?).ok()?;
+            game.play(varied_move(game.position(), evaluator, &mut rng)?).ok()?;
         }
         (game.position().open_cells() == self.open_cells && !game.position().is_over()).then_some(game)
     }
-}
-
-/// Usually a move that is drawn from the policy, and sometimes any move.
-fn draw_move(position: &Position, evaluator: &mut dyn Evaluator, rng: &mut Rng) -> Option<Move> {
-    if rng.unit() < RANDOM_SHARE {
-        return rng.legal_move(position);
-    }
-    position.legal_moves().nth(rng.weighted(evaluator.predict(position).policy()))
 }
 
 /// The problem at the end of `game`, if the choice matters there and no move wins at once.

@@ -11,12 +11,12 @@ use uttt_network::{Model, Network, load_model};
 use crate::Refusal;
 
 /// Each level's lead over Randy. These and the classic bots' are from "The levels" in `docs/measurements.md`.
-const LEVEL_ELOS: [u32; 12] = [210, 370, 530, 690, 830, 980, 1150, 1310, 1420, 1570, 1690, 1880];
+const LEVEL_ELOS: [u32; 12] = [190, 390, 530, 690, 870, 1040, 1180, 1330, 1470, 1620, 1740, 1930];
 const CLASSICS: [(Classic, &str, &str, u32); 4] = [
     (Classic::Randy, "Randy", "plays at random", 0),
     (Classic::Greedy, "Greedy", "takes any board it can", 410),
-    (Classic::Jardinerito, "Jardinerito", "looks five moves ahead", 960),
-    (Classic::Jardinero, "Jardinero", "looks eight moves ahead", 1240),
+    (Classic::Jardinerito, "Jardinerito", "looks five moves ahead", 1010),
+    (Classic::Jardinero, "Jardinero", "looks eight moves ahead", 1280),
 ];
 
 #[derive(Clone)]

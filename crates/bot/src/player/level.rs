@@ -23,17 +23,17 @@ struct Rung {
 
 /// The weakest first. They are evenly spaced for the champions, as `docs/measurements.md` shows.
 const LADDER: [Rung; 12] = [
-    Rung { name: "first game", simulations: 1, oversight: 1.0, temperature: 3.0 },
-    Rung { name: "beginner", simulations: 1, oversight: 0.8, temperature: 1.5 },
-    Rung { name: "novice", simulations: 1, oversight: 0.67, temperature: 0.0 },
-    Rung { name: "casual", simulations: 1, oversight: 0.51, temperature: 0.0 },
-    Rung { name: "keen", simulations: 1, oversight: 0.355, temperature: 0.0 },
-    Rung { name: "skilled", simulations: 1, oversight: 0.19, temperature: 0.0 },
-    Rung { name: "strong", simulations: 1, oversight: 0.02, temperature: 0.0 },
-    Rung { name: "very strong", simulations: 10, oversight: 0.0, temperature: 0.0 },
-    Rung { name: "expert", simulations: 32, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "first game", simulations: 1, oversight: 1.0, temperature: 5.0 },
+    Rung { name: "beginner", simulations: 1, oversight: 0.8, temperature: 1.6 },
+    Rung { name: "novice", simulations: 1, oversight: 0.715, temperature: 0.0 },
+    Rung { name: "casual", simulations: 1, oversight: 0.55, temperature: 0.0 },
+    Rung { name: "keen", simulations: 1, oversight: 0.37, temperature: 0.0 },
+    Rung { name: "skilled", simulations: 1, oversight: 0.195, temperature: 0.0 },
+    Rung { name: "strong", simulations: 1, oversight: 0.035, temperature: 0.0 },
+    Rung { name: "very strong", simulations: 9, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "expert", simulations: 30, oversight: 0.0, temperature: 0.0 },
     Rung { name: "master", simulations: 140, oversight: 0.0, temperature: 0.0 },
-    Rung { name: "grandmaster", simulations: 1000, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "grandmaster", simulations: 850, oversight: 0.0, temperature: 0.0 },
     Rung { name: "full strength", simulations: 20_000, oversight: 0.0, temperature: 0.0 },
 ];
 

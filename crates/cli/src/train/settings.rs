@@ -16,7 +16,7 @@ use crate::presets::PRESETS;
 
 #[derive(clap::Args)]
 pub(crate) struct SettingsArgs {
-    /// smoke (seconds), blitz (a CPU-minute), quick (5), standard (25), champion (150), large (a night on 16 cores), or a TOML file [default: quick, or continue with --init]
+    /// smoke (seconds), blitz (a CPU-minute), quick (5), standard (20), champion (150), large (a night on 16 cores), or a TOML file [default: quick, or continue with --init]
     #[arg(long, value_name = "PRESET|FILE")]
     config: Option<PathBuf>,
     /// Decides the first weights and every random choice [default: 1]

@@ -126,6 +126,8 @@ fn pose(game: Game, solver: &mut Solver, budget: &Budget) -> Option<Problem> {
 
 #[cfg(test)]
 mod tests {
+    use uttt_game::{Move, Position};
+
     use super::*;
     use crate::parse_suite;
 

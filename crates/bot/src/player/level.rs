@@ -34,7 +34,7 @@ const LADDER: [Rung; 12] = [
     Rung { name: "expert", simulations: 30, oversight: 0.0, temperature: 0.0 },
     Rung { name: "master", simulations: 140, oversight: 0.0, temperature: 0.0 },
     Rung { name: "grandmaster", simulations: 850, oversight: 0.0, temperature: 0.0 },
-    Rung { name: "full strength", simulations: 20_000, oversight: 0.0, temperature: 0.0 },
+    Rung { name: "full strength", simulations: 12_000, oversight: 0.0, temperature: 0.0 },
 ];
 
 /// Whether `mv` ends the game with a win for its side. No level passes such a move over.

@@ -11,7 +11,7 @@ use uttt_network::{Model, Network, load_model};
 use crate::Refusal;
 
 /// Each level's lead over Randy. These and the classic bots' are from "The levels" in `docs/measurements.md`.
-const LEVEL_ELOS: [u32; 12] = [190, 390, 530, 690, 870, 1040, 1180, 1330, 1470, 1620, 1740, 2000];
+const LEVEL_ELOS: [u32; 12] = [190, 390, 530, 690, 870, 1040, 1180, 1330, 1470, 1620, 1740, 1990];
 const CLASSICS: [(Classic, &str, &str, u32); 4] = [
     (Classic::Randy, "Randy", "plays at random", 0),
     (Classic::Greedy, "Greedy", "takes any board it can", 410),

@@ -11,6 +11,8 @@ use crate::rating::Curve;
 const MIN_GENERATIONS: usize = 6;
 /// A learning run's policy loss falls by more than this share.
 const MIN_LOSS_DROP: f32 = 0.02;
+/// A policy that knows nothing has a loss of about 1.8 nats. Below this one, it has been trained.
+const TRAINED_LOSS: f32 = 1.4;
 /// A gain over half a run that is surely below this many Elo is not worth the time.
 const MIN_GAIN: f64 = 30.0;
 /// The two losses on unseen games may together exceed those in training by this many nats.
@@ -82,7 +84,9 @@ fn not_learning(history: &[Metrics], curve: &Curve, rated: &[u32], settings: &Se
     let has_gained = gain.and_then(|gain| gain.elo_low).is_some_and(|least| least > MIN_GAIN);
     let rate = settings.learner.learning_rate;
     let usual = Settings::baseline().learner.learning_rate;
-    let advice = if (usual / 4.0..=usual * 4.0).contains(&rate) {
+    // A trained model needs a low rate, since the usual one would undo what it knows.
+    let least = if first < TRAINED_LOSS { 0.0 } else { usual / 4.0 };
+    let advice = if (least..=usual * 4.0).contains(&rate) {
         format!(
             "if it began from a trained model, raise selfplay.simulations from {}",
             settings.selfplay.simulations
@@ -196,6 +200,17 @@ mod tests {
                 Vec::from_iter(expected.map(|(symptom, _)| symptom))
             );
             assert!(expected.is_none_or(|(_, text)| found[0].text.contains(text)), "{found:?}");
+        }
+    }
+
+    #[test]
+    fn a_low_rate_is_blamed_only_if_the_model_is_untrained() {
+        let mut settings = Settings::baseline();
+        settings.learner.learning_rate = 0.0005;
+        for (loss, advice) in [(1.9, "try learner.learning_rate"), (0.9, "raise selfplay.simulations")] {
+            let history = history([50, 100, 200, 100, 50], |metrics| metrics.learning.policy_loss = loss);
+            let found = warnings(&history, &settings);
+            assert!(found[0].text.contains(advice), "{found:?}");
         }
     }
 }

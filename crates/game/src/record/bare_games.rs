@@ -5,7 +5,7 @@ use std::io::BufRead;
 use uttt_files::text::excerpt;
 
 use super::lines::{Line, Lines, too_long};
-use super::{Fields, RecordError, fault, keyed_games};
+use super::{RecordError, fault, keyed_games};
 use crate::{Game, Move, Rules, movetext};
 
 /// No game is written on more lines than this.
@@ -36,8 +36,8 @@ impl Layout {
         }
     }
 
-    /// The games in the next block of lines. There are none only at the end of the text.
-    pub(super) fn next_games(self, lines: &mut Lines<impl BufRead>) -> Result<Vec<Fields>, RecordError> {
+    /// The games in the next block of lines, each joined into one line. There are none only at the end of the text.
+    pub(super) fn next_games(self, lines: &mut Lines<impl BufRead>) -> Result<Vec<Line>, RecordError> {
         let mut block = lines.block()?;
         if let Some((number, line)) = block.iter().find(|(_, line)| keyed_games::is_field(line)) {
             let reason = format!("{} stands among bare moves; keep each form in its own file", excerpt(line));
@@ -54,8 +54,7 @@ impl Layout {
             }
             carried = games.pop().map_or(0, <[Line]>::len);
         }
-        let fields = |game: &[Line]| Fields::from([("moves".into(), (game[0].0, joined(game)))]);
-        let games = games.into_iter().map(fields).collect();
+        let games = games.into_iter().map(|game| (game[0].0, joined(game))).collect();
         lines.put_back(block.split_off(block.len() - carried));
         Ok(games)
     }

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Cursor, Read};
 
 use super::bare_games::Layout;
-use super::lines::Lines;
+use super::lines::{Line, Lines};
 use super::replay_stream::{self, Replays};
 use super::{Fields, Record, RecordError, keyed_games};
 use crate::RulesChoice;
@@ -12,7 +12,7 @@ use crate::RulesChoice;
 enum Games<R> {
     Replays(Replays<R>),
     Keyed(Lines<R>),
-    Bare { lines: Lines<R>, layout: Layout, waiting: std::vec::IntoIter<Fields> },
+    Bare { lines: Lines<R>, layout: Layout, waiting: std::vec::IntoIter<Line> },
 }
 
 impl<R: BufRead> Games<R> {
@@ -40,7 +40,7 @@ impl<R: BufRead> Games<R> {
                 if waiting.len() == 0 {
                     *waiting = layout.next_games(lines)?.into_iter();
                 }
-                Ok(waiting.next())
+                Ok(waiting.next().map(|moves| Fields::from([("moves".into(), moves)])))
             }
         }
     }

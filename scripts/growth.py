@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Trains `quick` for ten times its length, and prints its memory, disk use and times as Markdown.
+"""Trains `quick` for many times its length, and prints its memory, disk use and times as Markdown.
 
     scripts/growth.py --generations 1000
 
